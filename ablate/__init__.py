@@ -1,0 +1,1 @@
+"""Find out by experiment which augmentations help your audio model."""
