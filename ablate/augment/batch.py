@@ -1,0 +1,213 @@
+"""A padded batch of clips or features, with the labels that follow it through the transforms."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Domain = Literal["waveform", "features"]
+Draws = dict[str, np.ndarray]  # one transform's record: the first axis of each field is the example
+
+LAYOUTS: dict[Domain, str] = {
+    "waveform": "mono audio as (samples,) or (batch, samples)",
+    "features": "features as (frames, bins) or (batch, frames, bins)",
+}
+PER_EXAMPLE = ("lengths", "labels", "transcripts", "events", "ids", "time_stretch_ratio")
+
+
+@dataclass(frozen=True)
+class Event:
+    """A labelled stretch of a clip, in seconds. Mixing lowers its `weight`."""
+
+    label: str
+    onset: float
+    offset: float
+    weight: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not self.onset <= self.offset:
+            raise ValueError(f"{self} ends before it starts: give the onset first, then the offset, in seconds")
+
+    def within(self, start: float, stop: float) -> list["Event"]:
+        """The part of the event between two times, or nothing if it lies outside them."""
+        onset, offset = max(self.onset, start), min(self.offset, stop)
+        is_instant = self.onset == self.offset
+        if onset < offset or (is_instant and start <= onset < stop):
+            return [Event(self.label, float(onset), float(offset), self.weight)]
+        return []
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Batch:
+    """Waveforms (batch, samples) or features (batch, frames, bins), padded at the end of axis 1.
+
+    `lengths` counts each example's valid steps, and `sample_rate` is steps a second. With `ids` (integers or
+    strings) and `epoch`, an example gets the same draws whichever batch or worker it lands in. Only `data` and
+    `labels` live on the device.
+    """
+
+    data: Tensor
+    sample_rate: float
+    lengths: Tensor
+    labels: Tensor | None  # (batch, classes)
+    transcripts: Sequence[str] | None
+    events: Sequence[Sequence[Event]] | None
+    ids: np.ndarray | None
+    epoch: int | None
+    time_stretch_ratio: Tensor  # new length / old length
+    draws: Mapping[str, Draws]
+
+    def __init__(
+        self,
+        data: Any,
+        sample_rate: float,
+        lengths: Any = None,
+        labels: Any = None,
+        transcripts: Sequence[str] | None = None,
+        events: Sequence[Sequence[Event]] | None = None,
+        ids: Any = None,
+        epoch: int | None = None,
+        time_stretch_ratio: Any = None,
+        draws: Mapping[str, Draws] | None = None,
+    ) -> None:
+        data = as_tensor(data)
+        _check_data(data)
+        if not sample_rate > 0:
+            raise ValueError(f"sample_rate must be positive, not {sample_rate}")
+        if ids is not None and epoch is None:
+            raise ValueError("ids need an epoch, or every epoch would repeat the same draws: pass epoch= as well")
+        ratio = np.ones(data.shape[0]) if time_stretch_ratio is None else time_stretch_ratio
+        self.__dict__.update(
+            data=data,
+            sample_rate=sample_rate,
+            lengths=_checked_lengths(lengths, data),
+            labels=None if labels is None else _checked_labels(labels),
+            transcripts=transcripts,
+            events=events,
+            ids=None if ids is None else np.asarray(ids.cpu() if isinstance(ids, Tensor) else ids),
+            epoch=None if epoch is None else int(epoch),
+            time_stretch_ratio=as_tensor(ratio),
+            draws=draws or {},
+        )
+        for field in PER_EXAMPLE:
+            values = self.__dict__[field]
+            if values is not None and len(values) != len(self):
+                raise ValueError(f"{field} has {len(values)} entries for {len(self)} examples: give one per example")
+
+    def __len__(self) -> int:
+        return self.data.shape[0]
+
+    @property
+    def domain(self) -> Domain:
+        return "waveform" if self.data.ndim == 2 else "features"
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """`lengths` as a numpy array, for arithmetic on draws."""
+        return self.lengths.numpy()
+
+    def replace(self, **changes: Any) -> "Batch":
+        """A copy with some fields changed. Nothing is converted or checked, so it costs next to nothing."""
+        changed = object.__new__(Batch)
+        changed.__dict__.update(self.__dict__, **changes)
+        return changed
+
+    def to(self, device: torch.device | str) -> "Batch":
+        return self.replace(data=self.data.to(device), labels=None if self.labels is None else self.labels.to(device))
+
+    def pin_memory(self) -> "Batch":
+        """Called by a DataLoader with `pin_memory=True`."""
+        return self.replace(data=self.data.pin_memory())
+
+    def select(self, rows: Sequence[int] | np.ndarray) -> "Batch":
+        """A copy of some examples, padded to the longest of them."""
+        rows = np.asarray(rows, dtype=np.int64)
+        trimmed = self.data[:, : self.sizes[rows].max(initial=0)]
+        return self.replace(
+            data=_take(trimmed, rows),
+            draws={name: {key: values[rows] for key, values in drawn.items()} for name, drawn in self.draws.items()},
+            **{field: _take(self.__dict__[field], rows) for field in PER_EXAMPLE},
+        )
+
+    def column(self, values: np.ndarray) -> Tensor:
+        """One number per example as a tensor on the batch's device that broadcasts against `data`."""
+        shaped = torch.from_numpy(values.reshape(-1, *[1] * (self.data.ndim - 1)))
+        return shaped.to(self.data.device, self.data.dtype, non_blocking=True)
+
+    def valid(self) -> Tensor:
+        """True on valid steps and False on padding. It broadcasts against `data`."""
+        device = self.data.device
+        mask = torch.arange(self.data.shape[1], device=device) < self.lengths.to(device, non_blocking=True)[:, None]
+        return mask if self.data.ndim == 2 else mask[:, :, None]
+
+    def rms(self) -> Tensor:
+        """Each waveform's root mean square over its valid samples, as (batch, 1). The padding must be zero."""
+        return torch.linalg.vector_norm(self.data, dim=1, keepdim=True) / self.column(np.maximum(self.sizes, 1) ** 0.5)
+
+    def move_events(self, move: Callable[[int, float], float]) -> "Batch":
+        """Send each event time through `move(row, seconds)`, then trim or drop what has left its clip."""
+        if self.events is None:
+            return self
+        events = []
+        for row, (old, size) in enumerate(zip(self.events, self.sizes, strict=True)):
+            moved = [dataclasses.replace(e, onset=move(row, e.onset), offset=move(row, e.offset)) for e in old]
+            events.append([part for event in moved for part in event.within(0.0, size / self.sample_rate)])
+        return self.replace(events=events)
+
+    def stretched(self, data: Tensor, lengths: np.ndarray) -> "Batch":
+        """The batch after a change of pace: events and `time_stretch_ratio` follow the new lengths."""
+        ratio = lengths / np.maximum(self.sizes, 1)
+        return self.replace(
+            data=data,
+            lengths=torch.from_numpy(lengths.astype(np.int64)),
+            time_stretch_ratio=self.time_stretch_ratio * torch.from_numpy(ratio),
+        ).move_events(lambda row, seconds: seconds * ratio[row])
+
+
+def as_tensor(values: Any) -> Tensor:
+    if isinstance(values, Tensor):
+        return values
+    array = np.asarray(values)
+    is_shareable = array.flags.writeable and min(array.strides, default=0) >= 0
+    return torch.from_numpy(array if is_shareable else array.copy())
+
+
+def _take(values: Any, rows: np.ndarray) -> Any:
+    if values is None:
+        return None
+    if isinstance(values, Tensor):
+        return values.index_select(0, torch.from_numpy(rows).to(values.device, non_blocking=True))
+    return values[rows] if isinstance(values, np.ndarray) else [values[row] for row in rows]
+
+
+def _check_data(data: Tensor) -> None:
+    shape = tuple(data.shape)
+    if not data.is_floating_point():
+        raise TypeError(f"data must be floating point, not {data.dtype}: convert it (divide 16-bit samples by 32768)")
+    if data.ndim not in (2, 3):
+        raise ValueError(f"a Batch holds (batch, samples) or (batch, frames, bins), not shape {shape}")
+    if data.ndim == 2 and shape[0] >= 100 and 0 < shape[1] <= 8:
+        raise ValueError(f"shape {shape} looks like (samples, channels): expected {LAYOUTS['waveform']}")
+
+
+def _checked_lengths(lengths: Any, data: Tensor) -> Tensor:
+    count, width = data.shape[:2]
+    if lengths is None:
+        return torch.from_numpy(np.full(count, width, dtype=np.int64))
+    sizes = np.asarray(lengths.cpu() if isinstance(lengths, Tensor) else lengths)
+    if sizes.ndim != 1 or (sizes.size and sizes.dtype.kind not in "iu"):
+        raise TypeError("lengths must be whole numbers of steps, one per example (not seconds or fractions)")
+    if sizes.min(initial=0) < 0 or sizes.max(initial=0) > width:
+        raise ValueError(f"lengths run from {sizes.min()} to {sizes.max()}, but axis 1 (time) has {width} steps")
+    return torch.from_numpy(sizes.astype(np.int64))
+
+
+def _checked_labels(labels: Any) -> Tensor:
+    labels = as_tensor(labels)
+    if labels.ndim != 2:
+        raise ValueError(f"labels must be (batch, classes), not shape {tuple(labels.shape)}: one-hot encode them")
+    return labels if labels.is_floating_point() else labels.float()

@@ -1,0 +1,74 @@
+"""Random numbers that belong to an example, not to its place in a batch or to a worker.
+
+Each is a hash of the example's key and a counter, so a whole batch is drawn in a few array operations and no
+generator has state to share, repeat or disturb.
+"""
+
+import hashlib
+import os
+from typing import Any
+
+import numpy as np
+import torch
+
+from ablate.augment.parameters import Choice, Parameter, parameter
+
+_GOLDEN = 0x9E3779B97F4A7C15
+_MIX_1, _MIX_2 = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+
+
+class Random:
+    """One stream per example. Every method returns an array whose first axis is the example.
+
+    The n-th call gives the same numbers whatever the earlier calls asked for, and so does the n-th column.
+    """
+
+    def __init__(self, context: tuple[Any, ...], ids: np.ndarray) -> None:
+        if ids.dtype.kind not in "iu":
+            ids = np.array([_digest(name) for name in ids.tolist()], dtype=np.uint64)
+        self._keys = _mix(ids.astype(np.uint64) * np.uint64(_GOLDEN) + np.uint64(_digest(context)))
+        self._calls = 0
+
+    def seeds(self, columns: int | None = None) -> np.ndarray:
+        """Integers below 2**53, for a generator that `apply` builds to make many samples."""
+        self._calls += 1
+        keys = self._keys + np.uint64((self._calls << 32) * _GOLDEN % 2**64)
+        if columns is not None:
+            keys = keys[:, None] + np.arange(columns, dtype=np.uint64) * np.uint64(_GOLDEN)
+        return (_mix(keys) >> 11).view(np.int64)
+
+    def uniform(self, columns: int | None = None) -> np.ndarray:
+        """Floats in [0, 1)."""
+        return self.seeds(columns) * 2.0**-53
+
+    def integers(self, low: Any, high: Any, columns: int | None = None) -> np.ndarray:
+        """Integers from `low` to `high - 1` (`low` if there are none). The bounds may be arrays that broadcast."""
+        return low + self.seeds(columns) % np.maximum(high - low, 1)
+
+    def sample(self, value: Parameter) -> np.ndarray:
+        """A float from a number, a range or a Choice."""
+        if isinstance(value, str | list):
+            value = parameter("a parameter", value)
+        if isinstance(value, Choice):
+            return np.array(value.values, dtype=np.float64)[self.integers(0, len(value.values))]
+        low, high = value if isinstance(value, tuple) else (value, value)
+        return low + (high - low) * self.uniform()
+
+
+def process_identity() -> tuple[int, int]:
+    """The rank, and the loader worker's seed, which PyTorch renews for each worker in each epoch."""
+    worker = torch.utils.data.get_worker_info()
+    distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
+    rank = torch.distributed.get_rank() if distributed else int(os.environ.get("RANK") or 0)
+    return rank, 0 if worker is None else worker.seed
+
+
+def _digest(value: Any) -> int:
+    return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=8).digest())
+
+
+def _mix(keys: np.ndarray) -> np.ndarray:
+    """The output function of SplitMix64."""
+    keys = (keys ^ (keys >> 30)) * _MIX_1
+    keys = (keys ^ (keys >> 27)) * _MIX_2
+    return keys ^ (keys >> 31)
