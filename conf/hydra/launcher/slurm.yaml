@@ -1,0 +1,11 @@
+# One Slurm job per run: `ablate study hydra/launcher=slurm hydra.launcher.partition=gpu hydra.launcher.gpus_per_node=1`.
+# Needs the slurm extra, and a working folder that the nodes can see.
+defaults:
+  - submitit_slurm
+
+name: ablate
+timeout_min: 720  # of one run; submitit's own hour would cut off many real ones
+cpus_per_task: 1
+mem_gb: 4
+array_parallelism: 64
+stderr_to_stdout: true
