@@ -1,8 +1,15 @@
 """Batched audio augmentation for PyTorch, with a draw per example that can be read and replayed."""
 
 from ablate.augment.batch import Batch, Draws, Event
+from ablate.augment.gain import Gain
+from ablate.augment.noise import Noise
 from ablate.augment.parameters import Choice, Parameter, parameter
+from ablate.augment.pitch import Pitch
 from ablate.augment.randomness import Random
+from ablate.augment.reverb import Reverb
+from ablate.augment.shift import Shift
+from ablate.augment.speed import Speed
+from ablate.augment.tempo import Tempo
 from ablate.augment.transform import Stage, Transform, from_config, in_default_order
 
 __all__ = [
@@ -10,9 +17,16 @@ __all__ = [
     "Choice",
     "Draws",
     "Event",
+    "Gain",
+    "Noise",
     "Parameter",
+    "Pitch",
     "Random",
+    "Reverb",
+    "Shift",
+    "Speed",
     "Stage",
+    "Tempo",
     "Transform",
     "from_config",
     "in_default_order",

@@ -1,0 +1,66 @@
+"""Band-limited resampling as a matrix product."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from ablate.augment.cache import remembered
+
+# The filter's phases repeat every PERIOD output samples, so a factor is a multiple of 1 / PERIOD.
+PERIOD = 800
+# A period is cut into bands, each multiplied by only the input samples that reach it.
+BANDS = 25
+# A Kaiser-windowed sinc: flat to 84% of the lower Nyquist frequency, and 65 dB down from that frequency on.
+HALF_WIDTH = 26
+CUTOFF = 0.92
+KAISER_BETA = 6.3
+
+
+def achievable(factors: np.ndarray) -> np.ndarray:
+    """The nearest factors that `resample` gives exactly: about a cent away at most, for factors near 1."""
+    return np.round(factors * PERIOD) / PERIOD
+
+
+def resample(clip: Tensor, factor: float, length: int) -> Tensor:
+    """`length` samples of `clip`, read `factor` times as fast."""
+    advance = round(factor * PERIOD)
+    if advance == PERIOD:
+        return clip
+    filters = _filters(advance, clip.device)
+    taps, periods = filters.shape[1], math.ceil(length / PERIOD)
+    before = _reach(advance)
+    padded = pad(clip, (before, periods * advance + taps - before - len(clip)))
+    windows = padded.as_strided((BANDS, periods, taps), (advance // BANDS, advance, 1))
+    return torch.bmm(windows, filters).transpose(0, 1).reshape(-1)[:length]
+
+
+def _reach(advance: int) -> int:
+    """Input samples on each side of the filter's centre. It widens when the cut-off must drop to stop aliases."""
+    return math.ceil(HALF_WIDTH * max(advance / PERIOD, 1))
+
+
+@remembered
+def _filters(advance: int, device: torch.device) -> Tensor:
+    """Weights of shape (band, input sample, output sample), for `advance` input samples a period."""
+    reach = _reach(advance)
+    # Where each output falls in its band's window, and each tap's distance from it, in 1 / PERIOD input samples.
+    centres = np.arange(PERIOD).reshape(BANDS, 1, -1) * advance
+    centres -= (np.arange(BANDS).reshape(-1, 1, 1) * (advance // BANDS) - reach) * PERIOD
+    taps = np.arange(centres.max() // PERIOD + reach + 1).reshape(-1, 1) * PERIOD
+    stretch = max(advance / PERIOD, 1)
+    distance = torch.from_numpy(taps - centres).to("cpu", torch.float32).abs_()
+    table = _windowed_sinc()
+    index = distance.mul_((len(table) - 1) / (HALF_WIDTH * PERIOD * stretch)).round_().clamp_(max=len(table) - 1)
+    return (table.take(index.long()) / stretch).to(device, non_blocking=True)
+
+
+@remembered
+def _windowed_sinc() -> Tensor:
+    """The filter's right half, sampled so finely that looking it up errs by less than -75 dB."""
+    position = np.linspace(0, 1, HALF_WIDTH * PERIOD * 8 + 1)
+    window = np.i0(KAISER_BETA * np.sqrt(1 - position**2)) / np.i0(KAISER_BETA)
+    window[-1] = 0
+    return torch.from_numpy(CUTOFF * np.sinc(CUTOFF * HALF_WIDTH * position) * window).float()

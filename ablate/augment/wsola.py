@@ -1,0 +1,67 @@
+"""Time stretching by waveform-similarity overlap-add (WSOLA; Verhelst and Roelands, 1993)."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from ablate.augment.batch import Batch
+from ablate.augment.clips import clips_of, on_host
+
+HOP_SECONDS = 0.016
+# How far a frame may lie from its ideal place. The search spans twice this: one period of a 62 Hz voice.
+TOLERANCE_SECONDS = 0.008
+
+
+def stretch(batch: Batch, lengths: np.ndarray) -> Iterator[Tensor]:
+    """Each clip at its own pitch and a new length.
+
+    Each splice depends on the one before, which suits no GPU, so they are found on the host from one copy of the batch.
+    """
+    hop = max(round(HOP_SECONDS * batch.sample_rate), 1)
+    tolerance = round(TOLERANCE_SECONDS * batch.sample_rate)
+    fade = torch.hann_window(2 * hop, device=batch.data.device)[:hop]
+    for clip, samples, length in zip(clips_of(batch), on_host(batch.data), lengths.tolist(), strict=True):
+        if length == len(clip):
+            yield clip
+            continue
+        starts = _frame_starts(samples[: len(clip)], length, hop, tolerance)
+        pieces = pad(clip, (0, 2 * hop)).unfold(0, hop, 1)
+        chosen = pieces.index_select(0, torch.from_numpy(starts).to(clip.device, non_blocking=True))
+        yield torch.lerp(*chosen.chunk(2), fade).view(-1)[:length]
+
+
+def _frame_starts(clip: np.ndarray, length: int, hop: int, tolerance: int) -> np.ndarray:
+    """Where in the clip the piece that fades out over each hop of output starts; then the same for fading in.
+
+    Nothing matches a piece better than itself, so the clip plays on until it has drifted too far from its ideal
+    place, and only then is a splice searched for. That spares most of the correlations.
+    """
+    hops = np.arange(math.ceil(length / hop))
+    # A frame fades in over one hop and out over the next, and must not run past the clip while it is heard.
+    last = np.maximum(len(clip) - np.minimum(length - hops * hop, 2 * hop), 0)
+    ideal = np.round((hops + 1) * hop * len(clip) / length).astype(np.int64) - hop
+    highest = np.minimum(np.maximum(ideal + tolerance, 2 * tolerance), last)
+    lowest = np.maximum(highest - 2 * tolerance, 0)
+
+    clip = np.concatenate([clip, np.zeros(2 * hop, clip.dtype)])
+    loudness = _running_norm(clip, hop)
+    starts, start = [0], hop
+    for low, high in zip(lowest[1:].tolist(), highest[1:].tolist(), strict=True):
+        if not low <= start <= high:
+            match = np.correlate(clip[low : high + hop], clip[start : start + hop])
+            start = low + int((match / loudness[low : high + 1]).argmax())
+        starts.append(start)
+        start += hop
+    fading_in = np.array(starts)
+    return np.concatenate([[0], fading_in[:-1] + hop, fading_in])
+
+
+def _running_norm(clip: np.ndarray, width: int) -> np.ndarray:
+    """The norm of `width` samples from each sample on; never zero."""
+    energy = np.zeros(len(clip) + 1)
+    np.cumsum(np.square(clip, dtype=np.float64), out=energy[1:])
+    return np.sqrt((energy[width:] - energy[:-width] + 1e-12 * energy[-1] + 1e-30).astype(np.float32))

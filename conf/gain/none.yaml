@@ -1,0 +1,1 @@
+# The level is left as it is.

@@ -1,0 +1,6 @@
+# For when you have recordings of the places where the model will listen: set noise.source to a file, folder or pattern.
+_target_: ablate.augment.Noise
+snr_db: [5, 20]
+source: ???
+color: white  # unused with a source
+p: 0.6

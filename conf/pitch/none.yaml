@@ -1,0 +1,1 @@
+# The pitch is left as it is.

@@ -1,0 +1,1 @@
+# No room is added.

@@ -1,0 +1,6 @@
+# For when you have measured room impulse responses: set reverb.source to a file, folder or pattern.
+_target_: ablate.augment.Reverb
+source: ???
+wet: [0.3, 1.0]
+rt60: [0.2, 0.8]  # unused with a source
+p: 0.3

@@ -1,0 +1,6 @@
+# For distant microphones when you have no measured responses: synthetic rooms, from an office to a lecture hall.
+_target_: ablate.augment.Reverb
+source: null
+wet: [0.3, 1.0]
+rt60: [0.2, 0.8]
+p: 0.3

@@ -1,0 +1,1 @@
+# The speed is left as it is.

@@ -1,0 +1,1 @@
+# The tempo is left as it is.
