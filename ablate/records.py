@@ -17,10 +17,11 @@ class RunRecord:
     seed: int
     split: str
     status: Literal["finished", "failed"]
-    parts: list[dict[str, Any]]  # the arm's augmentations: group, option, config and fingerprint of each
+    parts: list[dict[str, Any]]  # the arm's augmentations: group, option, config, fingerprint and words of each
     config: dict[str, Any]  # the resolved config
     params: dict[str, Any]  # flat, for the UI: "noise.snr_db"
     environment: dict[str, str]  # versions, commit, device
+    about: dict[str, Any] = field(default_factory=dict)  # what a report says of the setup: data, model, trivial scores
     seconds: float = 0.0
     error: str = ""
     scores: dict[str, dict[str, float]] = field(default_factory=dict)  # condition, metric

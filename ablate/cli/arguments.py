@@ -1,0 +1,121 @@
+"""The commands, their flags and their help."""
+
+import difflib
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from ablate.cli import groups
+
+COMMANDS = {
+    "study": ("find out which augmentations help", "data=folder data.path=~/clips"),
+    "train": ("train one run, or a sweep with -m", "-m noise=none,white seed=0,1,2 name=grid"),
+    "report": ("list the studies, rebuild a report, or analyse any table of scores", "grid"),
+    "preview": ("write a page to listen to augmentations and look at them", "noise=white reverb=room"),
+    "export": ("write augmented copies of the training split", "noise=white --copies 3 --out augmented"),
+    "replay": ("write one training example as a stored run heard it", "grid noise --seed 0 --epoch 2 --example 17"),
+    "ui": ("open MLflow's UI on the runs", "grid"),
+}
+
+SETTINGS = """\
+settings (--cfg job shows them all, with their values):
+  name=digits              the MLflow experiment and the folder under results/
+  data.path=~/clips        where the data is; data.sample_rate, data.max_hours
+  noise.snr_db=[5,15]      a parameter: a number, a [low,high] range or 'a|b|c'
+  specaug=mild,sm          alternatives
+  base=recipe.yaml         augmentation that is on in every arm
+  metric=macro_f1          what decides, with target=clean, noisy, reverberant or your own condition
+  train.epochs=50          also features.bins, model._target_, trainer._target_
+"""
+STUDY_SETTINGS = """\
+  candidates=[pitch,gain]  groups to try at their usual option
+  seeds=5                  seeds per arm, or auto
+  dry_run=true             list the runs and estimate the time
+"""
+
+
+def nearest(typed: str, known: Iterable[str]) -> str:
+    """The end of an error about a name: the nearest known one, or else all of them."""
+    known = list(known)
+    close = difflib.get_close_matches(typed.lower(), known, n=1)
+    return f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def parse(argv: Sequence[str]) -> Namespace:
+    if not argv or argv[0] in ("-h", "--help"):
+        print("Find out by experiment which augmentations help your audio model.\n")
+        for command, (purpose, example) in COMMANDS.items():
+            print(f"  {command:9}{purpose}\n{'':13}ablate {command} {example}")
+        print("\n`ablate study` alone runs a demo. `ablate COMMAND --help` shows a command's options.")
+        sys.exit(0)
+    command, *rest = argv
+    if command not in COMMANDS:
+        _Parser("ablate").error(f"there is no command {command!r}; {nearest(command, COMMANDS)}")
+    purpose, example = COMMANDS[command]
+    parser = _Parser(
+        f"ablate {command}",
+        description=f"{purpose[0].upper()}{purpose[1:]}. For example:\n  ablate {command} {example}",
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    _add_flags(parser, command)
+    parser.set_defaults(command=command, argv=list(argv))
+    # Intermixed, since Hydra's own parser rejects a flag between two overrides.
+    arguments, unknown = parser.parse_known_intermixed_args(rest)
+    if unknown:
+        flags = parser.format_usage().replace("[", " ").replace("]", " ").split()
+        parser.error(f"unknown argument {unknown[0]}; {nearest(unknown[0], [f for f in flags if f[0] == '-'])}")
+    return arguments
+
+
+def _add_flags(parser: ArgumentParser, command: str) -> None:
+    add = parser.add_argument
+    if command in ("study", "train", "preview", "export", "replay"):
+        add("--config-dir", "-cd", type=_path, metavar="DIR", help="a folder with config groups of your own")
+    if command in ("study", "train", "preview", "export"):
+        add("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
+        add("--cfg", choices=["job", "hydra", "all"], help="print the config and stop")
+        options = [f"  {group:10}{', '.join(names)}" for group, names in groups.options().items()]
+        settings = SETTINGS + (STUDY_SETTINGS if command == "study" else "")
+        parser.epilog = "\n".join(["groups (choose with GROUP=OPTION):", *options, "", settings])
+    if command in ("study", "train"):
+        add("--multirun", "-m", action="store_true", help="sweep over the alternatives, as a study always does")
+    if command == "preview":
+        add("--out", type=_path, default="preview.html", help="the page (default: preview.html)")
+    if command == "export":
+        add("--out", type=_path, default="export", help="a new folder (default: export)")
+        copies = parser.add_mutually_exclusive_group()
+        copies.add_argument("--copies", type=int, default=1, metavar="N", help="copies of each clip (default: 1)")
+        copies.add_argument("--three-speeds", action="store_true", help="one copy each at speed 0.9, 1.0 and 1.1")
+    if command == "replay":
+        add("name", help="the study or sweep")
+        add("arm", help="such as noise+speed")
+        add("--seed", type=int, default=0)
+        add("--epoch", type=int, default=0)
+        add("--example", type=int, default=0, help="its number in the run's draws.parquet")
+        add("--out", type=_path, default="replay.wav", help="the audio; the features go beside it as .npy")
+    if command in ("report", "ui"):
+        add("name", nargs="?", help="a study or sweep")
+    if command == "ui":
+        add("--port", type=int, default=5000)
+    if command == "report":
+        add("--scores", type=_path, metavar="TABLE", help="a table with the columns arm, seed and the metric")
+        add("--metric", help="the metric that decides")
+        add("--lower-is-better", action="store_true", help="the table's metric is an error or a loss")
+        add("--baseline", default="baseline", metavar="ARM", help="the table's arm without augmentation")
+        add("--target", metavar="CONDITION", help="the condition that decides")
+        add("--margin", type=float, help="the smallest gain worth having")
+        add("--level", type=float, help="joint confidence of the intervals (default: 0.95)")
+        add("--scale", choices=["points", "ratio"])
+        add("--out", type=_path, metavar="DIR", help="where to write (default: results/NAME)")
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()

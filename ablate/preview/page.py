@@ -1,0 +1,95 @@
+"""One self-contained page of clips before and after a chain of transforms."""
+
+import base64
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import soundfile
+import torch
+from matplotlib.image import imsave
+
+from ablate.augment import Batch, Compose
+from ablate.data import Corpus
+from ablate.files import write_atomically
+from ablate.preview import checks
+
+CLIPS = 24
+LONGEST_SECONDS = 30  # keeps the page under about 50 MB
+
+
+def write_page(corpus: Corpus, transforms: Compose, path: Path) -> list[str]:
+    """Write the page for a seeded chain that ends in features, and return its warnings."""
+    split = corpus.splits["train"]
+    chosen = np.random.default_rng(transforms.seed).permutation(len(split))[:CLIPS]
+    before = _opening(split.batch(chosen))
+    after, features = transforms.waveform(before), transforms(before)
+    plain = transforms(before, train=False)
+    warnings = list(checks.warnings(transforms, before, after, plain, features))
+
+    colour_range = np.percentile(plain.data[plain.valid()[..., 0]].numpy(), [1, 99.9])
+    names = [split.clips[index].name for index in chosen]
+    clips = []
+    for row, name in enumerate(names):
+        seconds = max(before.sizes[row], after.sizes[row]) / corpus.sample_rate
+        sides = {"Before": (before, plain), "After": (after, features)}
+        clips.append(
+            {
+                "name": name,
+                "sides": {title: _side(*side, row, seconds, colour_range, corpus) for title, side in sides.items()},
+                "draws": {step: _drawn(draws, row) for step, draws in features.draws.items() if draws["applied"][row]},
+            }
+        )
+    old, new = checks.levels(before), checks.levels(after)
+    templates = jinja2.Environment(loader=jinja2.PackageLoader("ablate.preview", "."), autoescape=True)
+    page = templates.get_template("page.html").render(
+        corpus=corpus,
+        transforms=[repr(step) for step in transforms.transforms if not step.preprocessing],
+        warnings=warnings,
+        levels={measure: {"before": old[measure], "after": new[measure]} for measure in old},
+        clips=clips,
+        longest=LONGEST_SECONDS if split.lengths[chosen].max() > before.data.shape[1] else None,
+    )
+    write_atomically(path, page)
+    return warnings
+
+
+def _opening(batch: Batch) -> Batch:
+    samples = int(LONGEST_SECONDS * batch.sample_rate)
+    cut = batch.replace(data=batch.data[:, :samples], lengths=torch.clamp(batch.lengths, max=samples))
+    return cut.move_events(lambda row, seconds: seconds)
+
+
+def _side(
+    audio: Batch, features: Batch, row: int, widest: float, colour_range: np.ndarray, corpus: Corpus
+) -> dict[str, Any]:
+    sound, picture = io.BytesIO(), io.BytesIO()
+    samples = audio.data[row, : audio.sizes[row]].clamp(-1, 1).numpy()
+    soundfile.write(sound, samples, corpus.sample_rate, format="WAV", subtype="PCM_16")
+    cells = features.data[row, : features.sizes[row]].T.numpy()
+    imsave(picture, cells, vmin=colour_range[0], vmax=colour_range[1], cmap="magma", origin="lower", format="png")
+    seconds = len(samples) / corpus.sample_rate
+    weights = [] if features.labels is None else features.labels[row].tolist()
+    labels = [name if w == 1 else f"{name} {w:.2f}" for name, w in zip(corpus.classes, weights, strict=False) if w]
+    return {
+        "sound": base64.b64encode(sound.getvalue()).decode(),
+        "picture": base64.b64encode(picture.getvalue()).decode(),
+        "seconds": seconds,
+        "width": seconds / widest,
+        "label": features.transcripts[row] if features.transcripts else ", ".join(labels),
+        "events": features.events[row] if features.events else [],
+    }
+
+
+def _drawn(draws: Mapping[str, np.ndarray], row: int) -> str:
+    def show(value: Any) -> str:
+        if isinstance(value, list):
+            return f"[{', '.join(map(show, value))}]"
+        return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+    return ", ".join(
+        f"{key} {show(values[row : row + 1].tolist()[0])}" for key, values in draws.items() if key != "applied"
+    )
