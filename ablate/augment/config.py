@@ -54,7 +54,7 @@ def build(mapping: Any, base: type[T]) -> T:
         raise ValueError(f"a transform's config needs a _target_, such as {PACKAGE}.Noise, but is {mapping!r}")
     cls = _subclass_named(str(mapping["_target_"]), base)
     given = {key: _built(value, base) for key, value in mapping.items() if key != "_target_"}
-    refuse_unknown(given, argument_names(cls), f"argument of {cls.__name__}")
+    refuse_unknown(given, argument_names(cls), f"{cls.__name__} argument")
     for key, value in given.items():
         if isinstance(value, str) and value == "???":
             raise ValueError(f"{cls.__name__} needs a value for {key}, which is still ???")
@@ -65,8 +65,17 @@ def refuse_unknown(given: Iterable[Any], known: Collection[str], what: str) -> N
     for key in given:
         if key not in known:
             nearest = difflib.get_close_matches(str(key), known, n=1)
-            advice = f"did you mean {nearest[0]!r}?" if nearest else f"use one of {', '.join(known)}"
+            advice = f"did you mean {nearest[0]!r}?" if nearest else f"the known ones are {list(known)}"
             raise ValueError(f"unknown {what} {key!r}: {advice}")
+
+
+def unused_name(name: str, taken: Mapping[str, Any]) -> str:
+    """`noise` the first time, then `noise_2`."""
+    candidate, repeat = name, 1
+    while candidate in taken:
+        repeat += 1
+        candidate = f"{name}_{repeat}"
+    return candidate
 
 
 def _subclass_named(target: str, base: type[T]) -> type[T]:

@@ -1,4 +1,4 @@
-"""The base class: it owns the gate, the random numbers, padding and the record, so a transform only draws and applies."""
+"""The base class: it owns the gate, random numbers, padding and the record, so a transform only draws and applies."""
 
 import functools
 import secrets
@@ -68,12 +68,14 @@ class Transform(nn.Module):
 
     domain: Domain = "waveform"
     stage: int = Stage.GAIN
-    preprocessing: ClassVar[bool] = False  # stays on in evaluation
+    preprocessing: ClassVar[bool] = False  # draws nothing, and stays on in evaluation
     mixes: ClassVar[bool] = False  # `apply` gets every row, and reads draws["applied"] itself
 
     def __init__(self, *, p: float = 1.0, seed: int | None = None, name: str | None = None) -> None:
         super().__init__()
         self.p = number("p", p, 0, 1)
+        if self.preprocessing and p != 1:
+            raise ValueError(f"{type(self).__name__} is preprocessing, which every example gets: p must be 1")
         self.seed = None if seed is None else whole_number("seed", seed)
         self.name = name or type(self).__name__.lower()
         self._own_seed = secrets.randbits(64)
@@ -92,7 +94,7 @@ class Transform(nn.Module):
         return {}
 
     def apply(self, batch: Batch, draws: Draws = ...) -> Batch:  # type: ignore[override, assignment]
-        """The changed examples: a pure function of a zero-padded batch of those that passed the gate, and their draws."""
+        """A pure function of the examples that passed the gate, zero-padded, and their draws."""
         if callable(batch):
             return super().apply(batch)
         raise NotImplementedError(f"{type(self).__name__} must define apply(batch, draws)")
@@ -100,6 +102,10 @@ class Transform(nn.Module):
     def source_files(self) -> list[Path]:
         """The files that this transform draws from, in drawing order."""
         return []
+
+    def leaves(self) -> list["Transform"]:
+        """The transforms that do the work: this one, or those inside a container."""
+        return [self]
 
     def forward(self, x: Any, sample_rate: float | None = None, *, train: bool = True, inplace: bool = False) -> Any:
         """Transform a Batch, an array or a tensor, and return the same kind.
@@ -144,7 +150,7 @@ class Transform(nn.Module):
         data, axes = as_tensor(x), 1 if self.domain == "waveform" else 2
         if data.ndim not in (axes, axes + 1):
             raise ValueError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not shape {tuple(data.shape)}")
-        if data.ndim == axes and any(getattr(module, "mixes", False) for module in self.modules()):
+        if data.ndim == axes and any(leaf.mixes for leaf in self.leaves()):
             raise ValueError("mixing needs several clips, and got one: mix whole batches, in a collate function")
         rate = self._default_rate() if sample_rate is None else sample_rate
         batch = Batch(data[None] if data.ndim == axes else data, 1 if rate is None else rate)
@@ -164,19 +170,19 @@ class Transform(nn.Module):
         if batch.domain != self.domain:
             shape = tuple(batch.data.shape)
             raise ValueError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not {batch.domain} of {shape}")
-        if not self._is_on(call):
+        if self.preprocessing:
+            out = self._apply_to(batch, {}, call)
+            return out.replace(data=out.data.to(batch.data.dtype))
+        if call.recorded is None and not (call.train and self.training):
             return batch
-        name = unused_name(self.name, batch.draws)
+        name = config.unused_name(self.name, batch.draws)
         if call.recorded is None:
             random, gate = self._gate(batch, name, call)
             drawn = self.draw(batch, random)
             draws = _blanked(drawn, gate & drawn.get("applied", True))
         else:
             draws = _recorded(call.recorded, name, len(batch))
-        return self._apply_gated(batch, draws, call).replace(draws={**batch.draws, name: draws})
-
-    def _is_on(self, call: Call) -> bool:
-        return self.preprocessing or call.recorded is not None or (call.train and self.training)
+        return self._apply_gated(batch.replace(draws={**batch.draws, name: draws}), draws, call)
 
     def _gate(self, batch: Batch, name: str, call: Call) -> tuple[Random, np.ndarray]:
         seed = self.seed if call.seed is None else call.seed
@@ -200,10 +206,11 @@ class Transform(nn.Module):
         out = self._apply_to(batch, draws, call)
         same_lengths = out.lengths is batch.lengths or torch.equal(out.lengths, batch.lengths)
         width = batch.data.shape[1] if same_lengths else int(out.sizes.max())
-        return out.replace(data=fit_width(out.data, width).to(batch.data.dtype))
+        data = fit_width(out.data, width).to(batch.data.dtype)
+        return out.replace(data=data, ids=batch.ids, epoch=batch.epoch, draws=batch.draws)
 
     def _apply_to(self, batch: Batch, draws: Draws, call: Call) -> Batch:
-        data = batch.data.float() if self.domain == "waveform" else batch.data
+        data = batch.data.float() if self.domain == "waveform" and not self.mixes else batch.data
         out = self.apply(batch.replace(data=data.contiguous()), draws)
         if not isinstance(out, Batch):
             raise TypeError(f"{type(self).__name__}.apply must return a Batch, such as batch.replace(data=...)")
@@ -218,15 +225,6 @@ def in_default_order(transforms: Iterable[Transform]) -> list[Transform]:
 def from_config(mapping: Mapping[str, Any]) -> Transform:
     """Build a transform from plain data: `_target_`, which must name a subclass of Transform, and its arguments."""
     return config.build(mapping, Transform)
-
-
-def unused_name(name: str, taken: Mapping[str, Any]) -> str:
-    """`noise` the first time that a batch meets it, then `noise_2`."""
-    candidate, repeat = name, 1
-    while candidate in taken:
-        repeat += 1
-        candidate = f"{name}_{repeat}"
-    return candidate
 
 
 def _also_module_apply(apply: Callable[..., Any]) -> Any:

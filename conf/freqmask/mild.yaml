@@ -1,0 +1,6 @@
+# The frequency masks of specaug=mild alone, to see what they add.
+_target_: ablate.augment.FreqMask
+width: [0, 30]
+count: 2
+fill: mean
+p: 1.0

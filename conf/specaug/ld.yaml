@@ -1,0 +1,13 @@
+# LibriSpeech Double (Park et al. 2019): the strongest preset, for sentences, much data and long training.
+_target_: ablate.augment.SpecAugment
+max_frames: 80
+freq_width: [0, 27]
+freq_count: 2
+time_width: [0, 100]
+time_count: 2
+max_fraction: 1.0
+adaptive_width: 0.0
+adaptive_count: 0.0
+max_count: 20
+fill: zero
+p: 1.0

@@ -1,0 +1,13 @@
+# Switchboard Strong (Park et al. 2019): sm with wider frequency masks.
+_target_: ablate.augment.SpecAugment
+max_frames: 40
+freq_width: [0, 27]
+freq_count: 2
+time_width: [0, 70]
+time_count: 2
+max_fraction: 0.2
+adaptive_width: 0.0
+adaptive_count: 0.0
+max_count: 20
+fill: zero
+p: 1.0
