@@ -1,0 +1,89 @@
+"""Seeded splits and subsets that keep groups whole and classes in proportion."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from ablate.data.corpus import Clip
+
+
+def divide(clips: Sequence[Clip], shares: Mapping[str, float], kind: str, seed: int) -> list[str]:
+    """The part that each clip goes to, so that every class is spread over the parts by their shares."""
+    fewest = 2 if kind == "speaker" else 1  # telling speakers apart takes two
+    strata = [_strata(clip, kind) for clip in clips]
+    groups = _groups(clips, seed)
+    if kind == "speaker" and len(groups) < fewest * len(shares):
+        raise ValueError(f"{len(groups)} speakers are too few for {', '.join(shares)}: each needs two of its own")
+    groups_per_stratum = Counter(name for group in groups for name in {n for row in group for n in strata[row]})
+    if max(groups_per_stratum.values()) < len(shares):
+        # Whole groups cannot give every part an example. The corpus warns of the groups that its splits then share.
+        groups = [[row] for group in groups for row in group]
+
+    totals = Counter(name for names in strata for name in names)
+    held: dict[str, Counter[str]] = {part: Counter() for part in shares}
+    group_counts: Counter[str] = Counter()
+    parts = [""] * len(clips)
+    for group in groups:
+        counts = Counter(name for row in group for name in strata[row])
+        filled = {
+            part: sum(count * held[part][name] / totals[name] ** 2 for name, count in counts.items()) / shares[part]
+            for part in shares
+        }
+        lacking = [part for part in shares if kind == "speaker" and group_counts[part] < fewest]
+        chosen = min(lacking or shares, key=filled.__getitem__)
+        held[chosen] += counts
+        group_counts[chosen] += 1
+        for row in group:
+            parts[row] = chosen
+    return parts
+
+
+def subset(clips: Sequence[Clip], seconds: Sequence[float], budget: float, kind: str, seed: int) -> list[int]:
+    """Rows that fit in `budget` seconds: whole groups, taken from each class in turn, and part of the last one."""
+    strata = [_strata(clip, kind)[0] for clip in clips]
+    groups = [[group[place] for place in _in_turn([strata[row] for row in group])] for group in _groups(clips, seed)]
+    # No group may use up the budget before the classes, or a second speaker, have had their turn.
+    turns = 2 if kind == "speaker" else len({strata[group[0]] for group in groups}) if _nested(groups, strata) else 1
+
+    rows: list[int] = []
+    left = budget
+    for place in _in_turn([strata[group[0]] for group in groups]):
+        allowance = min(left, budget / turns)
+        for row in groups[place]:
+            if seconds[row] > allowance:
+                break
+            rows.append(row)
+            allowance -= seconds[row]
+            left -= seconds[row]
+    return sorted(rows)
+
+
+def _strata(clip: Clip, kind: str) -> list[str]:
+    return [""] if kind == "speaker" else clip.classes(kind) or [""]
+
+
+def _nested(groups: list[list[int]], strata: list[str]) -> bool:
+    return all(strata[row] == strata[group[0]] for group in groups for row in group)
+
+
+def _groups(clips: Sequence[Clip], seed: int) -> list[list[int]]:
+    """The rows of each group, shuffled by name so that the order of a table's rows does not matter."""
+    groups = defaultdict(list)
+    for row in sorted(range(len(clips)), key=lambda row: _rank(clips[row].name, seed)):
+        groups[clips[row].group or clips[row].name].append(row)
+    return [groups[name] for name in sorted(groups, key=lambda name: _rank(name, seed))]
+
+
+def _rank(name: str, seed: int) -> bytes:
+    return hashlib.sha256(f"{seed} {name}".encode(errors="replace")).digest()
+
+
+def _in_turn(strata: Sequence[str]) -> list[int]:
+    """An order of places whose every beginning holds the strata in proportion, and the first of each comes first."""
+    totals = Counter(strata)
+    seen: Counter[str] = Counter()
+    positions = []
+    for name in strata:
+        positions.append(seen[name] / totals[name])
+        seen[name] += 1
+    return sorted(range(len(strata)), key=positions.__getitem__)

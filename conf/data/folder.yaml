@@ -1,0 +1,15 @@
+# Your own clips in a subfolder for each class (or speaker), or in train, valid and test folders of such subfolders.
+_target_: ablate.data.load_files
+path: null
+train: null  # in place of path: a table, folder or Kaldi directory for each split
+valid: null
+test: null
+speaker_pattern: null  # a regular expression that finds the speaker in a clip's name, such as '_([a-z]+)_'
+sample_rate: null  # null: the rate of most files, kept within 8 to 16 kHz
+duration: null  # cut clips to this many seconds
+fit: pad  # for shorter clips: crop leaves them, pad adds silence, repeat loops them
+max_hours: null  # use a subset, for a cheap first pass
+skip_bad: false  # leave out missing and unreadable files instead of stopping
+valid_share: 0.15  # taken from the training clips where no validation split is given
+test_share: 0.15
+seed: 0  # of the split, which is the same for every run

@@ -1,0 +1,15 @@
+# A Kaldi data directory (wav.scp, text, utt2spk, segments), or a folder of them named train, dev and test.
+_target_: ablate.data.load_files
+path: null
+train: null  # in place of path: a table, folder or Kaldi directory for each split
+valid: null
+test: null
+audio_root: null  # where relative paths in wav.scp start; null: at the directory or the recipe above it
+sample_rate: null  # null: the rate of most files, kept within 8 to 16 kHz
+duration: null  # cut clips to this many seconds
+fit: pad  # for shorter clips: crop leaves them, pad adds silence, repeat loops them
+max_hours: null  # use a subset, for a cheap first pass
+skip_bad: false  # leave out missing and unreadable files instead of stopping
+valid_share: 0.15  # taken from the training clips where no validation split is given
+test_share: 0.15
+seed: 0  # of the split, which is the same for every run

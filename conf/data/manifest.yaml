@@ -1,0 +1,29 @@
+# Your own clips listed in CSV, TSV or JSON Lines. NeMo, Common Voice, ESC-50, UrbanSound8K and DESED need no mapping.
+_target_: ablate.data.load_files
+path: null
+train: null  # in place of path: a table, folder or Kaldi directory for each split
+valid: null
+test: null
+audio_root: null  # where relative paths start; null: at the table
+columns:  # null: find the column by its usual names; none: ignore it
+  path: null
+  label: null
+  text: null
+  speaker: null
+  group: null
+  onset: null
+  offset: null
+  duration: null
+  split: null
+  fold: null
+valid_fold: null  # a fold or a list; null: the last but one
+test_fold: null  # null: the last
+speaker_pattern: null  # a regular expression that finds the speaker in a clip's name, such as '_([a-z]+)_'
+sample_rate: null  # null: the rate of most files, kept within 8 to 16 kHz
+duration: null  # cut clips to this many seconds
+fit: pad  # for shorter clips: crop leaves them, pad adds silence, repeat loops them
+max_hours: null  # use a subset, for a cheap first pass
+skip_bad: false  # leave out missing and unreadable files instead of stopping
+valid_share: 0.15  # taken from the training clips where no validation split is given
+test_share: 0.15
+seed: 0  # of the split, which is the same for every run
