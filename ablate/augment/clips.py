@@ -1,6 +1,7 @@
 """Small operations on rows of audio that the waveform transforms share."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,6 +18,13 @@ def on_host(values: Tensor) -> np.ndarray:
 def clips_of(batch: Batch) -> list[Tensor]:
     """Each example without its padding."""
     return [row[:size] for row, size in zip(batch.data.unbind(), batch.lengths.tolist(), strict=True)]
+
+
+def quick_views(*tensors: Tensor) -> list[Any]:
+    """Numpy views, whose slices cost a tenth of a tensor's; or the tensors, on a GPU or where gradients must flow."""
+    if all(tensor.is_cpu and not tensor.requires_grad for tensor in tensors):
+        return [tensor.numpy() for tensor in tensors]
+    return list(tensors)
 
 
 def empty_rows(like: Tensor, width: int) -> Tensor:
@@ -36,7 +44,7 @@ def collect(clips: Iterable[Tensor], like: Tensor, width: int) -> Tensor:
 
 def level_ratio(target: Tensor, rows: Tensor) -> Tensor:
     """The gain, as (batch, 1), that gives each row the energy of `target`'s. It is finite for a silent row too."""
-    wanted, present = (torch.linalg.vector_norm(data, dim=1, keepdim=True) for data in (target, rows))
+    wanted, present = (torch.linalg.vector_norm(data.detach(), dim=1, keepdim=True) for data in (target, rows))
     return wanted / present.clamp_min(1e-20)
 
 

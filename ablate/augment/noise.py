@@ -43,7 +43,7 @@ class Noise(Transform):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         rows = self._background.read(draws, batch.sizes, batch.sample_rate, batch.data.shape[1])
         noise = torch.from_numpy(rows).to(batch.data.device, non_blocking=True)
-        scale = level_ratio(batch.data.detach(), noise) * batch.column(10 ** (-draws["snr_db"] / 20))
+        scale = level_ratio(batch.data, noise) * batch.column(10 ** (-draws["snr_db"] / 20))
         return batch.replace(data=noise.mul_(scale).add_(batch.data))
 
     def source_files(self) -> list[Path]:

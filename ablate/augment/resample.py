@@ -13,7 +13,7 @@ from ablate.augment.cache import remembered
 PERIOD = 800
 # A period is cut into bands, each multiplied by only the input samples that reach it.
 BANDS = 25
-# A Kaiser-windowed sinc: flat to 84% of the lower Nyquist frequency, and 65 dB down from that frequency on.
+# A Kaiser-windowed sinc: flat to 84% of the lower Nyquist frequency, and over 60 dB down from there on.
 HALF_WIDTH = 26
 CUTOFF = 0.92
 KAISER_BETA = 6.3
@@ -31,30 +31,35 @@ def resample(clip: Tensor, factor: float, length: int) -> Tensor:
         return clip
     filters = _filters(advance, clip.device)
     taps, periods = filters.shape[1], math.ceil(length / PERIOD)
-    before = _reach(advance)
+    step, before = _layout(advance)
     padded = pad(clip, (before, periods * advance + taps - before - len(clip)))
-    windows = padded.as_strided((BANDS, periods, taps), (advance // BANDS, advance, 1))
+    windows = padded.as_strided((BANDS, periods, taps), (step, advance, 1))
     return torch.bmm(windows, filters).transpose(0, 1).reshape(-1)[:length]
 
 
-def _reach(advance: int) -> int:
-    """Input samples on each side of the filter's centre. It widens when the cut-off must drop to stop aliases."""
-    return math.ceil(HALF_WIDTH * max(advance / PERIOD, 1))
+def _widening(advance: int) -> float:
+    """Reading faster needs a lower cut-off to stop aliases, so a wider filter."""
+    return max(advance / PERIOD, 1)
+
+
+def _layout(advance: int) -> tuple[int, int]:
+    """Input samples from one band's window to the next, and how many before its period the first one starts."""
+    step = round(advance / BANDS)
+    return step, math.ceil(HALF_WIDTH * _widening(advance)) + max(step * BANDS - advance, 0)
 
 
 @remembered
 def _filters(advance: int, device: torch.device) -> Tensor:
     """Weights of shape (band, input sample, output sample), for `advance` input samples a period."""
-    reach = _reach(advance)
+    (step, before), widening = _layout(advance), _widening(advance)
     # Where each output falls in its band's window, and each tap's distance from it, in 1 / PERIOD input samples.
     centres = np.arange(PERIOD).reshape(BANDS, 1, -1) * advance
-    centres -= (np.arange(BANDS).reshape(-1, 1, 1) * (advance // BANDS) - reach) * PERIOD
-    taps = np.arange(centres.max() // PERIOD + reach + 1).reshape(-1, 1) * PERIOD
-    stretch = max(advance / PERIOD, 1)
+    centres -= (np.arange(BANDS).reshape(-1, 1, 1) * step - before) * PERIOD
+    taps = np.arange(math.ceil(centres.max() / PERIOD + HALF_WIDTH * widening)).reshape(-1, 1) * PERIOD
     distance = torch.from_numpy(taps - centres).to("cpu", torch.float32).abs_()
     table = _windowed_sinc()
-    index = distance.mul_((len(table) - 1) / (HALF_WIDTH * PERIOD * stretch)).round_().clamp_(max=len(table) - 1)
-    return (table.take(index.long()) / stretch).to(device, non_blocking=True)
+    index = distance.mul_((len(table) - 1) / (HALF_WIDTH * PERIOD * widening)).round_().clamp_(max=len(table) - 1)
+    return (table.take(index.long()) / widening).to(device, non_blocking=True)
 
 
 @remembered

@@ -1,7 +1,7 @@
 """A move in time."""
 
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 import torch
@@ -9,10 +9,9 @@ from torch import Tensor
 
 from ablate.augment.background import Background
 from ablate.augment.batch import Batch, Draws
-from ablate.augment.clips import empty_rows, level_ratio
+from ablate.augment.clips import empty_rows, level_ratio, quick_views
 from ablate.augment.parameters import Parameter, number, one_of, parameter
 from ablate.augment.randomness import Random
-from ablate.augment.rows import host_array
 from ablate.augment.sources import Source
 from ablate.augment.transform import Common, Stage, Transform
 
@@ -59,9 +58,7 @@ class Shift(Transform):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         samples = np.rint(draws["fraction"] * batch.sizes).astype(np.int64)
         data = empty_rows(batch.data, batch.data.shape[1])
-        tensors = [batch.data, data, self._filling(batch, draws, np.abs(samples))]
-        views: list[Any] = tensors if host_array(batch.data) is None else [tensor.numpy() for tensor in tensors]
-        old, new, filling = views
+        old, new, filling = quick_views(batch.data, data, self._filling(batch, draws, np.abs(samples)))
         for row, (move, size) in enumerate(zip(samples.tolist(), batch.lengths.tolist(), strict=True)):
             if move >= 0:
                 new[row, :move] = filling[row, :move]
@@ -80,4 +77,4 @@ class Shift(Transform):
         rows = self._background.read(draws, gaps, batch.sample_rate, int(gaps.max()))
         noise = torch.from_numpy(rows).to(batch.data.device, non_blocking=True)
         share = batch.column(10 ** (self.ambient_db / 20) * np.sqrt(gaps / batch.sizes))
-        return noise.mul_(level_ratio(batch.data.detach(), noise) * share)
+        return noise.mul_(level_ratio(batch.data, noise) * share)
