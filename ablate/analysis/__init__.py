@@ -1,0 +1,30 @@
+"""A table of scores in; effects, interactions and verdicts out."""
+
+from ablate.analysis.arms import BASELINE, arm_of, group_of, parts_of
+from ablate.analysis.conclusion import Conclusion, Step, best_path, conclude
+from ablate.analysis.criteria import Criteria, Scores
+from ablate.analysis.sampling import Sampling, bootstrap
+from ablate.analysis.table import analyse, scores_of
+from ablate.analysis.verdicts import Analysis, Effect, Pair, compare, gains_between
+
+__all__ = [
+    "BASELINE",
+    "Analysis",
+    "Conclusion",
+    "Criteria",
+    "Effect",
+    "Pair",
+    "Sampling",
+    "Scores",
+    "Step",
+    "analyse",
+    "arm_of",
+    "best_path",
+    "bootstrap",
+    "compare",
+    "conclude",
+    "gains_between",
+    "group_of",
+    "parts_of",
+    "scores_of",
+]

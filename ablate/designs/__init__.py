@@ -1,0 +1,9 @@
+"""Designs: pure functions from the scores so far to the next runs."""
+
+from ablate.designs.base import Design, Sweep
+from ablate.designs.factorial import Factorial
+from ablate.designs.fixed import LeaveOneOut, Pairs, Singles, Strength
+from ablate.designs.forward import Forward
+from ablate.designs.question import Question, Run
+
+__all__ = ["Design", "Factorial", "Forward", "LeaveOneOut", "Pairs", "Question", "Run", "Singles", "Strength", "Sweep"]

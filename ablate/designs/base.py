@@ -1,0 +1,152 @@
+"""What all designs share: seeds, the budget, and the confirmation that follows the search."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import pandas as pd
+
+from ablate.analysis import BASELINE, Conclusion, arm_of, compare, conclude, group_of, parts_of, scores_of
+from ablate.designs.question import LOOKS, Question, Run
+
+Rounds = Iterator[list[Run]]
+
+
+@dataclass
+class Search:
+    """A search as it is replayed. It sees only the runs that it has asked for, so other runs cannot steer it."""
+
+    question: Question
+    seeds: int
+    spare_runs: float
+    scores: dict[str, dict[int, float]] = field(default_factory=dict)
+
+    def measure(self, arms: list[str], unclear: Callable[[], Iterable[Sequence[str]]]) -> Rounds:
+        """Run the arms. With seeds="auto", go on giving seeds to the arms of each comparison that is unclear."""
+        yield self.question.runs(arms, self.seeds)
+        while self.question.seeds == "auto" and (runs := self._next_look(unclear())):
+            yield runs
+
+    def _next_look(self, comparisons: Iterable[Sequence[str]]) -> list[Run]:
+        runs: list[Run] = []
+        for arms in comparisons:
+            if not all(any(map(math.isfinite, self.scores[arm].values())) for arm in arms):
+                continue  # an arm that has only failed will go on failing
+            fewest = min(len(self.scores[arm]) for arm in arms)
+            look = next((count for count in LOOKS if count > fewest), 0)
+            wanted = self.question.runs(list(arms), look)
+            extra = [run for run in wanted if run.seed not in self.scores[run.arm] and run not in runs]
+            if len(extra) <= self.spare_runs:
+                self.spare_runs -= len(extra)
+                runs += extra
+        return runs
+
+
+class Design(ABC):
+    """A subclass names itself and lists its `arms`; one that picks arms by their scores overrides `rounds`."""
+
+    name: ClassVar[str]
+    max_size: int | None = None
+
+    @abstractmethod
+    def arms(self, candidates: Sequence[str]) -> list[str]:
+        """The arms of the first round. Raises ValueError for candidates that do not suit the design."""
+
+    def most_arms(self, candidates: Sequence[str]) -> int:
+        return len(self.arms(candidates))
+
+    def rounds(self, search: Search) -> Rounds:
+        yield from search.measure(self.arms(search.question.candidates), lambda: self.unclear(search))
+
+    def unclear(self, search: Search) -> list[Sequence[str]]:
+        """The arms of each comparison that has no verdict yet."""
+        analysis = compare(search.scores, search.question.criteria, self.name)
+        pairs = [(pair.first, pair.second) for pair in analysis.pairs if pair.verdict == "unclear"]
+        return [
+            *((effect.arm, BASELINE) for effect in analysis.gains if effect.verdict == "unclear"),
+            *((arm_of(pair), *pair, BASELINE) for pair in pairs),
+        ]
+
+    def search_seeds(self, question: Question) -> int:
+        return LOOKS[0] if question.seeds == "auto" else question.seeds or question.usual_seeds
+
+    def closing_seeds(self, question: Question) -> int:
+        """Seeds per arm for confirmation and longer training. Each is examined once, also with seeds="auto"."""
+        return LOOKS[1] if question.seeds == "auto" else question.seeds or question.usual_seeds
+
+    def next_runs(self, question: Question, scores: pd.DataFrame) -> list[Run]:
+        """The runs to train now, or none when the study is complete."""
+        return self.follow(question, _lookup(scores))[0]
+
+    def conclude(self, question: Question, scores: pd.DataFrame) -> Conclusion:
+        return self.follow(question, _lookup(scores))[1]
+
+    def most_runs(self, question: Question) -> int:
+        if question.seeds != "auto":
+            return self._needed_runs(question)
+        extra = self.most_arms(question.candidates) * (LOOKS[-1] - LOOKS[0])
+        most = self._needed_runs(question) + extra
+        return min(most, question.max_runs or most)
+
+    def follow(self, question: Question, score_of: Callable[[Run], float | None]) -> tuple[list[Run], Conclusion]:
+        """Replay the design as far as there are scores: the runs that it then waits for, and its conclusion so far."""
+        spare = (question.max_runs or math.inf) - self._needed_runs(question)
+        search = Search(question, self.search_seeds(question), spare)
+        waiting: list[Run] = []
+        for runs in self.rounds(search):
+            for run in runs:
+                search.scores.setdefault(run.arm, {})
+                if (score := score_of(run)) is None:
+                    waiting.append(run)
+                else:
+                    search.scores[run.arm][run.seed] = score
+            if waiting:
+                break
+        conclusion = conclude(search.scores, question.criteria, self.name, ended=not waiting, max_size=self.max_size)
+        if conclusion.recipe is not None:
+            waiting = [run for run in self._closing_runs(question, conclusion.recipe) if score_of(run) is None]
+        return waiting, conclusion
+
+    def _closing_runs(self, question: Question, recipe: str) -> list[Run]:
+        confirmed = [BASELINE, recipe] if recipe != BASELINE else []
+        longer = [BASELINE, *(arm_of(parts_of(arm)) for arm in question.longer)] if question.longer else []
+        seeds = self.closing_seeds(question)
+        return question.runs(confirmed, seeds, "confirm") + question.runs(list(dict.fromkeys(longer)), seeds, "budget")
+
+    def _needed_runs(self, question: Question) -> int:
+        """The most that the design can need before any extra seeds."""
+        if not question.candidates:
+            raise ValueError("a study needs at least one candidate: switch one on, as in noise=white")
+        closing = self._closing_runs(question, question.candidates[0])
+        needed = self.most_arms(question.candidates) * self.search_seeds(question) + len(closing)
+        if question.max_runs is not None and needed > question.max_runs:
+            raise ValueError(
+                f"design={self.name} can need {needed} runs here, and max_runs is {question.max_runs}: "
+                "raise max_runs, or use fewer candidates or seeds"
+            )
+        return needed
+
+
+class Sweep:
+    """Concludes for runs that no design chose."""
+
+    name = "sweep"
+
+    def conclude(self, question: Question, scores: pd.DataFrame) -> Conclusion:
+        return conclude(scores_of(scores[scores["phase"] == "search"], "score"), question.criteria, self.name)
+
+
+def refuse_alternatives(candidates: Sequence[str], design: str) -> None:
+    groups = [group_of(name) for name in candidates]
+    if repeated := next((group for group in groups if groups.count(group) > 1), None):
+        raise ValueError(
+            f"design={design} stacks all candidates, and alternatives of {repeated} cannot be stacked: "
+            "keep one of them, or use design=forward"
+        )
+
+
+def _lookup(scores: pd.DataFrame) -> Callable[[Run], float | None]:
+    rows = scores.reindex(columns=["arm", "seed", "phase", "score"]).itertuples(index=False)
+    return {Run(arm, int(seed), phase): float(score) for arm, seed, phase, score in rows}.get

@@ -1,0 +1,53 @@
+"""Designs whose arms are all known before the first run."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from ablate.analysis import BASELINE, arm_of, compare, group_of
+from ablate.designs.base import Design, Search, refuse_alternatives
+
+
+class Singles(Design):
+    """Each candidate alone."""
+
+    name = "singles"
+
+    def arms(self, candidates: Sequence[str]) -> list[str]:
+        return [BASELINE, *candidates]
+
+
+class Strength(Design):
+    """One augmentation at several values of a parameter."""
+
+    name = "strength"
+
+    def arms(self, candidates: Sequence[str]) -> list[str]:
+        if len(candidates) < 2 or len({group_of(name) for name in candidates}) > 1:
+            raise ValueError("design=strength takes one augmentation at several values: noise=white noise.p=0.2,0.5,1")
+        return [BASELINE, *candidates]
+
+
+class Pairs(Design):
+    """Each candidate alone, and every pair."""
+
+    name = "pairs"
+
+    def arms(self, candidates: Sequence[str]) -> list[str]:
+        pairs = [arm_of((a, b)) for a, b in combinations(candidates, 2) if group_of(a) != group_of(b)]
+        return [BASELINE, *candidates, *pairs]
+
+
+class LeaveOneOut(Design):
+    """All candidates together, and all but one."""
+
+    name = "leave_one_out"
+
+    def arms(self, candidates: Sequence[str]) -> list[str]:
+        refuse_alternatives(candidates, self.name)
+        without = [arm_of(set(candidates) - {name}) for name in candidates]
+        return list(dict.fromkeys([BASELINE, arm_of(candidates), *without]))
+
+    def unclear(self, search: Search) -> list[Sequence[str]]:
+        full = set(search.question.candidates)
+        gains = compare(search.scores, search.question.criteria, self.name).gains
+        return [(arm_of(full), arm_of(full - {effect.arm})) for effect in gains if effect.verdict == "unclear"]

@@ -1,0 +1,50 @@
+"""The forward search: each candidate alone, then stacked on the best."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from ablate.analysis import BASELINE, arm_of, best_path, gains_between, group_of, parts_of
+from ablate.designs.base import Design, Rounds, Search
+
+
+class Forward(Design):
+    """Stack while the best addition's mean gain exceeds the margin, up to `max_size` parts.
+
+    Pairs are always tried: two candidates can help together although neither does alone.
+    """
+
+    name = "forward"
+
+    def __init__(self, max_size: int | None = None) -> None:
+        if max_size is not None and not (type(max_size) is int and max_size >= 1):
+            raise ValueError(f"design.max_size must be a whole number above 0, not {max_size!r}")
+        self.max_size = max_size
+
+    def arms(self, candidates: Sequence[str]) -> list[str]:
+        return [BASELINE, *candidates]
+
+    def most_arms(self, candidates: Sequence[str]) -> int:
+        groups = [group_of(name) for name in candidates]
+        sizes = sorted(groups.count(group) for group in set(groups))
+        return 1 + sum(sum(sizes[stacked:]) for stacked in range(self._largest_stack(candidates)))
+
+    def rounds(self, search: Search) -> Rounds:
+        yield from super().rounds(search)
+        candidates = search.question.candidates
+        for size in range(1, self._largest_stack(candidates)):
+            path = best_path(search.scores, search.question.criteria, self.name)
+            if len(path) < size or not (size == 1 or path[-1].kept):
+                return
+            leader = parts_of(path[-1].arm)
+            taken = {group_of(part) for part in leader}
+            stacks = [arm_of([*leader, name]) for name in candidates if group_of(name) not in taken]
+            yield from search.measure(stacks, partial(_unclear_additions, search, stacks, path[-1].arm))
+
+    def _largest_stack(self, candidates: Sequence[str]) -> int:
+        groups = len({group_of(name) for name in candidates})
+        return min(groups, max(2, self.max_size or groups))
+
+
+def _unclear_additions(search: Search, stacks: list[str], leader: str) -> list[Sequence[str]]:
+    gains = gains_between(search.scores, {stack: (stack, leader) for stack in stacks}, search.question.criteria)
+    return [(effect.arm, leader) for effect in gains if effect.verdict == "unclear"]
