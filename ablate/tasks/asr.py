@@ -1,0 +1,132 @@
+"""Speech recognition with CTC, over characters or words."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, groupby, pairwise
+
+import torch
+from rapidfuzz.distance import Levenshtein
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ablate.augment import Batch, Transform
+from ablate.augment.parameters import one_of
+from ablate.data import Corpus, Split
+from ablate.tasks.task import Head, Scores, Tally, Task, active
+
+UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+RARE_WORDS = 0.01  # words heard only once, as a share of all: about the share of held-out words that will be new
+
+
+class Asr(Task):
+    """`tokens` is characters, words, or auto: words for a closed vocabulary, otherwise characters."""
+
+    kind = "text"
+    bucketed = True
+
+    def __init__(self, corpus: Corpus, tokens: str = "auto") -> None:
+        super().__init__(corpus)
+        texts = _references(corpus.splits["train"])
+        words = Counter(word for text in texts for word in text.split())
+        characters = Counter(chain.from_iterable(texts))
+        unspaced = sum(n for each, n in characters.items() if unicodedata.name(each, "").startswith(UNSPACED_SCRIPTS))
+        has_words = 2 * unspaced < characters.total() - characters[" "]
+        is_closed = sum(count == 1 for count in words.values()) <= RARE_WORDS * words.total()
+        if one_of("task.tokens", tokens, ["auto", "characters", "words"]) == "auto":
+            tokens = "words" if has_words and is_closed else "characters"
+        self.tokens = tokens
+        self.vocabulary = sorted(words if tokens == "words" else characters)
+        self.metrics = {"wer": False, "cer": False}
+        self.default_metric = "wer" if has_words else "cer"
+
+    def head(self, width: int, balance: bool) -> Head:
+        if balance:
+            raise ValueError("transcripts have no classes to balance: leave train.balance out with task=asr")
+        return _CtcHead(width, self.vocabulary, " " if self.tokens == "words" else "")
+
+    def score(self, predictions: Sequence[str], split: Split) -> Scores:
+        references, hypotheses = _references(split), [plain_text(text) for text in predictions]
+        words = [text.split() for text in references], [text.split() for text in hypotheses]
+        return Scores({"wer": _error_rate(*words), "cer": _error_rate(references, hypotheses)})
+
+    def constant_guesses(self, split: Split) -> Iterable[str]:
+        texts = _references(split)
+        words = Counter(word for text in texts for word in text.split())
+        return ["", *(text for counts in (Counter(texts), words) for text, _ in counts.most_common(5))]
+
+    def check(self, transforms: Sequence[Transform]) -> list[str]:
+        for transform in active(transforms):
+            if transform.mixes:
+                raise ValueError(
+                    f"task=asr cannot use {transform.name}: a mix of two utterances has no single transcript "
+                    "to align with; leave it out, or add other voices with noise=recordings"
+                )
+        return []
+
+
+def plain_text(text: str) -> str:
+    """Lower case, single spaces, and no punctuation but apostrophes: none of it can be heard."""
+    text = unicodedata.normalize("NFC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    return " ".join("".join(filter(_is_spoken, text.replace("-", " "))).split())
+
+
+def _is_spoken(character: str) -> bool:
+    return character == "'" or not unicodedata.category(character).startswith("P")
+
+
+def _references(split: Split) -> list[str]:
+    texts = [plain_text(clip.text or "") for clip in split.clips]
+    if not any(texts):
+        raise ValueError("every transcript in one of the splits is empty: check the table's text column")
+    return texts
+
+
+def _error_rate(references: Sequence[Sequence[str]], hypotheses: Sequence[Sequence[str]]) -> Tally:
+    edits = [Levenshtein.distance(*pair) for pair in zip(references, hypotheses, strict=True)]
+    return Tally.of(edits, [len(reference) for reference in references])
+
+
+class _CtcHead(Head):
+    def __init__(self, width: int, vocabulary: Sequence[str], separator: str) -> None:
+        super().__init__()
+        self.vocabulary = vocabulary
+        self.separator = separator
+        self.numbers = {token: number for number, token in enumerate(vocabulary, 1)}  # 0 is the blank
+        self.output = nn.Linear(width, len(vocabulary) + 1)
+        self.heard = self.too_short = 0
+
+    def loss(self, encoded: Batch) -> Tensor:
+        if encoded.transcripts is None:
+            raise ValueError("the batch lost its text: a transform must return batch.replace(...), not a new Batch")
+        targets = [self._encode(text) for text in encoded.transcripts]
+        needed = [len(target) + sum(a == b for a, b in pairwise(target)) for target in targets]  # a blank per repeat
+        self.heard += len(targets)
+        self.too_short += int((encoded.sizes < needed).sum())
+        return functional.ctc_loss(
+            self.output(encoded.data).log_softmax(2).transpose(0, 1),
+            torch.tensor(list(chain(*targets)), dtype=torch.int64, device=encoded.data.device),
+            encoded.lengths,
+            torch.tensor([len(target) for target in targets]),
+            reduction="sum",
+            zero_infinity=True,
+        ) / len(targets)
+
+    def predict(self, encoded: Batch) -> list[str]:
+        best = self.output(encoded.data).argmax(2).tolist()
+        return [
+            self.separator.join(self.vocabulary[number - 1] for number, _ in groupby(row[:size]) if number)
+            for row, size in zip(best, encoded.sizes, strict=True)
+        ]
+
+    def notes(self) -> list[str]:
+        if not self.too_short:
+            return []
+        return [
+            f"{self.too_short:,} of {self.heard:,} training examples had too few frames for their transcript and were "
+            "left out of the loss: use a milder speed-up, or smaller model.strides"
+        ]
+
+    def _encode(self, text: str) -> list[int]:
+        text = plain_text(text)
+        return [self.numbers[token] for token in (text.split() if self.separator else text)]

@@ -1,0 +1,105 @@
+"""One label per clip: keywords, sound classes, a wake word."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ablate.augment import Batch
+from ablate.augment.parameters import number, one_of
+from ablate.data import Corpus, Split
+from ablate.tasks.task import Head, Scores, Tally, Task, class_weights, f1, mean_over_time
+
+SKEWED = 2  # the largest class against the smallest, beyond which accuracy hides the small ones
+
+
+class Classify(Task):
+    """With `wake_word`, one of the labels, `miss_rate` counts its misses at `false_accept_rate` on other clips."""
+
+    kind = "label"
+
+    def __init__(self, corpus: Corpus, wake_word: str | int | None = None, false_accept_rate: float = 0.01) -> None:
+        super().__init__(corpus)
+        counts = Counter(clip.label for clip in corpus.splits["train"].clips)
+        self.counts = [counts[label] for label in self.classes]
+        self.false_accept_rate = number("task.false_accept_rate", false_accept_rate, 0, 1)
+        self.wake_word = None if wake_word is None else one_of("task.wake_word", str(wake_word), self.classes)
+        self.metrics = {"accuracy": True, "macro_f1": True}
+        self.default_metric = "macro_f1" if max(counts.values()) > SKEWED * min(counts.values()) else "accuracy"
+        if self.wake_word is not None:
+            self.metrics = {**self.metrics, "miss_rate": False}
+            self.default_metric = "miss_rate"
+            for split in corpus.splits.values():
+                self._is_wake_word(split)
+
+    def head(self, width: int, balance: bool) -> Head:
+        return _ClassHead(width, class_weights(self.counts, balance))
+
+    def score(self, predictions: Sequence[np.ndarray], split: Split) -> Scores:
+        log_probabilities = np.stack(predictions)
+        truth = np.array([clip.label for clip in split.clips])[:, None] == np.array(self.classes)
+        predicted = log_probabilities.argmax(1)[:, None] == np.arange(len(self.classes))
+        hits = truth & predicted
+        tallies = {"accuracy": Tally.of(hits.sum(1), np.ones(len(hits))), "macro_f1": f1(truth, predicted, hits)}
+        if self.wake_word is not None:
+            confidence = log_probabilities[:, self.classes.index(self.wake_word)]
+            tallies["miss_rate"] = miss_rate(confidence, self._is_wake_word(split), self.false_accept_rate)
+        return Scores(tallies, self.by_class(tallies["macro_f1"]))
+
+    def constant_guesses(self, split: Split) -> Iterable[np.ndarray]:
+        [(commonest, _)] = Counter(clip.label for clip in split.clips).most_common(1)
+        return [np.where(np.array(self.classes) == commonest, 0.0, -np.inf)]
+
+    def _is_wake_word(self, split: Split) -> np.ndarray:
+        is_wake_word = np.array([clip.label == self.wake_word for clip in split.clips])
+        if is_wake_word.all() or not is_wake_word.any():
+            raise ValueError(f"task.wake_word needs clips with and without {self.wake_word} in each split: add some")
+        return is_wake_word
+
+
+def miss_rate(confidence: np.ndarray, is_target: np.ndarray, false_accept_rate: float) -> Tally:
+    """Misses at the lowest threshold that accepts no more than that share of the other clips."""
+    others = np.append(np.sort(confidence[~is_target])[::-1], -np.inf)
+    count = len(others) - 1
+    allowed = int(false_accept_rate * count + 1e-9)
+    missed = is_target & (confidence <= others[allowed])
+
+    # The other clips set the threshold, so resampling them has to move the metric too. Each one carries its
+    # effect, the misses that one more false accept would cost. These sum to zero and leave the value as it is.
+    reach = max(1, round(allowed**0.5))
+    strict, lenient = max(allowed - reach, 0), min(allowed + reach, count)
+    between = is_target & (confidence <= others[strict]) & (confidence > others[lenient])
+    accepted = confidence[~is_target] >= others[max(allowed - 1, 0)]
+    numerator = missed.astype(float)
+    numerator[~is_target] = between.sum() / (lenient - strict) * (accepted - accepted.mean())
+    return Tally.of(numerator, is_target)
+
+
+class _ClassHead(Head):
+    weights: Tensor
+
+    def __init__(self, width: int, weights: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("weights", weights)
+        self.output = nn.Sequential(nn.Dropout(0.2), nn.Linear(2 * width, len(weights)))
+
+    def forward(self, encoded: Batch) -> Tensor:
+        peak = encoded.data.masked_fill(~encoded.valid(), -torch.inf).amax(1)
+        return self.output(torch.cat([mean_over_time(encoded.data, encoded), peak], 1))
+
+    def loss(self, encoded: Batch) -> Tensor:
+        return weighted_cross_entropy(self(encoded), encoded, self.weights)
+
+    def predict(self, encoded: Batch) -> list[np.ndarray]:
+        return list(self(encoded).cpu().double().log_softmax(1).numpy())
+
+
+def weighted_cross_entropy(logits: Tensor, batch: Batch, weights: Tensor) -> Tensor:
+    """Against soft labels. Weights scale examples, not classes: smoothing would otherwise favour the rare ones."""
+    if batch.labels is None:
+        raise ValueError("the batch lost its labels: a transform must return batch.replace(...), not a new Batch")
+    losses = functional.cross_entropy(logits, batch.labels, reduction="none", label_smoothing=0.1)
+    return (losses * (batch.labels @ weights)).mean()

@@ -1,0 +1,111 @@
+"""Speaker verification: embeddings learnt from the training speakers, and compared on unseen ones."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ablate.augment import Batch, Pitch, Speed, Transform
+from ablate.augment.parameters import bounds
+from ablate.data import Corpus, Split
+from ablate.tasks.classify import weighted_cross_entropy
+from ablate.tasks.task import Head, Scores, Tally, Task, active, class_weights, mean_over_time
+
+EMBEDDING_SIZE = 64
+COSINE_SCALE = 15
+MOST_CLIPS = 2000  # every pair is a trial, so a larger split is scored on a fixed sample
+SAME_VOICE = ((Speed, "factor", 0.95, 1.05), (Pitch, "semitones", -1, 1))
+
+
+class Speaker(Task):
+    kind = "speaker"
+
+    def __init__(self, corpus: Corpus) -> None:
+        super().__init__(corpus)
+        counts = Counter(clip.speaker for clip in corpus.splits["train"].clips)
+        self.counts = [counts[speaker] for speaker in self.classes]
+        self.metrics = {"eer": False}
+        self.default_metric = "eer"
+        for split in corpus.splits.values():
+            _scored_clips(split)
+
+    def head(self, width: int, balance: bool) -> Head:
+        return _EmbeddingHead(width, class_weights(self.counts, balance))
+
+    def score(self, predictions: Sequence[np.ndarray], split: Split) -> Scores:
+        rows, speakers = _scored_clips(split)
+        embeddings = np.stack(predictions)[rows].astype(float)
+        scored = equal_error_rate(embeddings @ embeddings.T, speakers)
+        numerator, denominator = np.zeros((2, len(split), 2))
+        numerator[rows], denominator[rows] = scored.numerator, scored.denominator
+        return Scores({"eer": Tally(numerator, denominator)})
+
+    def constant_guesses(self, split: Split) -> Iterable[np.ndarray]:
+        return [np.ones(1)]
+
+    def check(self, transforms: Sequence[Transform]) -> list[str]:
+        warnings = []
+        for transform in active(transforms):
+            for family, setting, low, high in SAME_VOICE:
+                if isinstance(transform, family):
+                    least, most = bounds(getattr(transform, setting))
+                    if least < low or most > high:
+                        warnings.append(
+                            f"{transform.name}.{setting} runs from {least:g} to {most:g}; beyond {low} to {high} "
+                            "a voice can sound like another speaker's while it keeps its label"
+                        )
+        return warnings
+
+
+def equal_error_rate(similarity: np.ndarray, speakers: np.ndarray) -> Tally:
+    """Misses and false accepts over all pairs of clips, at the threshold where their rates are closest."""
+    same = speakers[:, None] == speakers
+    similarity = np.triu(similarity, 1) + np.triu(similarity, 1).T
+    trials = np.stack([same & ~np.eye(len(same), dtype=bool), ~same], axis=2)
+    targets, impostors = (np.sort(similarity[np.triu(trials[:, :, side])]) for side in (0, 1))
+    thresholds = np.union1d(targets, impostors)
+    misses = np.searchsorted(targets, thresholds) / len(targets)
+    false_accepts = 1 - np.searchsorted(impostors, thresholds) / len(impostors)
+    accepted = similarity >= thresholds[np.abs(misses - false_accepts).argmin()]
+    errors, counts = (trials & np.stack([~accepted, accepted], axis=2)).sum(1), trials.sum(1)
+
+    # Leaving a clip out also removes its trials from the other clips' rows, so it moves a rate twice as far as
+    # its own row shows. Its excess of errors is therefore counted twice, which leaves the totals as they are.
+    # A speaker's misses all lie in that speaker's own rows, so their sum needs no second count.
+    excess = errors - counts * errors.sum(0) / counts.sum(0)
+    excess[:, 0] -= same @ excess[:, 0] / same.sum(1)
+    return Tally(errors + excess, counts.astype(float))
+
+
+def _scored_clips(split: Split) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that take part in trials, and a number for the speaker of each."""
+    rows = np.sort(np.random.default_rng(0).permutation(len(split))[:MOST_CLIPS])
+    names, speakers = np.unique([split.clips[row].speaker or "" for row in rows], return_inverse=True)
+    if not 1 < len(names) < len(rows):
+        raise ValueError("task=speaker needs two speakers in each split, one of them with two clips: add speakers")
+    return rows, speakers
+
+
+class _EmbeddingHead(Head):
+    weights: Tensor
+
+    def __init__(self, width: int, weights: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("weights", weights)
+        self.embed = nn.Sequential(nn.Linear(2 * width, EMBEDDING_SIZE, bias=False), nn.BatchNorm1d(EMBEDDING_SIZE))
+        self.speakers = nn.Parameter(torch.randn(len(weights), EMBEDDING_SIZE) * 0.1)
+
+    def forward(self, encoded: Batch) -> Tensor:
+        mean = mean_over_time(encoded.data, encoded)
+        variance = mean_over_time(encoded.data.square(), encoded) - mean.square()
+        return functional.normalize(self.embed(torch.cat([mean, variance.clamp(min=1e-4).sqrt()], 1)))
+
+    def loss(self, encoded: Batch) -> Tensor:
+        cosines = self(encoded) @ functional.normalize(self.speakers).T
+        return weighted_cross_entropy(COSINE_SCALE * cosines, encoded, self.weights)
+
+    def predict(self, encoded: Batch) -> list[np.ndarray]:
+        return list(self(encoded).cpu().numpy())

@@ -1,0 +1,110 @@
+"""From clips to the model's input. Features that cannot change are computed once in a process, and kept on disk."""
+
+import os
+import tempfile
+import weakref
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from cachetools import LRUCache, cached
+
+from ablate.augment import Batch, Compose, LogMel, Standardize, Transform
+from ablate.augment.parameters import one_of
+from ablate.data import Corpus, Split
+from ablate.files import work_folder
+
+STATISTICS_CLIPS = 512
+CHUNK_SECONDS = 120  # of padded audio at once, where the batch size is ours to choose
+
+
+def front_end(
+    corpus: Corpus, bins: int = 40, window_ms: float = 25, hop_ms: float = 10, normalize: str = "corpus"
+) -> list[Transform]:
+    """Log-mel, standardised by the statistics of the training split (`corpus`) or of each clip (`clip`)."""
+    log_mel = LogMel(corpus.sample_rate, bins, window_ms, hop_ms)
+    if one_of("features.normalize", normalize, ["corpus", "clip"]) == "clip":
+        return [log_mel, Standardize()]
+    return [log_mel, Standardize(*_statistics(corpus.splits["train"], log_mel))]
+
+
+@cached(LRUCache(16), key=lambda split, log_mel: (split.fingerprint, repr(log_mel)))
+def _statistics(split: Split, log_mel: LogMel) -> tuple[np.ndarray, np.ndarray]:
+    sums, frames = np.zeros((2, log_mel.bins)), 0
+    for indices in chunks(split, np.random.default_rng(0).permutation(len(split))[:STATISTICS_CLIPS]):
+        batch = log_mel(split.batch(indices))
+        values = batch.data.numpy().astype(float)
+        sums += values.sum((0, 1)), np.square(values).sum((0, 1))
+        frames += batch.sizes.sum()
+    mean, square = sums / frames
+    # Bins above the recordings' bandwidth hardly vary, and must not be blown up once noise is added to them.
+    return mean.round(3), np.sqrt(np.maximum(square - mean**2, 1)).round(3)
+
+
+def chunks(split: Split, indices: np.ndarray) -> Iterator[np.ndarray]:
+    """The indices, longest clips first, in batches of a bounded size with little padding."""
+    rest = indices[np.argsort(-split.lengths[indices], kind="stable")]
+    while len(rest):
+        count = max(1, CHUNK_SECONDS * split.sample_rate // split.lengths[rest[0]])
+        yield rest[:count]
+        rest = rest[count:]
+
+
+class Features:
+    """A split's batches after the waveform transforms and the front end."""
+
+    def __init__(self, split: Split, transforms: Compose) -> None:
+        self.split = split
+        self.waveform, self.front_end = transforms.waveform, transforms.front_end
+        if not any(isinstance(leaf, LogMel) for leaf in self.front_end.leaves()):
+            raise ValueError("the transforms hold no LogMel: put training.front_end(corpus) after the waveform ones")
+        steps = [*self.waveform.leaves(), *self.front_end.leaves()]
+        self.augments = not all(step.preprocessing for step in steps)
+        self.stored = _stored(split, Compose([step for step in steps if step.preprocessing]))
+
+    def clean(self, indices: np.ndarray, epoch: int = 0) -> Batch:
+        return self.stored.fill(self.split.batch(indices, epoch), np.zeros(len(indices), dtype=bool))
+
+    def augmented(self, indices: np.ndarray, epoch: int) -> Batch:
+        if not self.augments:
+            return self.clean(indices, epoch)
+        audio = self.waveform(self.split.batch(indices, epoch))
+        touched = np.any([drawn["applied"] for drawn in audio.draws.values()], axis=0)
+        if touched.all():
+            return self.front_end(audio)
+        fresh = self.front_end(audio.replace(draws={}).select(np.flatnonzero(touched))) if touched.any() else None
+        return self.stored.fill(audio, touched, fresh)
+
+
+class _Stored:
+    """The features of every clip, in a nameless file: it takes no memory, and a killed process leaves nothing."""
+
+    def __init__(self, split: Split, preprocessing: Compose) -> None:
+        self.file = tempfile.TemporaryFile(dir=work_folder("cache"))  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+        self.starts, self.lengths = np.zeros((2, len(split)), dtype=np.int64)
+        for indices in chunks(split, np.arange(len(split))):
+            batch = preprocessing(split.batch(indices), train=False)
+            for index, frames, length in zip(indices, batch.data.numpy(), batch.sizes, strict=True):
+                self.starts[index], self.lengths[index] = self.file.tell(), length
+                self.file.write(frames[:length])
+        self.bins, self.rate = batch.data.shape[2], batch.sample_rate
+
+    def fill(self, batch: Batch, touched: np.ndarray, fresh: Batch | None = None) -> Batch:
+        """`batch` with features for data: `fresh` in the touched rows, and the stored ones elsewhere."""
+        lengths, starts = self.lengths[batch.ids], self.starts[batch.ids]
+        if fresh is not None:
+            lengths[touched] = fresh.sizes
+        data = np.zeros((len(batch), lengths.max(), self.bins), dtype=np.float32)
+        if fresh is not None:
+            data[touched, : fresh.data.shape[1]] = fresh.data.numpy()
+        for row in np.flatnonzero(~touched):
+            self.file.seek(starts[row])
+            self.file.readinto(data[row, : lengths[row]])
+        return batch.replace(data=torch.from_numpy(data), lengths=torch.from_numpy(lengths), sample_rate=self.rate)
+
+
+# A forked process would share the file's position, so it keeps a file of its own.
+@cached(LRUCache(16), key=lambda split, steps: (split.fingerprint, repr(steps.to_config()), os.getpid()))
+def _stored(split: Split, preprocessing: Compose) -> _Stored:
+    return _Stored(split, preprocessing)

@@ -1,0 +1,136 @@
+"""One run: train a model with an arm's transforms, then score its last epoch on every condition."""
+
+import io
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from ablate.augment import Batch, Compose
+from ablate.data import Corpus, Split
+from ablate.tasks import Scores, Task
+from ablate.training.changes import changed_shares
+from ablate.training.draws import DrawLog
+from ablate.training.features import Features, chunks
+from ablate.training.model import Model, own_generators, reseed
+from ablate.training.order import batches, probe
+from ablate.training.result import Result
+from ablate.training.settings import Settings
+
+CURVE_POINTS = 8
+WARM_UP = 0.2  # share of the steps
+LARGEST_GRADIENT = 5.0
+
+
+def train(
+    task: Task,
+    corpus: Corpus,
+    conditions: Mapping[str, Split],
+    transforms: Compose,
+    *,
+    encoder: Callable[..., nn.Module],
+    seed: int,
+    settings: Settings,
+) -> Result:
+    """Initial weights, batch order and dropout follow from `seed` alone, so arms differ only in `transforms`."""
+    task.check([transforms])
+    split, device = corpus.splits["train"], settings.torch_device()
+    with own_generators(device):
+        reseed(seed, device)
+        run = _Run(task, split, transforms, encoder, seed, settings)
+        curves = {name: [math.nan] * settings.epochs for name in ("loss", *task.metrics)}
+        measured = {math.ceil(settings.epochs * point / CURVE_POINTS) - 1 for point in range(1, CURVE_POINTS + 1)}
+        for epoch in range(settings.epochs):
+            curves["loss"][epoch] = run.train_epoch(epoch)
+            if epoch in measured:
+                clean = run.evaluate(conditions["clean"])
+                for metric, tally in clean.tallies.items():
+                    curves[metric][epoch] = tally.value
+        scored = {name: clean if name == "clean" else run.evaluate(held) for name, held in conditions.items()}
+        changed = changed_shares(transforms, probe(split, settings.batch_size, seed), run.model_input)
+    return Result(
+        scores={name: {metric: t.value for metric, t in scores.tallies.items()} for name, scores in scored.items()},
+        higher_is_better=dict(task.metrics),
+        curves=curves,
+        per_class={name: scores.per_class for name, scores in scored.items() if scores.per_class},
+        changed=changed,
+        notes=run.model.head.notes(),
+        files={"draws.parquet": run.draws.finish(), "examples.npz": _examples(scored, conditions)},
+    )
+
+
+class _Run:
+    def __init__(
+        self,
+        task: Task,
+        split: Split,
+        transforms: Compose,
+        encoder: Callable[..., nn.Module],
+        seed: int,
+        settings: Settings,
+    ) -> None:
+        self.task, self.split, self.transforms, self.seed, self.settings = task, split, transforms, seed, settings
+        self.features, self.masks = Features(split, transforms), transforms.features
+        self.model = Model(task, encoder, self.features.stored.bins, settings)
+        self.weights = list(self.model.parameters())
+        self.optimizer = torch.optim.AdamW(self.weights, weight_decay=settings.weight_decay, fused=True)
+        self.draws = DrawLog(settings.masks_on)
+
+    def train_epoch(self, epoch: int) -> float:
+        """Returns the mean loss."""
+        random = np.random.default_rng([self.seed, epoch])
+        order = batches(self.split, self.settings.batch_size, random, bucketed=self.task.bucketed)
+        losses = []
+        self.model.train()
+        for step, indices in enumerate(order):
+            # Afresh at each step: a longer clip uses more numbers, and would shift the dropout of all later steps.
+            reseed(int(random.integers(2**63)), self.model.device)
+            encoded = self.model(self.features.augmented(indices, epoch), self.masks, train=True)
+            self.draws.add(encoded, step)
+            loss = self.model.head.loss(encoded)
+            self._learn(loss, progress=(epoch + (step + 0.5) / len(order)) / self.settings.epochs)
+            losses.append(loss.detach())
+        self.draws.end_epoch()
+        mean = torch.stack(losses).mean()
+        if not all(values.isfinite().all() for values in (mean, *self.weights)):
+            raise FloatingPointError(f"training diverged in epoch {epoch + 1}: lower train.learning_rate")
+        return mean.item()
+
+    def _learn(self, loss: torch.Tensor, progress: float) -> None:
+        decay = (1 + math.cos(math.pi * (progress - WARM_UP) / (1 - WARM_UP))) / 2
+        share = progress / WARM_UP if progress < WARM_UP else decay
+        self.optimizer.param_groups[0]["lr"] = self.settings.learning_rate * share
+        self.optimizer.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self.weights, LARGEST_GRADIENT, foreach=True)
+        self.optimizer.step()
+
+    @torch.no_grad()
+    def evaluate(self, split: Split) -> Scores:
+        features = Features(split, self.transforms)
+        predictions: dict[int, Any] = {}
+        self.model.eval()
+        for indices in chunks(split, np.arange(len(split))):
+            encoded = self.model(features.clean(indices), self.masks, train=False)
+            if not encoded.data.isfinite().all():
+                raise FloatingPointError("training diverged, as the output is not finite: lower train.learning_rate")
+            predictions.update(zip(indices.tolist(), self.model.head.predict(encoded), strict=True))
+        return self.task.score([predictions[index] for index in range(len(split))], split)
+
+    def model_input(self, transforms: Compose, audio: Batch) -> Batch:
+        return self.model.eval().augment(transforms.front_end(transforms.waveform(audio)), transforms.features)
+
+
+def _examples(scored: Mapping[str, Scores], conditions: Mapping[str, Split]) -> bytes:
+    arrays: dict[str, Any] = {}
+    for name, scores in scored.items():
+        arrays[f"{name}/groups"] = np.array([clip.speaker or clip.group or "" for clip in conditions[name].clips])
+        for metric, tally in scores.tallies.items():
+            arrays[f"{name}/{metric}/numerator"] = tally.numerator
+            arrays[f"{name}/{metric}/denominator"] = tally.denominator
+    file = io.BytesIO()
+    np.savez_compressed(file, **arrays)
+    return file.getvalue()

@@ -1,0 +1,91 @@
+"""An encoder, ours or the user's, joined to a task's head."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor, nn
+
+from ablate.augment import Batch, Transform
+from ablate.tasks import Task
+from ablate.training.settings import Settings
+
+PROBE_FRAMES = (384, 192)  # both are multiples of every usual stride
+CONTRACT = "an encoder maps (features (batch, frames, bins), lengths) to (frames (batch, frames, channels), lengths)"
+
+
+class Model(nn.Module):
+    def __init__(self, task: Task, encoder: Callable[..., nn.Module], bins: int, settings: Settings) -> None:
+        super().__init__()
+        self.encoder = _build(encoder, bins)
+        width, self.stride = _measure(self.encoder, bins)
+        self.head = task.head(width, settings.balance)
+        self.device = settings.torch_device()
+        self.masks_on_encoder = settings.masks_on == "encoder"
+        self.to(self.device)
+
+    def forward(self, features: Batch, masks: Transform, train: bool) -> Batch:
+        """The head's input."""
+        augmented = self.augment(features, masks, train)
+        return augmented if self.masks_on_encoder else self._encode(augmented)
+
+    def augment(self, features: Batch, masks: Transform, train: bool = True) -> Batch:
+        """The model's input or its encoder's output, whichever `masks` act on, once they have."""
+        features = features.to(self.device)
+        return masks(self._encode(features) if self.masks_on_encoder else features, train=train)
+
+    def _encode(self, features: Batch) -> Batch:
+        frames, lengths = self.encoder(features.data, features.lengths.to(self.device))
+        lengths = lengths.cpu().long().clamp(1, frames.shape[1])
+        encoded = features.replace(data=frames, lengths=lengths, sample_rate=features.sample_rate / self.stride)
+        return encoded.replace(data=torch.where(encoded.valid(), frames, 0))
+
+
+def check_encoder(encoder: Callable[..., nn.Module], bins: int) -> None:
+    """Raise a one-line error for an encoder that cannot be built, or does not fit between features and a head."""
+    with own_generators(torch.device("cpu")):
+        _measure(_build(encoder, bins), bins)
+
+
+@contextmanager
+def own_generators(device: torch.device) -> Iterator[None]:
+    """Put torch's global generators back afterwards."""
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        yield
+
+
+def reseed(seed: int, device: torch.device) -> None:
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.default_generators[device.index].manual_seed(seed)
+
+
+def _build(encoder: Callable[..., nn.Module], bins: int) -> nn.Module:
+    name = getattr(getattr(encoder, "func", encoder), "__name__", "the encoder")
+    try:
+        module = encoder(bins=bins) if "bins" in inspect.signature(encoder).parameters else encoder()
+    except TypeError as error:
+        raise TypeError(f"cannot build {name} ({error}): give each argument as model.<argument>=...") from error
+    if not isinstance(module, nn.Module):
+        raise TypeError(f"{name} gave a {type(module).__name__}: model._target_ must build a torch.nn.Module")
+    return module
+
+
+def _measure(encoder: nn.Module, bins: int) -> tuple[int, float]:
+    """The channels of the encoder's output, and how many input frames go into each of its frames."""
+    name, (longer, shorter) = type(encoder).__name__, PROBE_FRAMES
+    try:
+        with torch.no_grad():
+            output = encoder.eval()(torch.zeros(2, longer, bins), torch.tensor(PROBE_FRAMES))
+    except (RuntimeError, TypeError, ValueError, IndexError) as error:
+        cause = " ".join(str(error).split())
+        raise ValueError(f"{name} failed on features of shape (2, {longer}, {bins}) ({cause}): {CONTRACT}") from error
+    if not (isinstance(output, tuple | list) and len(output) == 2 and all(isinstance(t, Tensor) for t in output)):
+        raise TypeError(f"{name} returned a {type(output).__name__}, not two tensors: {CONTRACT}")
+    frames, lengths = output
+    if frames.ndim != 3 or len(frames) != 2 or lengths.shape != (2,) or abs(frames.shape[1] - lengths[0]) > 1:
+        raise ValueError(
+            f"{name} returned frames of shape {tuple(frames.shape)} with lengths {lengths.tolist()}: {CONTRACT}"
+        )
+    return frames.shape[2], (longer - shorter) / max(int(lengths[0] - lengths[1]), 1)

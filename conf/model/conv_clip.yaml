@@ -1,0 +1,6 @@
+# For a label or an embedding per clip. It strides early, so a run takes seconds.
+_target_: ablate.tasks.ConvEncoder
+channels: 64
+strides: [2, 2, 2, 1]  # one layer each; their product is the input frames per output frame
+kernel: 3
+dropout: 0.0

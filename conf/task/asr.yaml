@@ -1,0 +1,23 @@
+# @package _global_
+# Speech recognition with CTC.
+defaults:
+  - override /model: conv_text
+
+task:
+  _target_: ablate.tasks.Asr
+  tokens: auto  # characters or words; auto takes words where the vocabulary is closed
+  candidates: { speed: kaldi, tempo: range, specaug: mild, noise: white, reverb: room }
+
+train:
+  epochs: 70
+  batch_size: 16
+  learning_rate: 0.01  # the peak of a one-cycle schedule
+  weight_decay: 0.05
+  masks_on: features  # or encoder: warp and masks then act on the encoder's output
+  device: auto  # a GPU where there is one
+
+features:
+  bins: 80
+  window_ms: 25
+  hop_ms: 10
+  normalize: corpus  # by statistics of the training split; clip, by each clip's own, undoes gain

@@ -1,0 +1,27 @@
+# @package _global_
+# One label per clip: keywords, sound classes, a wake word.
+defaults:
+  - override /model: conv_clip
+
+task:
+  _target_: ablate.tasks.Classify
+  wake_word: null  # a label: adds miss_rate, its misses at the false-accept rate below
+  false_accept_rate: 0.01  # as a share of the other clips
+  candidates:
+    { noise: white, gain: mild, shift: zeros, speed: range, pitch: two, reverb: room, specaug: keyword, mixup: mild }
+  usual: { freqmask: keyword, timemask: keyword }
+
+train:
+  epochs: 15
+  batch_size: 32
+  learning_rate: 0.01  # the peak of a one-cycle schedule
+  weight_decay: 0.05
+  balance: false  # true: each class weighs the same in the loss
+  masks_on: features  # or encoder: warp and masks then act on the encoder's output
+  device: auto  # a GPU where there is one
+
+features:
+  bins: 40
+  window_ms: 25
+  hop_ms: 10
+  normalize: corpus  # by statistics of the training split; clip, by each clip's own, undoes gain

@@ -1,0 +1,24 @@
+# @package _global_
+# Speaker verification: embeddings, scored on speakers that training never heard.
+defaults:
+  - override /model: conv_clip
+
+task:
+  _target_: ablate.tasks.Speaker
+  candidates: { noise: white, reverb: room, speed: narrow, pitch: one }
+  usual: { specaug: keyword, freqmask: keyword, timemask: keyword }
+
+train:
+  epochs: 20
+  batch_size: 32
+  learning_rate: 0.01  # the peak of a one-cycle schedule
+  weight_decay: 0.05
+  balance: false  # true: each class weighs the same in the loss
+  masks_on: features  # or encoder: warp and masks then act on the encoder's output
+  device: auto  # a GPU where there is one
+
+features:
+  bins: 40
+  window_ms: 25
+  hop_ms: 10
+  normalize: corpus  # by statistics of the training split; clip, by each clip's own, undoes gain
