@@ -1,6 +1,7 @@
 """Get runs finished through a Hydra launcher: reuse what is stored, show progress, outlive failures."""
 
 import json
+import logging
 import os
 import sys
 import threading
@@ -8,8 +9,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import partial
+from typing import Any
 
 import filelock
+import joblib
+import torch
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobStatus
 from hydra.types import HydraContext
@@ -17,10 +21,31 @@ from omegaconf import DictConfig, OmegaConf
 from tqdm import tqdm
 
 from ablate.cli import worker
+from ablate.cli.engines import SlurmJobs, start_local_worker
 from ablate.cli.identity import fingerprint
 from ablate.files import work_folder, write_atomically
 from ablate.records import RunRecord
 from ablate.tracking import Outbox, Store
+
+WORKERS_PER_GPU = 4  # each holds its own CUDA context, so one per core would fill the card
+LONGEST_ARRAY = 1000  # Slurm refuses more jobs at once, unless its MaxArraySize was raised
+
+
+def workers(config: DictConfig) -> int:
+    """How many runs train at a time."""
+    launcher = config.hydra.launcher
+    if "n_jobs" not in launcher:
+        return launcher.get("array_parallelism", 1)
+    count, gpus = joblib.effective_n_jobs(launcher.n_jobs), len(_gpus(config))
+    return min(count, WORKERS_PER_GPU * gpus) if gpus and launcher.n_jobs == -1 else count
+
+
+def _gpus(config: DictConfig) -> list[str]:
+    """The GPUs that the runs may use, as CUDA_VISIBLE_DEVICES names them."""
+    device, count = str(config.train.get("device", "auto")), torch.cuda.device_count()
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    names = (visible.split(",") if visible else [str(number) for number in range(count)])[:count]
+    return [] if device == "cpu" else names[:1] if ":" in device else names
 
 
 class FrozenConfigs:
@@ -34,15 +59,26 @@ class Runner:
     def __init__(self, name: str, store: Store, context: HydraContext, config: DictConfig) -> None:
         self.name, self.store, self.outbox = name, store, Outbox(name)
         self.folder = work_folder(f"jobs/{fingerprint(name)}")
-        self.launcher = Plugins.instance().instantiate_launcher(
+        self.launcher: Any = Plugins.instance().instantiate_launcher(
             hydra_context=replace(context, config_loader=FrozenConfigs()),  # type: ignore[arg-type]
-            task_function=partial(worker.work, name, self.folder, os.getpid(), sys.path),
+            task_function=partial(worker.work, name, self.folder, sys.path),
             config=config,
         )
-        if "SlurmLauncher" in config.hydra.launcher._target_ and store.is_sqlite:
-            print("Warning: SQLite is not safe on a disk that machines share. Set MLFLOW_TRACKING_URI to a server.")
+        engine = type(self.launcher).__name__
+        self.slurm = self._prepare_slurm() if engine == "SlurmLauncher" else None
+        if engine == "JoblibLauncher":
+            self.launcher.joblib |= {"initializer": start_local_worker, "initargs": (os.getpid(), _gpus(config))}
+            self.launcher.joblib |= {"n_jobs": workers(config), "batch_size": 1}
         self.results: dict[str, RunRecord] = {}
         self.trained = self.reused = 0
+
+    def _prepare_slurm(self) -> SlurmJobs:
+        self.launcher.params["name"] += f"-{fingerprint(str(self.folder))[:8]}"  # this folder's and this name's alone
+        jobs = SlurmJobs(self.launcher.params["name"])
+        logging.getLogger("submitit").setLevel(logging.ERROR)  # it warns at each look where Slurm keeps no accounts
+        if self.store.is_sqlite:
+            print("Warning: SQLite is not safe on a disk that machines share. Set MLFLOW_TRACKING_URI to a server.")
+        return jobs
 
     @contextmanager
     def session(self, most_runs: int) -> Iterator[None]:
@@ -57,12 +93,20 @@ class Runner:
         pause = 0.1 if sys.stderr.isatty() else 30  # a log file keeps every redraw
         self.progress = tqdm(total=most_runs, bar_format=shape, smoothing=0, leave=False, mininterval=pause, delay=1)
         try:
+            self._clear_jobs()  # of a command that was killed
             self.outbox.deliver(self.store)
             yield
         finally:
             self.progress.close()
+            self._clear_jobs()
             lock.release()
         print(f"{self.trained} runs trained, {self.reused} reused.\n")
+
+    def _clear_jobs(self) -> None:
+        if self.slurm:
+            self.slurm.cancel()
+        for file in [*self.folder.glob("*.json"), *self.folder.glob("*.started")]:
+            file.unlink(missing_ok=True)
 
     def finish(self, runs: Sequence[RunRecord]) -> None:
         """Put each run into `results`, finished or failed."""
@@ -74,7 +118,8 @@ class Runner:
         self.progress.total = max(self.progress.total - len(stored), self.trained + len(todo))
         if todo:
             with self._delivering():
-                self._train(todo)
+                for start in range(0, len(todo), LONGEST_ARRAY):
+                    self._train(todo[start : start + LONGEST_ARRAY])
             self.trained += len(todo)
             # Another process, such as `ablate report`, may have delivered some.
             if any(run.key not in self.results for run in todo):
@@ -83,7 +128,6 @@ class Runner:
     def _train(self, runs: Sequence[RunRecord]) -> None:
         for run in runs:
             write_atomically(self.folder / f"{run.key}.json", json.dumps(asdict(run)))
-            (self.folder / f"{run.key}.started").unlink(missing_ok=True)
         error = self._launch(runs)
         left = [run for run in runs if (self.folder / f"{run.key}.json").exists()]
         suspects = [run for run in left if (self.folder / f"{run.key}.started").exists()]
@@ -91,19 +135,19 @@ class Runner:
             (self.folder / f"{run.key}.started").unlink(missing_ok=True)
         if left and not suspects:
             raise OSError(f"the launcher could not start the runs: {error}")
-        if suspects and len(runs) == 1:
-            self.outbox.put(replace(runs[0], error=f"its worker died: {error}"), {})
-        elif suspects:
-            # A worker that dies takes its neighbours with it. Alone, only the guilty run fails again.
-            for run in suspects:
+        for run in suspects:
+            if self.slurm or len(runs) == 1:
+                self.outbox.put(replace(run, error=f"its worker died: {error}"), {})
+            else:  # a local worker that dies takes its neighbours with it; alone, only the guilty run fails again
                 self._train([run])
-            if waiting := [run for run in left if run not in suspects]:
-                self._train(waiting)
+        if waiting := [run for run in left if run not in suspects]:
+            self._train(waiting)
 
     def _launch(self, runs: Sequence[RunRecord]) -> str:
         """Return what the launcher raised, as one line."""
+        launch = partial(self.launcher.launch, [[f"job={run.key}"] for run in runs], initial_job_idx=self.trained)
         try:
-            jobs = self.launcher.launch([[f"job={run.key}"] for run in runs], initial_job_idx=self.trained)
+            jobs = self.slurm.wait_for(launch, lambda: any(self.folder.glob("*.started"))) if self.slurm else launch()
         except Exception as error:
             return " ".join(str(error).split())[:300]
         for job in jobs:

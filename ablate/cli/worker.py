@@ -1,33 +1,27 @@
 """Train one run, in whichever process the launcher chose, and leave the result in the outbox."""
 
 import json
-import os
 import sys
-import threading
 import time
 import traceback
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
-import filelock
 import torch
 from omegaconf import DictConfig
 
 from ablate import training
 from ablate.cli import identity
 from ablate.cli.arms import Part
+from ablate.cli.engines import start_slurm_job
 from ablate.cli.setup import SETUP_KEYS, Setup, load_setup, transform_of
-from ablate.files import work_folder
 from ablate.records import RunRecord
 from ablate.tracking import Outbox, redact
 
 
-def work(name: str, folder: Path, launcher: int, import_path: list[str], config: DictConfig) -> None:
-    """The task function of a sweep's job. `launcher` is the id of the process that started the sweep."""
-    if os.getppid() == launcher:
-        _end_with(launcher)
+def work(name: str, folder: Path, import_path: list[str], config: DictConfig) -> None:
+    """The task function of a sweep's job. Its two files tell the parent whether it began and whether it ended."""
+    start_slurm_job()
     sys.path += [entry for entry in import_path if entry not in sys.path]
     job = folder / f"{config.job}.json"
     job.with_suffix(".started").touch()
@@ -38,7 +32,7 @@ def work(name: str, folder: Path, launcher: int, import_path: list[str], config:
 def train(name: str, run: RunRecord) -> None:
     try:
         run, files = _train(name, run)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         run = replace(run, error=redact(" ".join(f"{type(error).__name__}: {error}".split())))
         files = {"traceback.txt": redact(traceback.format_exc()).encode()}
     Outbox(name).put(run, files)
@@ -54,7 +48,6 @@ def rebuild(run: RunRecord) -> tuple[Setup, list[Part]]:
 
 
 def _train(name: str, run: RunRecord) -> tuple[RunRecord, dict[str, bytes]]:
-    _claim_gpu()
     setup, parts = rebuild(run)
     transforms, conditions = setup.transforms(parts, run.seed), setup.conditions[run.split]
     start = time.perf_counter()
@@ -80,29 +73,3 @@ def _train(name: str, run: RunRecord) -> tuple[RunRecord, dict[str, bytes]]:
 
 def _gpu_name() -> str:
     return torch.cuda.get_device_name() if torch.cuda.is_initialized() else "none"
-
-
-@cache
-def _claim_gpu() -> filelock.BaseFileLock | None:
-    """Workers take numbered seats, held until they end, and so spread evenly over the GPUs."""
-    seat = 0
-    while torch.cuda.device_count() > 1:
-        with suppress(filelock.Timeout):
-            lock = filelock.FileLock(work_folder("locks") / f"gpu-seat-{seat}", timeout=0)
-            lock.acquire()
-            torch.cuda.set_device(seat % torch.cuda.device_count())
-            return lock
-        seat += 1
-    return None
-
-
-@cache
-def _end_with(parent: int) -> None:
-    """A parent that is killed cannot stop its workers, so each watches for that."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -44,16 +44,27 @@ def create(path: Path, initialise: Callable[[str], object]) -> None:
             building.mkdir(exist_ok=True)
             with TemporaryDirectory(dir=building) as folder:
                 initialise(uri_of(Path(folder, path.name)))
+                _tidy_default_experiment(Path(folder, path.name), path.parent / ARTIFACTS / "0")
                 shutil.move(Path(folder, path.name), path)
         shutil.rmtree(building, ignore_errors=True)
     lock.unlink(missing_ok=True)  # whoever still waits for it will find the database
 
 
+def _tidy_default_experiment(path: Path, artifacts: Path) -> None:
+    """MLflow would keep its files in mlruns/ of whichever folder the store was created from."""
+    artifacts.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE experiments SET artifact_location = ?", [artifacts.as_uri()])
+
+
 def follow_move(path: Path) -> None:
     """Point our experiments at the artifacts beside the database. MLflow keeps absolute paths and cannot edit them."""
-    ours = "SELECT experiment_id, artifact_location FROM experiments JOIN experiment_tags USING (experiment_id)"
+    ours = (
+        "SELECT experiment_id, artifact_location FROM experiments WHERE artifact_location LIKE 'file:%/mlartifacts/%'"
+        " AND (experiment_id = 0 OR experiment_id IN (SELECT experiment_id FROM experiment_tags WHERE key = ?))"
+    )
     with closing(sqlite3.connect(path, timeout=60)) as database, database:
-        for experiment, old in database.execute(f"{ours} WHERE key = ?", [FORMAT_TAG]).fetchall():
+        for experiment, old in database.execute(ours, [FORMAT_TAG]).fetchall():
             folder = path.parent / ARTIFACTS / unquote(old).rpartition("/")[2]
             if old == folder.as_uri() or not folder.is_dir():
                 continue

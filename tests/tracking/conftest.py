@@ -41,7 +41,7 @@ def project(tmp_path, empty_database, monkeypatch):
     """A working folder with an empty store, and a name that breaks careless URIs."""
     folder = tmp_path / "wh?t = 100%41 é#"
     folder.mkdir()
-    shutil.copy(empty_database, folder)
+    shutil.copytree(empty_database.parent, folder, dirs_exist_ok=True)
     monkeypatch.chdir(folder)
     monkeypatch.delenv("ABLATE_HOME")
     return folder

@@ -77,6 +77,7 @@ def test_any_name_works_and_stays_apart(store, project, record, name):
     assert store.study(name).name == name
     assert set(store.names()) == {"other", name}
     assert [path.name for path in project.parent.iterdir()] == [project.name]
+    assert len(list(project.glob("mlartifacts/*/*/artifacts/file"))) == 1
 
 
 def test_a_retried_run_replaces_its_failure_and_a_finished_one_stays(store, mlflow, record):
@@ -188,7 +189,7 @@ def test_stores_that_cannot_be_used_are_refused_in_one_line(project):
     (project / "notes.db").write_text("not a database, and worth keeping")
     with pytest.raises(OSError, match=r"^The store at .* cannot be used: .*not a database$"):
         Store("sqlite:///notes.db")
-    assert sorted(path.name for path in project.iterdir()) == ["mlflow.db", "notes.db"]
+    assert sorted(path.name for path in project.iterdir()) == ["mlartifacts", "mlflow.db", "notes.db"]
 
 
 def test_a_newer_format_is_refused(store, record, monkeypatch):

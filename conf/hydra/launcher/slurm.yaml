@@ -3,9 +3,11 @@
 defaults:
   - submitit_slurm
 
-name: ablate
+name: ablate  # a checksum of the folder and the study is appended
 timeout_min: 720  # of one run; submitit's own hour would cut off many real ones
 cpus_per_task: 1
 mem_gb: 4
 array_parallelism: 64
 stderr_to_stdout: true
+setup: # shell lines that run before each job
+  - export OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK
