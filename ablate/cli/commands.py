@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-import joblib
 from omegaconf import DictConfig
 
 from ablate.cli.arms import Part
@@ -48,8 +47,3 @@ def introduce(name: str, setup: Setup, parts: Sequence[Part], config: Config) ->
     print(f"{name}", *(f"  {line}" for line in setup.corpus.summary), sep="\n")
     for warning in [*setup.corpus.warnings, *warnings]:
         print(f"Warning: {warning}")
-
-
-def workers(composed: DictConfig) -> int:
-    launcher = composed.hydra.launcher
-    return joblib.effective_n_jobs(launcher.n_jobs) if "n_jobs" in launcher else launcher.get("array_parallelism", 1)

@@ -96,6 +96,8 @@ class Setup:
         warnings = self.task.check(augmentations)
         if self.trainer is None:
             training.check_encoder(self.encoder, self.settings["features"]["bins"])
+        else:
+            training.check_trainer(self.trainer)
         unheard = set(digest_files(condition_files(self.settings["conditions"])))
         files = [file for step in augmentations for file in step.source_files()]
         for file, digest in zip(files, digest_files(files), strict=True):

@@ -14,7 +14,7 @@ from ablate.cli.arms import Part, parts_of
 from ablate.cli.candidates import candidates
 from ablate.cli.configs import Request, build, resolve
 from ablate.cli.jobs import new_run
-from ablate.cli.launch import Runner
+from ablate.cli.launch import Runner, workers
 from ablate.cli.setup import Setup, load_setup, settings_of
 from ablate.designs import Run
 from ablate.records import RunRecord, StudyRecord
@@ -55,7 +55,7 @@ def study(request: Request, context: HydraContext, composed: DictConfig) -> int:
         return new_run(trained_with, parts_of(run.arm, parts), arm=run.arm, seed=run.seed, split=split)
 
     if config["dry_run"]:
-        _dry_run(name, [job(run) for run in runs], most_runs, setup, parts, commands.workers(composed))
+        _dry_run(name, [job(run) for run in runs], most_runs, setup, parts, workers(composed))
         return 0
     store = Store()
     runner = Runner(name, store, context, composed)
@@ -71,7 +71,7 @@ def study(request: Request, context: HydraContext, composed: DictConfig) -> int:
 
 
 def _dry_run(
-    name: str, first: Sequence[RunRecord], most_runs: int, setup: Setup, parts: dict[str, Part], workers: int
+    name: str, first: Sequence[RunRecord], most_runs: int, setup: Setup, parts: dict[str, Part], at_once: int
 ) -> None:
     try:
         stored = [run for run in Store(create=False).runs(name) if run.setup == setup.fingerprint]
@@ -87,8 +87,8 @@ def _dry_run(
         return
     each = statistics.mean(seconds.values()) if seconds else _probe(setup, parts)
     todo = sum(run.key not in seconds for run in first)
-    least, most = (count * each / workers / 60 for count in (todo, todo + most_runs - len(first)))
-    print(f"At about {each:.1f} s a run, {workers} at a time: {least:.1f} to {most:.1f} minutes.")
+    least, most = (count * each / at_once / 60 for count in (todo, todo + most_runs - len(first)))
+    print(f"At about {each:.1f} s a run, {at_once} at a time: {least:.1f} to {most:.1f} minutes.")
 
 
 def _probe(setup: Setup, parts: dict[str, Part]) -> float:

@@ -1,0 +1,40 @@
+import importlib
+import shutil
+import sys
+
+import numpy as np
+import soundfile
+
+from ablate.augment import Noise
+from ablate.cli.identity import of_transform, with_code
+
+
+def test_noise_is_known_by_its_content_and_not_by_its_path(tmp_path):
+    (tmp_path / "here").mkdir()
+    hum, hiss = np.random.default_rng(0).normal(0, 0.1, (2, 8000))
+    soundfile.write(tmp_path / "here/noise.wav", hum, 8000)
+    shutil.copytree(tmp_path / "here", tmp_path / "there")
+    known = of_transform(Noise(source=tmp_path / "here"))
+    assert of_transform(Noise(source=tmp_path / "there")) == known
+    soundfile.write(tmp_path / "here/noise.wav", hiss, 8000)
+    assert of_transform(Noise(source=tmp_path / "here")) != known
+
+
+def test_a_setting_counts_by_its_value_and_not_by_its_spelling():
+    assert of_transform(Noise(snr_db=[5, 15], p=1)) == of_transform(Noise(snr_db=(5.0, 15.0), p=1.0))
+    assert of_transform(Noise(snr_db=[5, 15])) != of_transform(Noise(snr_db=[5, 16]))
+
+
+def test_the_users_code_counts_with_all_of_their_own_that_it_imports(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
+
+    def after_writing(file, text):
+        (tmp_path / file).write_text(text)
+        importlib.invalidate_caches()
+        return with_code({"_target_": "their_model.Encoder"})
+
+    after_writing("their_layers.py", "WIDTH = 1")
+    first = after_writing("their_model.py", "import json, numpy\nfrom their_layers import WIDTH")
+    assert len(first["_code_"]) == 2
+    assert after_writing("their_notes.py", "unused = True") == first
+    assert after_writing("their_layers.py", "WIDTH = 2") != first
