@@ -1,9 +1,11 @@
 """Batched audio augmentation for PyTorch, with a draw per example that can be read and replayed."""
 
-from ablate.augment.batch import Batch, Draws, Event
+from ablate.augment import paddlespeech
+from ablate.augment.batch import Batch, Draws, Event, pad
 from ablate.augment.compose import Compose, OneOf
 from ablate.augment.features import LogMel, Normalize, Standardize
 from ablate.augment.gain import Gain
+from ablate.augment.kaldi import Dither, KaldiFbank
 from ablate.augment.mixing import CutMix, EventMix, Mixup
 from ablate.augment.noise import Noise
 from ablate.augment.parameters import Choice, Parameter, parameter
@@ -21,11 +23,13 @@ __all__ = [
     "Choice",
     "Compose",
     "CutMix",
+    "Dither",
     "Draws",
     "Event",
     "EventMix",
     "FreqMask",
     "Gain",
+    "KaldiFbank",
     "LogMel",
     "Mixup",
     "Noise",
@@ -46,5 +50,7 @@ __all__ = [
     "Transform",
     "from_config",
     "in_default_order",
+    "pad",
+    "paddlespeech",
     "parameter",
 ]

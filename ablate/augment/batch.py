@@ -87,10 +87,10 @@ class Batch:
             lengths=_checked_lengths(lengths, data),
             labels=None if labels is None else _checked_labels(labels),
             transcripts=transcripts,
-            events=events,
+            events=None if events is None else _checked_events(events),
             ids=None if ids is None else np.asarray(ids.cpu() if isinstance(ids, Tensor) else ids),
             epoch=None if epoch is None else int(epoch),
-            time_stretch_ratio=as_tensor(ratio),
+            time_stretch_ratio=as_tensor(ratio).cpu(),
             draws=draws or {},
         )
         for field in PER_EXAMPLE:
@@ -135,8 +135,7 @@ class Batch:
 
     def column(self, values: np.ndarray) -> Tensor:
         """One number per example as a tensor on the batch's device that broadcasts against `data`."""
-        shaped = torch.from_numpy(values.reshape(-1, *[1] * (self.data.ndim - 1)))
-        return shaped.to(self.data.device, self.data.dtype, non_blocking=True)
+        return beside(self.data, values.reshape(-1, *[1] * (self.data.ndim - 1)))
 
     def valid(self) -> Tensor:
         """True on valid steps and False on padding. It broadcasts against `data`."""
@@ -176,11 +175,23 @@ def as_tensor(values: Any) -> Tensor:
     return torch.from_numpy(array if is_shareable else array.copy())
 
 
+def beside(tensor: Tensor, values: np.ndarray) -> Tensor:
+    """An array on the tensor's device, sent without waiting for it. Floats also take the tensor's dtype."""
+    dtype = tensor.dtype if values.dtype.kind == "f" else None
+    return torch.from_numpy(values).to(tensor.device, dtype, non_blocking=True)
+
+
+def pad(clips: Sequence[Any]) -> tuple[Tensor, list[int]]:
+    """Arrays or tensors of any lengths as the `data` and `lengths` of a Batch."""
+    tensors = [as_tensor(clip) for clip in clips]
+    return torch.nn.utils.rnn.pad_sequence(tensors, batch_first=True), [len(tensor) for tensor in tensors]
+
+
 def _take(values: Any, rows: np.ndarray) -> Any:
     if values is None:
         return None
     if isinstance(values, Tensor):
-        return values.index_select(0, torch.from_numpy(rows).to(values.device, non_blocking=True))
+        return values.index_select(0, beside(values, rows))
     return values[rows] if isinstance(values, np.ndarray) else [values[row] for row in rows]
 
 
@@ -204,6 +215,12 @@ def _checked_lengths(lengths: Any, data: Tensor) -> Tensor:
     if sizes.min(initial=0) < 0 or sizes.max(initial=0) > width:
         raise ValueError(f"lengths run from {sizes.min()} to {sizes.max()}, but axis 1 (time) has {width} steps")
     return torch.from_numpy(sizes.astype(np.int64))
+
+
+def _checked_events(events: Any) -> Any:
+    if not all(isinstance(own, Sequence) and all(isinstance(event, Event) for event in own) for own in events):
+        raise TypeError('events must hold a list of Event for each example, as in [[Event("dog", 1.0, 2.0)], []]')
+    return events
 
 
 def _checked_labels(labels: Any) -> Tensor:

@@ -12,7 +12,8 @@ from torch import nn
 
 from ablate.augment import recipes
 from ablate.augment.batch import Batch, Draws
-from ablate.augment.features import LogMel
+from ablate.augment.config import refuse_unknown
+from ablate.augment.features import SETTINGS, LogMel
 from ablate.augment.parameters import number
 from ablate.augment.randomness import Random
 from ablate.augment.transform import Call, Common, Transform, from_config
@@ -38,9 +39,6 @@ class Container(Transform):
     def source_files(self) -> list[Path]:
         return [path for member in self.transforms for path in member.source_files()]
 
-    def _default_rate(self) -> float | None:
-        return self.leaves()[0]._default_rate()
-
     def _for_members(self, call: Call, gate: np.ndarray | None) -> Call:
         seed = self.seed if call.seed is None else call.seed
         return dataclasses.replace(call, seed=seed, gate=gate, train=call.train and self.training)
@@ -65,7 +63,7 @@ class Compose(Container):
         super().__init__(transforms, p=p, seed=seed, name=name)
         _check_order(self.leaves())
         self._log_mel = next((leaf.settings() for leaf in self.leaves() if isinstance(leaf, LogMel)), None)
-        self.tested_with = self._log_mel if tested_with is None else dict(tested_with)
+        self.tested_with = self._log_mel if tested_with is None else _checked_settings(tested_with)
 
     @property
     def waveform(self) -> "Compose":
@@ -88,8 +86,13 @@ class Compose(Container):
     ) -> "Compose":
         """Read a recipe or a PaddleSpeech config. `sources` gives transforms, by name, other files to draw from."""
         config = recipes.read(Path(path).expanduser(), sources or {})
-        members = [from_config(member) for member in config.pop("transforms")]
-        return Compose(members, **config if seed is None else config | {"seed": seed})
+        try:
+            members = [from_config(member) for member in config.pop("transforms")]
+            return Compose(members, **config if seed is None else config | {"seed": seed})
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"{path}: {error}") from error
+        except FileNotFoundError as error:
+            raise FileNotFoundError(f"{path}: {error} Edit the file, or load it with sources=.") from error
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a recipe. A source given as a relative path is stored relative to the file."""
@@ -103,6 +106,11 @@ class Compose(Container):
     def forward(self, x: Any, sample_rate: float | None = None, *, train: bool = True, inplace: bool = False) -> Any:
         # With no members there is no domain by which to read a bare array.
         return super().forward(x, sample_rate, train=train, inplace=inplace) if self.leaves() else x
+
+    def _default_rate(self) -> float | None:
+        if self.domain == "features":
+            return 1000 / (self.tested_with or {}).get("hop_ms", 10)
+        return self._log_mel["sample_rate"] if self._log_mel else None
 
     def _run(self, batch: Batch, call: Call) -> Batch:
         if self.tested_with and not self._log_mel:  # LogMel gives its own warning
@@ -137,7 +145,7 @@ class Compose(Container):
 
     def _part(self, start: int, stop: int | None) -> "Compose":
         part = Compose(self._members()[start:stop], self.seed, tested_with=self.tested_with, p=self.p, name=self.name)
-        part.training = self.training
+        part.training, part._streams = self.training, self._streams
         return part
 
 
@@ -173,6 +181,13 @@ def _check_order(leaves: Sequence[Transform]) -> None:
             raise ValueError(f"{type(leaf).__name__} works on {leaf.domain}, but would be given {domain}: {needs}")
         if isinstance(leaf, LogMel):
             domain = "features"
+
+
+def _checked_settings(settings: Any) -> dict[str, float]:
+    if not isinstance(settings, Mapping):
+        raise TypeError(f"tested_with must map {', '.join(SETTINGS)} to numbers, not be {settings!r}")
+    refuse_unknown(settings, SETTINGS, "key of tested_with")
+    return {key: number(key, value, 1) for key, value in settings.items()}
 
 
 def _warn_of_mismatch(batch: Batch, tested: Mapping[str, float]) -> None:

@@ -12,10 +12,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ablate.augment.batch import Batch, Draws
+from ablate.augment.batch import Batch, Draws, beside
 from ablate.augment.parameters import number, one_of, whole_number
 from ablate.augment.transform import Common, Stage, Transform
 
+SETTINGS = ("sample_rate", "bins", "window_ms", "hop_ms")
 POWER_FLOOR = 1e-6  # about white noise at -80 dBFS: digital silence must not become an outlier
 CHUNK_SAMPLES = 2**16  # frames are transformed in chunks that stay in a core's cache
 BAND_BINS = 16  # mel filters per matrix product: each band reads only the frequencies that it covers
@@ -64,7 +65,7 @@ class LogMel(Transform):
         import_torchaudio()
 
     def settings(self) -> dict[str, float]:
-        return {"sample_rate": self.sample_rate, "bins": self.bins, "window_ms": self.window_ms, "hop_ms": self.hop_ms}
+        return {key: getattr(self, key) for key in SETTINGS}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         if batch.sample_rate != self.sample_rate:
@@ -99,7 +100,7 @@ class LogMel(Transform):
 
         counts = np.where(batch.sizes > 0, batch.sizes // hop + 1, 0)
         rows = (np.cumsum(slots) - slots)[:, None] + np.arange(counts.max(initial=0))
-        index = torch.from_numpy(np.minimum(rows, len(mel) - 1)).to(device, non_blocking=True)
+        index = beside(mel, np.minimum(rows, len(mel) - 1))
         return torch.nn.functional.embedding(index, mel.add_(POWER_FLOOR).log_()), counts
 
 
@@ -121,7 +122,7 @@ class Standardize(Transform):
         if self.mean is not None and self.std is not None:
             if len(self.mean) != len(self.std) or not np.isfinite(self.mean + self.std).all() or min(self.std) <= 0:
                 raise ValueError("mean and std must hold one finite number per bin each, and std must be positive")
-            self._fixed = torch.tensor([self.mean, self.std], dtype=torch.float64)
+            self._fixed = np.array([self.mean, self.std], dtype=np.float64)
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         data = batch.data
@@ -130,7 +131,7 @@ class Standardize(Transform):
                 raise ValueError(
                     f"the statistics are for {self._fixed.shape[1]} bins, the features have {data.shape[2]}"
                 )
-            mean, std = self._fixed.to(data.device, data.dtype, non_blocking=True)
+            mean, std = beside(data, self._fixed)
             return batch.replace(data=(data - mean).div_(std))
         # Measured from the first frame, a constant bin is exactly zero, not rounding error to be scaled up.
         valid, frames = batch.valid().to(data.dtype), batch.column(np.maximum(batch.sizes, 1))

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ablate.augment.batch import Batch, Draws, Event
+from ablate.augment.batch import Batch, Draws, Event, beside
 from ablate.augment.parameters import Parameter, number, parameter
 from ablate.augment.randomness import Random
 from ablate.augment.transform import Common, Stage, Transform
@@ -138,12 +138,11 @@ def _beta(alpha: float, random: Random) -> np.ndarray:
 
 
 def _rows(values: Tensor, rows: np.ndarray) -> Tensor:
-    return values.index_select(0, torch.from_numpy(rows).to(values.device, non_blocking=True))
+    return values.index_select(0, beside(values, rows))
 
 
 def _blend(values: Tensor, partner: np.ndarray, weight: np.ndarray) -> Tensor:
-    own_share = torch.from_numpy(weight[:, None]).to(values.device, values.dtype, non_blocking=True)
-    return _rows(values, partner).lerp_(values, own_share)
+    return _rows(values, partner).lerp_(values, beside(values, weight[:, None]))
 
 
 def _weighted(events: Events, weight: float) -> list[Event]:

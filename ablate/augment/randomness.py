@@ -6,11 +6,13 @@ generator has state to share, repeat or disturb.
 
 import hashlib
 import os
+import secrets
 from typing import Any
 
 import numpy as np
 import torch
 
+from ablate.augment.batch import Batch
 from ablate.augment.parameters import Choice, Parameter, parameter
 
 _GOLDEN = 0x9E3779B97F4A7C15
@@ -55,12 +57,33 @@ class Random:
         return low + (high - low) * self.uniform()
 
 
-def process_identity() -> tuple[int, int]:
-    """The rank, and the loader worker's seed, which PyTorch renews for each worker in each epoch."""
-    worker = torch.utils.data.get_worker_info()
-    distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
-    rank = torch.distributed.get_rank() if distributed else int(os.environ.get("RANK") or 0)
-    return rank, 0 if worker is None else worker.seed
+class Streams:
+    """Gives a transform its Random for each batch: by the examples' ids, or without them a new one for every call."""
+
+    def __init__(self) -> None:
+        self._own_seed = secrets.randbits(64)
+        self._calls = 0
+        self._parent_rank = 0
+
+    def open(self, batch: Batch, seed: int | None, name: str) -> Random:
+        epoch = None if batch.epoch is None else int(batch.epoch)
+        if batch.ids is not None:
+            return Random((self._own_seed if seed is None else seed, name, epoch), batch.ids)
+        if seed is None:
+            return Random((secrets.randbits(64),), np.arange(len(batch)))
+        self._calls += 1
+        worker = torch.utils.data.get_worker_info()  # PyTorch renews its seed for each worker in each epoch
+        place = (self._calls, 0 if worker is None else worker.seed, self._rank())
+        return Random((seed, name, epoch, *place), np.arange(len(batch)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A spawned loader worker is not in the process group, so it has to be told its rank.
+        return vars(self) | {"_parent_rank": self._rank()}
+
+    def _rank(self) -> int:
+        if torch.distributed.is_available() and torch.distributed.is_initialized():
+            return torch.distributed.get_rank()
+        return int(os.environ.get("RANK") or self._parent_rank)
 
 
 def _digest(value: Any) -> int:

@@ -40,9 +40,9 @@ def read(path: Path, sources: Mapping[str, Any]) -> dict[str, Any]:
         # Not resolve(): a `..` must undo the same symbolic link that `to_yaml` saw.
         _move_relative_sources(config, lambda source: os.path.normpath(path.parent / source))
     else:
-        from ablate.augment import paddlespeech  # it imports Compose
+        from ablate.augment.paddlespeech.configs import translate  # its package imports Compose
 
-        config = {"transforms": paddlespeech.translate(document, path)}
+        config = {"transforms": translate(document, path), "tested_with": {}}
     _override_sources(config, sources)
     return config
 

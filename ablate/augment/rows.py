@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ablate.augment.batch import PER_EXAMPLE, Batch
+from ablate.augment.batch import PER_EXAMPLE, Batch, beside
 
 
 def with_zero_padding(batch: Batch) -> Batch:
@@ -41,10 +41,9 @@ def put_rows(batch: Batch, rows: np.ndarray, part: Batch, *, overwrite: bool) ->
     data = fit_width(batch.data, width)
     if data is batch.data and not overwrite:
         data = data.clone()
-    index = torch.from_numpy(rows).to(data.device, non_blocking=True)
     # Rows were zero beyond their old length, so what lies beyond both the old and the new needs no writing.
     written = min(width, int(max(batch.sizes[rows].max(), part.sizes.max())))
-    data[:, :written].index_copy_(0, index, fit_width(part.data, written).to(data.dtype))
+    data[:, :written].index_copy_(0, beside(data, rows), fit_width(part.data, written).to(data.dtype))
     return batch.replace(data=data, **fields)
 
 
@@ -74,6 +73,6 @@ def _put(values: Any, rows: np.ndarray, new: Any) -> Any:
     if values is None:
         return None
     if isinstance(values, Tensor):
-        return values.index_copy(0, torch.from_numpy(rows).to(values.device, non_blocking=True), new.to(values.dtype))
+        return values.index_copy(0, beside(values, rows), new.to(values.dtype))
     replaced = dict(zip(rows.tolist(), new, strict=True))
     return [replaced.get(row, value) for row, value in enumerate(values)]

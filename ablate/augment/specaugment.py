@@ -5,7 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 import torch
 
-from ablate.augment.batch import Batch, Draws, Event
+from ablate.augment.batch import Batch, Draws, Event, beside
 from ablate.augment.parameters import Choice, Parameter, number, one_of, parameter, whole_number
 from ablate.augment.randomness import Random
 from ablate.augment.rows import host_array
@@ -73,7 +73,7 @@ class FreqMask(Transform):
         self, width: Parameter = (0, 27), count: int = 2, fill: str = "zero", **common: Unpack[Common]
     ) -> None:
         super().__init__(**common)
-        self.width = parameter("width", width, 0)
+        self.width = _checked_width("width", width)
         self.count = whole_number("count", count, 0, MOST_MASKS)
         self.fill = one_of("fill", fill, FILLS)
 
@@ -109,7 +109,7 @@ class TimeMask(Transform):
         **common: Unpack[Common],
     ) -> None:
         super().__init__(**common)
-        self.width = parameter("width", width, 0)
+        self.width = _checked_width("width", width)
         self.count = whole_number("count", count, 0, MOST_MASKS)
         self.max_fraction = number("max_fraction", max_fraction, 0, 1)
         self.adaptive_width = number("adaptive_width", adaptive_width, 0, 1)
@@ -156,9 +156,9 @@ class SpecAugment(Transform):
         **common: Unpack[Common],
     ) -> None:
         super().__init__(**common)
-        self.freq_width = parameter("freq_width", freq_width, 0)
+        self.freq_width = _checked_width("freq_width", freq_width)
         self.freq_count = whole_number("freq_count", freq_count, 0, MOST_MASKS)
-        self.time_width = parameter("time_width", time_width, 0)
+        self.time_width = _checked_width("time_width", time_width)
         self.time_count = whole_number("time_count", time_count, 0, MOST_MASKS)
         self.max_frames, self.max_fraction, self.max_count, self.fill = max_frames, max_fraction, max_count, fill
         self.adaptive_width, self.adaptive_count = adaptive_width, adaptive_count
@@ -181,6 +181,13 @@ class SpecAugment(Transform):
         if draws["centre"].any():
             batch = _warp(batch, draws["centre"], draws["moved_to"])
         return _mask(batch, draws, self.fill)
+
+
+def _checked_width(name: str, value: Any) -> Parameter:
+    width = parameter(name, value, 0, 2**31)
+    if np.any(np.mod(width.values if isinstance(width, Choice) else width, 1)):
+        raise ValueError(f"{name} counts bins or frames, so it takes whole numbers, not {value}")
+    return width
 
 
 def _widths(width: Parameter, count: int, random: Random) -> np.ndarray:
@@ -211,9 +218,9 @@ def _warp(batch: Batch, centres: np.ndarray, targets: np.ndarray) -> Batch:
     fraction = position - whole
     weights = np.stack([np.ones_like(fraction), fraction, fraction**2, fraction**2 * fraction]).T @ _CUBIC
     data = torch.nn.functional.embedding_bag(
-        torch.from_numpy(taps.T.copy()).to(batch.data.device, non_blocking=True),
+        beside(batch.data, taps.T.copy()),
         batch.data.reshape(-1, bins),
-        per_sample_weights=torch.from_numpy(weights).to(batch.data.device, batch.data.dtype, non_blocking=True),
+        per_sample_weights=beside(batch.data, weights),
         mode="sum",
     )
     rate = batch.sample_rate
@@ -232,8 +239,8 @@ def _mask(batch: Batch, draws: Draws, fill: str) -> Batch:
         value = data.mean(dim=(1, 2), keepdim=True) * batch.column(data.shape[1] / batch.sizes)
 
     if host_array(data) is None:  # one pass that keeps gradients and never waits for a device
-        hidden_frames = torch.from_numpy(_covered(runs, data.shape[1])).to(data.device, non_blocking=True)
-        hidden_bins = torch.from_numpy(_covered(bands, data.shape[2])).to(data.device, non_blocking=True)
+        hidden_frames = beside(data, _covered(runs, data.shape[1]))
+        hidden_bins = beside(data, _covered(bands, data.shape[2]))
         data = torch.where(hidden_frames[:, :, None] | hidden_bins[:, None, :], value, data)
     else:  # several times faster, as it touches only what is masked
         data = data.clone()

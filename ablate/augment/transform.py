@@ -1,7 +1,6 @@
 """The base class: it owns the gate, random numbers, padding and the record, so a transform only draws and applies."""
 
 import functools
-import secrets
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -13,9 +12,9 @@ import torch
 from torch import Tensor, nn
 
 from ablate.augment import config
-from ablate.augment.batch import LAYOUTS, Batch, Domain, Draws, as_tensor
+from ablate.augment.batch import LAYOUTS, Batch, Domain, Draws, as_tensor, pad
 from ablate.augment.parameters import number, whole_number
-from ablate.augment.randomness import Random, process_identity
+from ablate.augment.randomness import Random, Streams
 from ablate.augment.rows import clear_padding, fit_width, put_rows, with_zero_padding
 
 
@@ -60,7 +59,21 @@ class Call:
         return not is_callers and not data.requires_grad
 
 
-class Transform(nn.Module):
+def _also_module_apply(apply: Callable[..., Batch]) -> Callable[..., Batch]:
+    """`model.apply(init_weights)` calls `apply(function)` on every child, transforms included."""
+
+    @functools.wraps(apply)
+    def either(self: Any, batch: Any, *args: Any, **kwargs: Any) -> Any:
+        return nn.Module.apply(self, batch) if callable(batch) else apply(self, batch, *args, **kwargs)
+
+    return either
+
+
+# Hidden from type checkers, which would hold every subclass's `apply` to the signature of nn.Module's.
+_Module: Any = nn.Module
+
+
+class Transform(_Module):
     """A random change to audio or features, applied to each example with probability `p`.
 
     A subclass keeps each argument of its `__init__` in an attribute of the same name, and writes `draw` and `apply`.
@@ -78,14 +91,12 @@ class Transform(nn.Module):
             raise ValueError(f"{type(self).__name__} is preprocessing, which every example gets: p must be 1")
         self.seed = None if seed is None else whole_number("seed", seed)
         self.name = name or type(self).__name__.lower()
-        self._own_seed = secrets.randbits(64)
-        self._calls = 0
-        self._rank = 0
+        self._streams = Streams()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if "apply" in vars(cls):
-            cls.apply = _also_module_apply(cls.apply)  # type: ignore[method-assign]
+            cls.apply = _also_module_apply(cls.apply)
         if cls.domain == "features" and cls.stage <= Stage.LOG_MEL:
             cls.stage = Stage.TIME_MASK
 
@@ -93,10 +104,9 @@ class Transform(nn.Module):
         """Plain data for every example. A False in an `applied` field leaves that example alone."""
         return {}
 
-    def apply(self, batch: Batch, draws: Draws = ...) -> Batch:  # type: ignore[override, assignment]
+    @_also_module_apply
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
         """A pure function of the examples that passed the gate, zero-padded, and their draws."""
-        if callable(batch):
-            return super().apply(batch)
         raise NotImplementedError(f"{type(self).__name__} must define apply(batch, draws)")
 
     def source_files(self) -> list[Path]:
@@ -108,18 +118,18 @@ class Transform(nn.Module):
         return [self]
 
     def forward(self, x: Any, sample_rate: float | None = None, *, train: bool = True, inplace: bool = False) -> Any:
-        """Transform a Batch, an array or a tensor, and return the same kind.
+        """Transform a Batch, an array, a tensor or a list of clips of any lengths, and return the same kind.
 
         With `inplace`, a result of the input's shape is also written into the input.
         """
         batch = self._as_batch(x, sample_rate)
         out = self._start(batch, Call(train, batch.data))
-        if inplace and out.data.shape == batch.data.shape:
-            out = out.replace(data=batch.data.copy_(out.data))
         if isinstance(x, Batch):
-            return out
-        data = out.data if np.ndim(x) == batch.data.ndim else out.data[0]
-        return data if isinstance(x, Tensor) else data.numpy()
+            return out.replace(data=_like(x.data, out.data, inplace))
+        if isinstance(x, list):
+            clips = zip(x, out.data, out.lengths.tolist(), strict=True)
+            return [_like(old, new[:size], inplace) for old, new, size in clips]
+        return _like(x, out.data if x.ndim == batch.data.ndim else out.data[0], inplace)
 
     def replay(self, batch: Batch, draws: Mapping[str, Mapping[str, Any]]) -> Batch:
         """The output that was recorded as `draws` for this batch, again."""
@@ -133,10 +143,6 @@ class Transform(nn.Module):
         arguments = ", ".join(f"{key}={value!r}" for key, value in config.arguments(self).items())
         return f"{type(self).__name__}({arguments})"
 
-    def __getstate__(self) -> dict[str, Any]:
-        # A spawned loader worker is not in the process group, so it has to be told its rank.
-        return super().__getstate__() | {"_rank": process_identity()[0] or self._rank}
-
     def _default_rate(self) -> float | None:
         return 100 if self.domain == "features" else None
 
@@ -145,15 +151,19 @@ class Transform(nn.Module):
             if sample_rate not in (None, x.sample_rate):
                 raise ValueError(f"sample_rate={sample_rate} contradicts the Batch's {x.sample_rate}: leave it out")
             return x
-        if not isinstance(x, np.ndarray | Tensor):
-            raise TypeError(f"{type(self).__name__} takes a Batch, a numpy array or a tensor, not {type(x).__name__}")
-        data, axes = as_tensor(x), 1 if self.domain == "waveform" else 2
+        clips = x if isinstance(x, list) and x else [x]
+        if not all(isinstance(clip, np.ndarray | Tensor) for clip in clips):
+            raise TypeError(
+                f"{type(self).__name__} takes a Batch, a numpy array, a tensor, or a list of arrays or tensors"
+            )
+        data, lengths = pad(x) if isinstance(x, list) else (as_tensor(x), None)
+        axes = 1 if self.domain == "waveform" else 2
         if data.ndim not in (axes, axes + 1):
             raise ValueError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not shape {tuple(data.shape)}")
         if data.ndim == axes and any(leaf.mixes for leaf in self.leaves()):
             raise ValueError("mixing needs several clips, and got one: mix whole batches, in a collate function")
         rate = self._default_rate() if sample_rate is None else sample_rate
-        batch = Batch(data[None] if data.ndim == axes else data, 1 if rate is None else rate)
+        batch = Batch(data[None] if data.ndim == axes else data, 1 if rate is None else rate, lengths)
         if rate is None:
             raise ValueError(f"{type(self).__name__} needs the audio's rate: call it with sample_rate=, or on a Batch")
         return batch
@@ -162,6 +172,8 @@ class Transform(nn.Module):
         """Run on zero padding, and give back the caller's own padding unless the lengths changed."""
         cleared = with_zero_padding(batch)
         out = self._run(cleared, call)
+        if out is cleared:
+            return batch
         if cleared is not batch and out.data.shape == batch.data.shape and torch.equal(out.lengths, batch.lengths):
             return out.replace(data=torch.where(batch.valid(), out.data, batch.data))
         return out
@@ -185,14 +197,7 @@ class Transform(nn.Module):
         return self._apply_gated(batch.replace(draws={**batch.draws, name: draws}), draws, call)
 
     def _gate(self, batch: Batch, name: str, call: Call) -> tuple[Random, np.ndarray]:
-        seed = self.seed if call.seed is None else call.seed
-        if batch.ids is not None:
-            random = Random((self._own_seed if seed is None else seed, name, batch.epoch), batch.ids)
-        else:
-            self._calls += 1
-            rank, worker = process_identity()
-            context = (secrets.randbits(64) if seed is None else seed, name, batch.epoch, self._calls, worker)
-            random = Random((*context, rank or self._rank), np.arange(len(batch)))
+        random = self._streams.open(batch, self.seed if call.seed is None else call.seed, name)
         gate = (random.uniform() < self.p) & (batch.sizes > 0)
         return random, gate if call.gate is None else gate & call.gate
 
@@ -227,14 +232,12 @@ def from_config(mapping: Mapping[str, Any]) -> Transform:
     return config.build(mapping, Transform)
 
 
-def _also_module_apply(apply: Callable[..., Any]) -> Any:
-    """`model.apply(init_weights)` calls `apply(function)` on every child, transforms included."""
-
-    @functools.wraps(apply)
-    def either(self: Transform, batch: Any, *args: Any, **kwargs: Any) -> Any:
-        return nn.Module.apply(self, batch) if callable(batch) else apply(self, batch, *args, **kwargs)
-
-    return either
+def _like(given: Any, data: Tensor, inplace: bool) -> Any:
+    result = data if isinstance(given, Tensor) else data.numpy()
+    if not inplace or given.shape != result.shape:
+        return result
+    given[...] = result
+    return given
 
 
 def _blanked(drawn: Draws, applied: np.ndarray) -> Draws:

@@ -1,0 +1,244 @@
+"""What every transform promises: each exported class with its defaults, and each shipped option."""
+
+import dataclasses
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+import yaml
+
+from ablate import augment
+from ablate.augment import Batch, Compose, Event, Gain, Noise, OneOf, Speed, Transform, from_config
+
+RATE = 8000
+CONF = Path(__file__).parents[2] / "conf"
+
+
+def all_configs():
+    configs = {
+        "Compose": Compose([Speed(), Noise(), Gain()]).to_config(),
+        "OneOf": OneOf([Speed(), Noise()]).to_config(),
+    }
+    for name in augment.__all__:
+        cls = getattr(augment, name)
+        if isinstance(cls, type) and issubclass(cls, Transform) and cls is not Transform and name not in configs:
+            rate = {"sample_rate": RATE} if issubclass(cls, augment.LogMel) else {}
+            configs[name] = {"_target_": f"ablate.augment.{name}", **rate}
+    return configs | SHIPPED
+
+
+SHIPPED = {
+    f"{path.parent.name}={path.stem}": yaml.safe_load(path.read_text())
+    for path in sorted(CONF.glob("*/*.yaml"))
+    if "\n_target_: ablate.augment." in path.read_text()
+}
+CONFIGS = all_configs()
+CLASSES = {name: getattr(augment, config["_target_"].rpartition(".")[2]) for name, config in CONFIGS.items()}
+AUGMENTATIONS = [name for name, cls in CLASSES.items() if not cls.preprocessing]
+
+every_transform = pytest.mark.parametrize("name", CONFIGS)
+every_augmentation = pytest.mark.parametrize("name", AUGMENTATIONS)
+
+
+@pytest.fixture(scope="module")
+def build(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recordings")
+    for seed in range(3):
+        decay = np.random.default_rng(seed).uniform(-0.5, 0.5, 1500) * np.exp(-np.arange(1500) / 400)
+        soundfile.write(folder / f"{seed}.wav", decay, RATE)
+
+    def build(name, **changes):
+        source = {"source": str(folder)} if CONFIGS[name].get("source") == "???" else {}
+        return from_config(CONFIGS[name] | source | {"p": 1, "seed": 0} | changes)
+
+    return build
+
+
+def batch_for(transform, shares=(1.0, 0.6, 0.83, 0.9, 0.55, 0.7)):
+    shape, rate = ((4000,), RATE) if transform.domain == "waveform" else ((320, 40), 100)
+    count = len(shares)
+    data = 0.1 * torch.randn(count, *shape, generator=torch.Generator().manual_seed(0))
+    batch = Batch(
+        data,
+        rate,
+        lengths=[round(share * shape[0]) for share in shares],
+        labels=torch.eye(count),
+        events=[[Event(f"sound {row}", 0.1, 0.2)] for row in range(count)],
+        ids=np.arange(count) * 7 + 3,
+        epoch=2,
+    )
+    return batch.replace(data=data * batch.valid())
+
+
+def some_rows(name):
+    return {"p": 0.6} if name in AUGMENTATIONS else {}
+
+
+def assert_same(first, second, tolerance=0.0):
+    torch.testing.assert_close(first.data, second.data, rtol=tolerance, atol=tolerance)
+    torch.testing.assert_close(first.labels, second.labels)
+    torch.testing.assert_close(first.time_stretch_ratio, second.time_stretch_ratio)
+    assert first.lengths.tolist() == second.lengths.tolist()
+    assert first.events == second.events
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_option_spells_out_every_parameter(name, build):
+    assert set(SHIPPED[name]) == set(build(name).to_config()) - {"seed"}
+
+
+@every_transform
+def test_it_changes_the_data_and_leaves_the_input_untouched(name, build):
+    for transform in (build(name), build(name, **some_rows(name))):
+        batch = batch_for(transform)
+        out = transform(batch)
+        assert not torch.equal(out.data, batch.data)
+        assert_same(batch, batch_for(transform))
+        assert batch.draws == {}
+
+
+@every_transform
+def test_it_leaves_the_global_generators_alone(name, build):
+    before = torch.get_rng_state(), pickle.dumps(np.random.get_state())
+    transform = build(name, seed=None)
+    transform(batch_for(transform).replace(ids=None))
+    assert torch.equal(torch.get_rng_state(), before[0])
+    assert pickle.dumps(np.random.get_state()) == before[1]
+
+
+@pytest.mark.parametrize("name", [name for name, cls in CLASSES.items() if not cls.mixes])
+def test_an_example_alone_comes_out_as_in_its_batch(name, build):
+    transform = build(name, **some_rows(name))
+    batch = batch_for(transform)
+    out = transform(batch)
+    for row in range(len(batch)):
+        assert_same(transform(batch.select([row])), out.select([row]), tolerance=1e-4)
+
+
+@every_augmentation
+def test_draws_replay_from_plain_lists_under_another_seed(name, build):
+    transform = build(name, p=0.6)
+    batch = batch_for(transform)
+    out = transform(batch)
+    table = {name: {key: values.tolist() for key, values in drawn.items()} for name, drawn in out.draws.items()}
+    assert all(len(column) == len(batch) for drawn in table.values() for column in drawn.values())
+    assert_same(build(name, p=0.6, seed=1).replay(batch, table), out)
+
+
+@every_augmentation
+def test_the_seed_and_the_epoch_decide_the_draws(name, build):
+    transform = build(name)
+    batch = batch_for(transform)
+    out = transform(batch)
+    assert_same(transform(batch), out)
+    assert not torch.equal(transform(batch.replace(epoch=3)).data, out.data)
+    assert not torch.equal(build(name, seed=1)(batch).data, out.data)
+
+
+@every_augmentation
+def test_examples_that_the_gate_stops_are_unchanged_and_record_nothing(name, build):
+    transform = build(name, p=0.5)
+    batch = batch_for(transform, shares=[1.0, 0.6] * 6)
+    out = transform(batch)
+    stopped = np.flatnonzero(~out.draws[transform.name]["applied"])
+    assert 0 < len(stopped) < len(batch)
+    assert_same(out.select(stopped), batch.select(stopped))
+    for values in out.draws[transform.name].values():
+        assert np.isnan(values[stopped]).all() if values.dtype.kind == "f" else not values[stopped].any()
+
+
+@every_augmentation
+def test_it_is_the_identity_in_evaluation_and_at_p_zero(name, build):
+    batch = batch_for(build(name))
+    for out in (build(name).eval()(batch), build(name)(batch, train=False), build(name, p=0)(batch)):
+        assert_same(out, batch)
+
+
+@pytest.mark.parametrize("name", [name for name in CONFIGS if name not in AUGMENTATIONS])
+def test_preprocessing_stays_on_in_evaluation(name, build):
+    batch = batch_for(build(name))
+    assert_same(build(name).eval()(batch, train=False), build(name)(batch))
+
+
+@every_transform
+def test_it_survives_pickling_and_its_config_after_use(name, build):
+    transform = build(name)
+    batch = batch_for(transform)
+    out = transform(batch)
+    assert_same(pickle.loads(pickle.dumps(transform))(batch), out)
+    config = yaml.safe_load(yaml.safe_dump(transform.to_config()))
+    assert_same(from_config(config)(batch), out)
+    assert all(f"{key}=" in repr(transform) for key in config if key != "_target_")
+
+
+@every_transform
+def test_padding_is_never_measured_or_written(name, build):
+    transform = build(name, **some_rows(name))
+    batch = batch_for(transform)
+    out = transform(batch)
+    assert not (out.data * ~out.valid()).any()
+
+    junk = batch.replace(data=torch.cat([torch.where(batch.valid(), batch.data, 7), batch.data * 0 + 7], dim=1))
+    out_of_junk = transform(junk)
+    rows = range(len(batch))
+    assert_same(out_of_junk.replace(data=out_of_junk.data * out_of_junk.valid()).select(rows), out, tolerance=1e-4)
+    if out.lengths.tolist() == batch.lengths.tolist():
+        assert (torch.where(junk.valid(), 7, out_of_junk.data) == 7).all()
+
+
+@every_transform
+@pytest.mark.parametrize("dtype", [torch.float64, torch.float16, torch.bfloat16])
+def test_the_dtype_is_kept(name, dtype, build):
+    transform = build(name, **some_rows(name))
+    batch = batch_for(transform)
+    out = transform(batch.replace(data=batch.data.to(dtype)))
+    assert out.data.dtype == dtype
+    assert out.data.isfinite().all()
+
+
+@every_transform
+def test_empty_very_short_and_silent_clips_give_finite_output(name, build):
+    transform = build(name)
+    full = batch_for(transform)
+    for lengths in ([0, 1, 2, 3, 17, 300], [1] * 6, [0] * 6):
+        short = dataclasses.replace(full, lengths=lengths, events=None).select(range(6))
+        out = transform(short)
+        assert out.data.isfinite().all()
+        assert out.lengths.max() <= out.data.shape[1]
+        assert (out.lengths[short.lengths == 0] == 0).all()
+    assert transform(full.replace(data=torch.zeros_like(full.data))).data.isfinite().all()
+    assert len(transform(full.select([]))) == 0
+
+
+@every_transform
+def test_a_bare_array_or_tensor_comes_back_as_the_same_kind(name, build):
+    batch = batch_for(build(name), shares=[1.0] * 3)
+    from_array = build(name)(batch.data.numpy(), sample_rate=batch.sample_rate)
+    from_tensor = build(name)(batch.data, sample_rate=batch.sample_rate)
+    assert isinstance(from_array, np.ndarray)
+    assert torch.equal(torch.from_numpy(from_array), from_tensor)
+    if not CLASSES[name].mixes:
+        assert build(name)(batch.data[0], sample_rate=batch.sample_rate).ndim == from_tensor.ndim - 1
+
+
+@every_transform
+def test_a_model_that_holds_it_can_still_initialise_its_weights(name, build):
+    transform, seen = build(name), []
+    model = torch.nn.Sequential(transform, torch.nn.Linear(1, 1))
+    assert model.apply(seen.append) is model
+    assert transform in seen
+    assert list(model.state_dict()) == ["1.weight", "1.bias"]
+
+
+@every_transform
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+def test_cuda_agrees_with_the_cpu(name, build):
+    transform = build(name, **some_rows(name))
+    batch = batch_for(transform)
+    out = transform(batch.to("cuda"))
+    assert out.data.is_cuda
+    assert not out.lengths.is_cuda
+    assert_same(out.to("cpu"), transform(batch), tolerance=2e-3)
