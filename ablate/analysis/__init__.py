@@ -3,7 +3,7 @@
 from ablate.analysis.arms import BASELINE, arm_of, group_of, parts_of
 from ablate.analysis.conclusion import Conclusion, Step, best_path, conclude
 from ablate.analysis.criteria import Criteria, Scores
-from ablate.analysis.sampling import Sampling, bootstrap
+from ablate.analysis.sampling import Counts, Sampling, bootstrap
 from ablate.analysis.table import analyse, scores_of
 from ablate.analysis.verdicts import Analysis, Effect, Pair, compare, gains_between
 
@@ -11,6 +11,7 @@ __all__ = [
     "BASELINE",
     "Analysis",
     "Conclusion",
+    "Counts",
     "Criteria",
     "Effect",
     "Pair",

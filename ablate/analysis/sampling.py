@@ -43,7 +43,9 @@ def bootstrap(recipe: Sequence[Counts], baseline: Sequence[Counts], groups: np.n
     if units < 2:
         return known
 
-    counts = np.array([*recipe, *baseline], dtype=float).transpose(2, 1, 0, 3)  # example, side of the ratio, run, column
+    counts = np.array([*recipe, *baseline], dtype=float).transpose(
+        2, 1, 0, 3
+    )  # example, side of the ratio, run, column
     totals = np.zeros((units, *counts.shape[1:]))
     np.add.at(totals, [numbers[name] for name in names], counts)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -86,6 +86,12 @@ class Analysis:
     @cached_property
     def interactions(self) -> pd.DataFrame:
         return _frame(self.pairs, [*(field.name for field in fields(Pair)[:-1]), "verdict", "why"])
+
+    def withheld(self, why: str) -> "Analysis":
+        """The same estimates with no bounds, and so with no verdicts."""
+        unbounded: dict[str, Any] = {"low": -math.inf, "high": math.inf, "why": why}
+        pairs = [replace(pair, added_low=-math.inf, added_high=math.inf, **unbounded) for pair in self.pairs]
+        return replace(self, gains=[replace(effect, **unbounded) for effect in self.gains], pairs=pairs)
 
 
 def _frame(records: Sequence[Any], columns: list[str]) -> pd.DataFrame:

@@ -25,7 +25,7 @@ class Question:
     `longer` are the arms to train again, beside the baseline, for more epochs.
     """
 
-    candidates: tuple[str, ...]
+    candidates: tuple[str, ...] = ()
     seeds: int | Literal["auto"] | None = None
     higher_is_better: bool = True
     first_seed: int = 0

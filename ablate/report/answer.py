@@ -1,0 +1,112 @@
+"""The answer in plain sentences: what to use, what helps, what hurts and which pairs cancel."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from ablate.analysis import BASELINE, Effect
+from ablate.report.document import Note
+from ablate.report.findings import Findings
+from ablate.report.wording import count, listing
+
+MEANINGS = {
+    "factorial": "averaged over the other candidates being on and off, not over the baseline",
+    "leave_one_out": "of the full recipe over the recipe without that part",
+}
+PAIR_LEADS = {"cancels": "Pairs that cancel", "synergy": "Pairs with synergy", "overlaps": "Pairs that overlap"}
+
+
+def meaning(found: Findings) -> str:
+    """What this design's gains are."""
+    return MEANINGS.get(found.design, "over the baseline")
+
+
+def advice(found: Findings) -> Note:
+    """What to use. Only a confirmed gain is called one."""
+    study, units, recipe = found.study, found.units, found.recipe
+    if not found.learnt:
+        return Note(
+            f"Its {study.metric} is {units.score(found.mean(BASELINE, condition='clean'))}, and always giving the same "
+            f"answer scores {units.score(study.trivial_score or 0)}. Check the labels, train for longer or add data.",
+            "No verdicts: the baseline does not beat a constant guess.",
+            verdict="hurts",
+        )
+    if recipe is None and not study.finished:
+        return Note("The search has not ended.", "No recipe yet.")
+    if recipe is None:
+        return Note("That takes finished runs of the baseline and of another arm.", "No recipe.")
+    if recipe == BASELINE:
+        return Note(
+            f"Nothing that was tried beat its {study.metric} of {units.score(found.mean(BASELINE))} on {study.target} "
+            f"by more than the margin, {units.margin(found.analysis.margin)}.",
+            "Keep the baseline.",
+        )
+    if study.target not in found.confirmations:
+        return Note(
+            "It was picked by the same scores that measure it, which flatters it. "
+            "It has no runs on a test split with fresh seeds to confirm it.",
+            f"{recipe} looks best, but is not confirmed.",
+        )
+    effect = found.confirmations[study.target].effect
+    before, after = (units.score(found.mean(arm, "confirm")) for arm in (BASELINE, recipe))
+    leads = {
+        "helps": f"Use {recipe}.",
+        "hurts": f"Keep the baseline: {recipe} won the search, but hurt on the test split.",
+        "no effect": f"Keep the baseline: {recipe} won the search, but had no effect on the test split.",
+        "unclear": f"{recipe} is the best guess, but its gain is not confirmed.",
+    }
+    interval = effect.why or f"{units.level} interval {units.interval(effect.low, effect.high)}"
+    return Note(
+        f"On the test split, with {count(effect.seeds, 'fresh seed')}, {study.target} {study.metric} went from {before} "
+        f"to {after}: a gain of {units.gain(effect.gain)}{units.suffix} ({interval}).",
+        leads[effect.verdict],
+        verdict=effect.verdict,
+    )
+
+
+def headline_gain(found: Findings) -> str:
+    """The confirmed gain, for the list of studies."""
+    if not found.learnt:
+        return "no better than a constant guess"
+    if confirmation := found.confirmations.get(found.study.target):
+        return f"{found.study.metric} {found.units.effect(confirmation.effect)}, {confirmation.effect.verdict}"
+    return "" if found.recipe in (None, BASELINE) else "not confirmed"
+
+
+def verdicts(found: Findings) -> Iterator[Note]:
+    if not found.learnt or not found.ranked:
+        return
+    study, unit = found.study, found.units.suffix.strip()
+    where = " on validation" if study.study_command else ""
+    yield Note(f"Gains in {study.target} {study.metric}{where}{f', in {unit}' * bool(unit)}, {meaning(found)}:")
+    for verdict in ("helps", "hurts", "no effect", "unclear"):
+        effects = _with_verdict(found.ranked, verdict)
+        reasons = "".join(f" No interval where {why}." for why in dict.fromkeys(e.why for e in effects) if why)
+        if effects or verdict in ("helps", "hurts"):
+            text = _gains(found, effects) or "none shown"
+            yield Note(f"{text}.{reasons}", f"{verdict.capitalize()}:", verdict=verdict if effects else "")
+    yield from _pairs(found)
+    for condition, analysis in list(found.analyses.items())[1:]:
+        settled = {verdict: _with_verdict(analysis.gains, verdict) for verdict in ("helps", "hurts")}
+        text = "; ".join(f"{verdict}: {_gains(found, effects)}" for verdict, effects in settled.items() if effects)
+        yield Note(f"{text or 'nothing is shown to help or hurt'}.", f"In {condition},")
+
+
+def _pairs(found: Findings) -> Iterator[Note]:
+    pairs = found.analysis.pairs
+    tag = " (exploratory)" if found.design == "forward" else ""
+    for verdict, lead in {**PAIR_LEADS, "stacks": "Pairs that stack"}.items():
+        names = [f"{pair.first}+{pair.second}" for pair in pairs if pair.verdict == verdict]
+        if names:
+            yield Note(f"{listing(names)}.", f"{lead}{tag}:", verdict=verdict)
+        elif pairs and verdict == "cancels":
+            unclear = sum(pair.verdict == "unclear" for pair in pairs)
+            yield Note(f"none shown; {unclear} of {count(len(pairs), 'pair')} unclear.", f"{lead}{tag}:")
+
+
+def _with_verdict(effects: Iterable[Effect], verdict: str) -> list[Effect]:
+    chosen = [effect for effect in effects if effect.verdict == verdict]
+    return sorted(chosen, key=lambda effect: -abs(effect.gain)) if verdict in ("helps", "hurts") else chosen
+
+
+def _gains(found: Findings, effects: Iterable[Effect]) -> str:
+    return listing(f"{e.arm} ({found.units.gain(e.gain)})" if math.isfinite(e.gain) else e.arm for e in effects)

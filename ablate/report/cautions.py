@@ -1,0 +1,201 @@
+"""What could mislead a reader of this study."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ablate.analysis import BASELINE, Effect, compare, group_of
+from ablate.report.document import Note
+from ablate.report.findings import Findings
+from ablate.report.wording import count, listing
+
+SELDOM = 0.1  # share of the model's inputs
+MOST_SEEDS_ADVISED = 100
+
+
+def urgent(found: Findings) -> list[Note]:
+    """Those that belong beside the answer, also in the terminal."""
+    checks = [_unfinished, _lost_runs, _synthetic, *([_inert, _judged_on_clean] if found.learnt else [])]
+    return [note for check in checks for note in check(found)]
+
+
+def further(found: Findings) -> list[Note]:
+    checks = [_trades, _harmed_classes, _budget, _test_split, _unclear, _scale] if found.learnt else [_budget]
+    return [note for check in [*checks, _model, _warnings] for note in check(found)]
+
+
+def more_seeds(effect: Effect) -> str:
+    if effect.more_seeds is None:
+        return ""
+    return f"about {effect.more_seeds}" if effect.more_seeds <= MOST_SEEDS_ADVISED else f"over {MOST_SEEDS_ADVISED}"
+
+
+def _unfinished(found: Findings) -> Iterator[Note]:
+    if not found.study.finished:
+        yield Note("All of this may change. The same command goes on from here.", "The study is unfinished.")
+
+
+def _lost_runs(found: Findings) -> Iterator[Note]:
+    lost = found.lost
+    if not lost.empty:
+        missing = int((lost["status"] == "missing").sum())
+        kinds = {"failed": len(lost) - missing, "missing": missing}
+        yield Note(
+            f"They belong to {listing(lost['arm'].unique())}. Leaving them out widens the intervals, "
+            "and flatters an arm whose bad runs are the ones that fail.",
+            f"{listing(count(number, f'{kind} run') for kind, number in kinds.items() if number)}.",
+        )
+
+
+def _synthetic(found: Findings) -> Iterator[Note]:
+    if found.study.synthetic:
+        yield Note("These verdicts show how ablate works, not what helps on real audio.", "The data is synthetic.")
+
+
+def _inert(found: Findings) -> Iterator[Note]:
+    for candidate, share in found.study.changed.items():
+        if share < SELDOM:
+            yield Note(
+                f"It changed {share:.0%} of the examples checked, so its verdict says little about the augmentation. "
+                "Check its p and its strength, and that the clips are long enough for it.",
+                f"{candidate} {'seldom' if share else 'never'} changed the model's input.",
+            )
+
+
+def _judged_on_clean(found: Findings) -> Iterator[Note]:
+    study = found.study
+    robust = [name for name in found.candidates if re.search("noise|reverb", f"{name} {study.parameters.get(name)}")]
+    if study.target == "clean" and robust and (study.study_command or found.conditions[1:]):
+        option = "target=" if study.study_command else "--target "
+        others = " or ".join(option + name for name in found.conditions[1:]) or f"a condition as the {option[:-1]}"
+        yield Note(
+            f"That undersells {listing(robust)} if your audio will be noisy or reverberant: then use {others}.",
+            "Clean audio decided.",
+        )
+
+
+def _trades(found: Findings) -> Iterator[Note]:
+    tables = {
+        "": {condition: analysis.gains for condition, analysis in found.analyses.items()},
+        " on the test split": {condition: [entry.effect] for condition, entry in found.confirmations.items()},
+    }
+    for where, by_condition in tables.items():
+        clean = {effect.arm: effect for effect in by_condition.get("clean", [])}
+        for condition, effects in by_condition.items():
+            trades = [
+                f"{e.arm} ({found.units.gain(clean[e.arm].gain)} clean, {found.units.gain(e.gain)} {condition})"
+                for e in effects
+                if e.arm in clean and {e.verdict, clean[e.arm].verdict} == {"helps", "hurts"}
+            ]
+            if trades:
+                yield Note(f"{listing(trades)}.", f"Trades between clean and {condition}{where}:")
+
+
+def _harmed_classes(found: Findings) -> Iterator[Note]:
+    overall = {
+        effect.arm: {label: effects[effect.arm] for label, effects in found.class_effects.items()}
+        for effect in found.ranked
+        if effect.verdict == "helps"
+    }
+    if (confirmation := found.confirmations.get(found.study.target)) and confirmation.effect.gain > 0:
+        overall["On the test split, the recipe"] = dict(found.confirmed_class_effects)
+    for name, classes in overall.items():
+        harmed = [f"{label} ({100 * e.gain:.1f} points of F1)" for label, e in classes.items() if e.verdict == "hurts"]
+        if harmed:
+            yield Note(f"{listing(harmed)}.", f"{name} gains overall and hurts a class:")
+
+
+def _budget(found: Findings) -> Iterator[Note]:
+    if found.curves.empty and not found.study.study_command:
+        return
+    if found.longer:
+        if changed := [usual.arm for usual, longer in found.longer if usual.verdict != longer.verdict]:
+            yield Note(f"See {listing(changed)} under Longer training.", "Longer training gave another verdict.")
+        return
+    improving = found.still_improving
+    lead = "Still improving when training stopped." if improving else "Verdicts hold for this training budget."
+    seen = f"The score of {listing(improving)} rose over the last quarter of the epochs. " if improving else ""
+    hurting = [effect.arm for effect in found.ranked if effect.verdict == "hurts"]
+    arms = [arm for arm in dict.fromkeys([found.recipe, *hurting, *improving]) if arm not in (None, BASELINE)]
+    words = [arm if re.fullmatch(r"[A-Za-z][\w+:.]*", arm, re.ASCII) else json.dumps(arm) for arm in arms[:4] if arm]
+    command = found.study.rerun("longer.arms", f"[{','.join(words)}]") if words and not found.curves.empty else ""
+    offer = " This trains for longer and says whether the verdicts hold:" if command else ""
+    yield Note(
+        f"{seen}Augmentation slows learning, so what hurts in short training may help in long.{offer}", lead, command
+    )
+
+
+def _test_split(found: Findings) -> Iterator[Note]:
+    confirmation = found.confirmations.get(found.study.target)
+    sampling = confirmation.sampling if confirmation else None
+    text = "The search's intervals cover the luck of seeds, not the choice of evaluation examples."
+    if confirmation and not sampling:
+        text = "There are no per-example scores, so all intervals cover the luck of seeds, not the choice of examples."
+    elif sampling and sampling.by_group:
+        text += f" The confirmation covers both, by resampling the test split's {sampling.groups} speakers or groups."
+    elif sampling:
+        text += f" The confirmation covers both, by resampling the test split's {sampling.examples:,} examples."
+        if sampling.groups:
+            few = "one speaker or group" if sampling.groups == 1 else f"{sampling.groups} speakers or groups"
+            text += f" They come from {few}, too few to say how the gain varies among others."
+    yield Note(text, "The evaluation set is a sample too.")
+    if found.study.recipes_tested > 1:
+        yield Note(
+            "If you keep the one that confirms best, its gain is flattered: the test split has become validation.",
+            f"{found.study.recipes_tested} recipes have been tried on this test split.",
+        )
+
+
+def _unclear(found: Findings) -> Iterator[Note]:
+    study = found.study
+    if effects := sorted((e for e in found.ranked if e.more_seeds), key=lambda effect: effect.more_seeds or 0):
+        needs = [effect.seeds + (effect.more_seeds or 0) for effect in effects]
+        within_reach = [seeds for seeds in needs if seeds <= max(20, min(needs[0], MOST_SEEDS_ADVISED))]
+        yield Note(
+            "If the gains stay as measured, the further seeds that would settle each are "
+            f"{listing(f'{more_seeds(effect)} for {effect.arm}' for effect in effects)}.",
+            "Unclear does not mean no effect.",
+            study.rerun("seeds", max(within_reach)) if within_reach else "",
+        )
+    if any(effect.seeds == 1 and effect.why for effect in found.ranked):
+        yield Note("Run five or more.", "One seed cannot show how much runs vary.", study.rerun("seeds", 5))
+    if unclear := sum(pair.verdict == "unclear" for pair in found.analysis.pairs):
+        lead = f"{unclear} of {count(len(found.analysis.pairs), 'pair')} unclear."
+        if found.design == "factorial":
+            seeds = 4 * max(effect.seeds for effect in found.ranked)
+            yield Note("Four times the seeds would halve their intervals.", lead, study.rerun("seeds", seeds))
+        elif len(set(map(group_of, found.candidates))) < len(found.candidates):
+            yield Note("Keep one alternative of each augmentation, and add design=factorial.", lead)
+        else:
+            yield Note("A factorial measures all pairs more sharply.", lead, study.rerun("design", "factorial"))
+
+
+def _scale(found: Findings) -> Iterator[Note]:
+    other = "points" if found.units.ratio else "ratio"
+    option = f"scale={other}" if found.study.study_command else f"--scale {other}"
+    text = f"Gains that overlap in points can add up as ratios: {option} shows the other scale."
+    if found.analysis.pairs and all(not score <= 0 for runs in found.scores().values() for score in runs.values()):
+        pairs = compare(found.scores(), replace(found.criteria, scale=other, margin=None), found.design).pairs
+        here = {(pair.first, pair.second): pair.verdict for pair in found.analysis.pairs}
+        changes = [
+            f"{pair.first}+{pair.second} goes from {here[pair.first, pair.second]} to {pair.verdict}"
+            for pair in pairs
+            if here.get((pair.first, pair.second), pair.verdict) != pair.verdict and math.isfinite(pair.excess)
+        ]
+        text += f" There {listing(changes) or 'every pair has the same verdict'}."
+    if skipped := [condition for condition in found.conditions if condition not in found.analyses]:
+        text += f" A score of 0 has no ratio, so there are no verdicts in {listing(skipped)}."
+    yield Note(text, f"Gains are on the {found.criteria.scale} scale.")
+
+
+def _model(found: Findings) -> Iterator[Note]:
+    if found.study.model:
+        yield Note(
+            "A verdict on a small model may not carry over to a large one.", f"The model is {found.study.model}."
+        )
+
+
+def _warnings(found: Findings) -> Iterator[Note]:
+    return (Note(warning, "Warning:") for warning in found.study.warnings)

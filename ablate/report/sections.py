@@ -1,0 +1,278 @@
+"""The evidence behind the answer, section by section. A section with nothing to show is left out."""
+
+import json
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+from typing import Any
+
+from ablate.analysis import BASELINE, Criteria, Effect, Pair
+from ablate.report import answer, cautions, figures
+from ablate.report.document import Block, Cell, Code, Note, Section, Table
+from ablate.report.findings import Findings
+from ablate.report.wording import UNKNOWN, Units, count
+
+MOST_CLASSES = 30
+MOST_IN_MATRIX = 20
+PHASES = {"search": "search", "confirm": "confirmation", "budget": "longer training"}
+
+
+def sections(found: Findings) -> list[Section]:
+    judged = found.learnt and bool(found.ranked)
+    blocks = {
+        "The recipe": _recipe(found),
+        "Effects": _effects(found) if judged else (),
+        "Pairs": _pairs(found) if judged else (),
+        "The path to the recipe": _path(found) if judged else (),
+        "Confirmation": _confirmation(found),
+        "Longer training": _longer(found) if judged else (),
+        "What could mislead": cautions.further(found),
+        "Learning curves": _curves(found),
+        "Classes": _classes(found) if judged else (),
+        "Parameters and runs": _runs(found),
+        "Method": _method(found),
+    }
+    return [section for title, some in blocks.items() if (section := Section(title, list(some))).blocks]
+
+
+def _recipe(found: Findings) -> Iterator[Block]:
+    study = found.study
+    if found.recipe and study.recipe_command:
+        yield Note(f"The search chose {found.recipe}. Train with it:", command=study.recipe_command)
+        yield Note("Or use it in your own code:")
+        rate = study.settings.get("data.sample_rate", "sample_rate")
+        load = f"recipe = Compose.load({json.dumps(study.recipe_path, ensure_ascii=False)})"
+        yield Code(f"from ablate.augment import Compose\n{load}\nfeatures = recipe(clip, sample_rate={rate})", "python")
+
+
+def _effects(found: Findings) -> Iterator[Block]:
+    units = found.units
+    yield Note(
+        f"Each gain is {answer.meaning(found)}, and a positive one is better. A condition's {units.level} intervals "
+        f"hold all at once. The shaded band is the margin, the smallest gain worth having: "
+        f"{units.margin(found.analysis.margin)} in {found.study.target}."
+    )
+    yield figures.effects(found)
+    if found.design == "strength":
+        yield figures.strength(found)
+    columns = [{effect.arm: effect for effect in analysis.gains} for analysis in found.analyses.values()]
+    rows: list[list[Cell | str]] = [
+        [
+            effect.arm,
+            *(_gain(units, column[effect.arm]) if effect.arm in column else UNKNOWN for column in columns),
+            str(effect.seeds),
+            effect.why or cautions.more_seeds(effect),
+        ]
+        for effect in found.ranked
+    ]
+    baseline = [units.score(found.mean(BASELINE, condition=condition)) for condition in found.analyses]
+    seeds = str(sum(map(math.isfinite, found.scores().get(BASELINE, {}).values())))
+    header = ["arm", *found.analyses, "seeds", f"more seeds to settle {found.study.target}"]
+    yield Table(header, [[BASELINE, *baseline, seeds, ""], *rows])
+
+
+def _gain(units: Units, effect: Effect) -> Cell:
+    return Cell(f"{units.gain(effect.gain)} {effect.verdict}", units.interval(effect.low, effect.high), effect.verdict)
+
+
+def _pairs(found: Findings) -> Iterator[Block]:
+    pairs, units = found.analysis.pairs, found.units
+    if not pairs:
+        return
+    yield Note(
+        f"What the two together add to the better one alone, in {found.study.target}. A pair stacks if that is above "
+        "0. It has synergy if it gains more than the sum of its parts, overlaps if it gains less, and cancels if it "
+        "is also worse than its better part."
+    )
+    if found.design == "forward":
+        yield Note(
+            "The search picked their common part for its high score, which tilts them towards overlap.",
+            "These pairs are exploratory.",
+        )
+
+    def added(pair: Pair) -> Cell:
+        return Cell(
+            f"{units.gain(pair.added)} {pair.verdict}", units.interval(pair.added_low, pair.added_high), pair.verdict
+        )
+
+    # With the most paired names first, the matrix has no empty row or column.
+    names = [name for name, _ in Counter(name for pair in pairs for name in (pair.first, pair.second)).most_common()]
+    cells = {tuple(sorted((pair.first, pair.second), key=names.index)): added(pair) for pair in pairs}
+    rows, columns = ([name for name in names if name in set(side)] for side in zip(*cells, strict=True))
+    if len(names) <= MOST_IN_MATRIX:
+        yield Table(["", *columns], [[row, *(cells.get((row, column), "") for column in columns)] for row in rows])
+    yield Table(
+        ["pair", "added to the better part", "excess over the sum"],
+        [
+            [f"{p.first}+{p.second}", added(p), Cell(units.gain(p.excess), p.why or units.interval(p.low, p.high))]
+            for p in pairs
+        ],
+        folded="Each pair's excess over the sum of its parts",
+    )
+
+
+def _path(found: Findings) -> Iterator[Block]:
+    steps, units = found.study.conclusion.path, found.units
+    if not steps:
+        return
+    source = "Gains come from the factorial's fitted model. " if found.design == "factorial" else ""
+    yield Note(
+        f"The best arm of each size is kept if it beats the recipe so far by more than the margin. {source}"
+        "The best of several noisy scores is flattered, so these gains are no verdicts."
+    )
+    if found.design == "forward":
+        yield figures.path(found)
+    rows = [[step.arm, step.over, units.gain(step.gain) + units.suffix, "yes" if step.kept else "no"] for step in steps]
+    yield Table(["best arm", "against", "gain", "kept"], rows)
+
+
+def _confirmation(found: Findings) -> Iterator[Block]:
+    units, tested = found.units, found.study.recipes_tested
+    if not found.confirmations:
+        return
+    yield Note(
+        f"{found.recipe} against the baseline, on the test split and with seeds that the search never used. "
+        "It speaks for the recipe as a whole, not for each part."
+        + (f" Recipes tried on this test split so far: {tested}." if tested else "")
+    )
+    rows = [
+        [
+            condition,
+            *(units.score(found.mean(arm, "confirm", condition)) for arm in (BASELINE, entry.effect.arm)),
+            _gain(units, entry.effect),
+            units.interval(entry.over_seeds.low, entry.over_seeds.high),
+        ]
+        for condition, entry in found.confirmations.items()
+    ]
+    yield Table(["condition", "baseline", "recipe", "gain", "interval over seeds alone"], rows)
+
+
+def _longer(found: Findings) -> Iterator[Block]:
+    def holds(usual: Effect, longer: Effect) -> str:
+        if "unclear" in (usual.verdict, longer.verdict):
+            return "cannot tell"
+        return "yes" if usual.verdict == longer.verdict else "no"
+
+    if found.longer:
+        units, multiple = found.units, found.study.epochs_multiple
+        before, after = (units.score(found.mean(BASELINE, phase)) for phase in ("search", "budget"))
+        yield Note(f"Gains over the baseline, whose own {found.study.metric} went from {before} to {after}.")
+        yield Table(
+            ["arm", "usual epochs", f"{multiple}× the epochs" if multiple > 1 else "more epochs", "verdict holds"],
+            [[a.arm, _gain(units, a), _gain(units, b), holds(a, b)] for a, b in found.longer],
+        )
+
+
+def _curves(found: Findings) -> Iterator[Block]:
+    if not found.curves.empty and (figure := figures.curves(found)).panels:
+        reference = "the runs without it" if found.design in answer.MEANINGS else "the baseline"
+        yield Note(f"{figure.description}, on validation, as a mean over runs. The dashed line is {reference}.")
+        yield figure
+
+
+def _classes(found: Findings) -> Iterator[Block]:
+    if not found.class_effects:
+        return
+    units, arms = Units(Criteria(), percent=True), figures.extremes(found.ranked, 10)
+    columns = {arm: {label: effects[arm] for label, effects in found.class_effects.items()} for arm in arms}
+    if found.confirmed_class_effects:
+        columns["recipe, on test"] = dict(found.confirmed_class_effects)
+    scores, labels = found.classes("search"), list(found.class_effects)
+    text = (
+        f"Change in each class's F1 in {found.study.target}, in points. ▲ and ▼ mark the changes that are clear over "
+        "seeds, allowing for the number of classes and arms; the rest may be noise."
+    )
+    if len(labels) > MOST_CLASSES:
+        text += f" These are the {MOST_CLASSES} of {len(labels):,} classes that fell most under any arm."
+        labels.sort(key=lambda label: min([0, *(e.gain for e in found.class_effects[label].values())]))
+
+    def row(label: str) -> list[Cell | str]:
+        effects = [column.get(label) for column in columns.values()]
+        baseline = units.score(fmean(scores[label].get(BASELINE, {}).values() or [math.nan]))
+        marks = {"helps": "helps", "hurts": "hurts"}
+        return [
+            label,
+            baseline,
+            *(Cell(units.gain(e.gain), verdict=marks.get(e.verdict, "")) if e else "" for e in effects),
+        ]
+
+    yield Note(text)
+    yield Table(["class", "baseline F1", *columns], [row(label) for label in labels[:MOST_CLASSES]])
+
+
+def _runs(found: Findings) -> Iterator[Block]:
+    study = found.study
+    if study.parameters:
+        rows = [
+            [
+                name,
+                ", ".join(f"{key}={_value(value)}" for key, value in config.items()),
+                f"{study.changed[name]:.0%}" if name in study.changed else UNKNOWN,
+            ]
+            for name, config in study.parameters.items()
+        ]
+        yield Table(["candidate", "parameters", "inputs changed"], rows)
+    if not found.lost.empty:
+        lost = found.lost.reindex(columns=["arm", "seed", "phase", "status", "error"]).itertuples(index=False)
+        rows = [
+            [arm, str(seed), PHASES[phase], status.replace("finished", "no score"), why if isinstance(why, str) else ""]
+            for arm, seed, phase, status, why in lost
+        ]
+        yield Note("These runs are left out:")
+        yield Table(["arm", "seed", "phase", "status", "error"], rows)
+
+    links = defaultdict(list)
+    for phase, arm, seed, link in found.runs.reindex(columns=["phase", "arm", "seed", "link"]).itertuples(index=False):
+        links[phase, arm].append((str(seed), link if str(link).startswith(("http://", "https://")) else ""))
+    means = [
+        [
+            arm,
+            PHASES[phase],
+            *(found.units.score(found.mean(arm, phase, condition)) for condition in found.conditions),
+            Cell(links=seeds),
+        ]
+        for (phase, arm), seeds in links.items()
+    ]
+    linked = "; links open while ablate ui is running" if "link" in found.runs else ""
+    yield Table(
+        ["arm", "phase", *found.conditions, "seeds"], means, f"Each arm's mean {study.metric} and its runs{linked}"
+    )
+    if study.settings:
+        settings = [[key, _value(value)] for key, value in study.settings.items()]
+        yield Table(["setting", "value"], settings, folded="Settings that all runs share")
+
+
+def _value(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _method(found: Findings) -> Iterator[Block]:
+    study, criteria = found.study, found.criteria
+    if study.command:
+        yield Note("", "Made with:", study.command)
+    if study.data:
+        yield Code("\n".join(study.data), "text")
+    if study.model:
+        yield Note("Arms differ in augmentation alone, and only the training split is augmented.", "Runs.")
+    error = (
+        "Effects and pairs are fitted together by least squares, and what the fit leaves over gives the error."
+        if found.design == "factorial"
+        else "A gain is a difference of means over seeds. Its variance is the larger of its own arms' and that pooled "
+        "over all arms, leaving out any far noisier than the rest."
+    )
+    looks = f", and between {count(criteria.looks, 'look')} at the scores" if criteria.looks > 1 else ""
+    yield Note(
+        f"{error} The intervals are Student's t. The {100 * (1 - criteria.level):g}% chance of any error in a table is "
+        f"split between its intervals (Bonferroni){looks}.",
+        "Intervals.",
+    )
+    yield Note(
+        "An arm helps if its interval lies above 0 and hurts if it lies below. It has no effect if the interval holds 0 "
+        f"and lies inside the margin, {found.units.margin(found.analysis.margin)}. Anything else is unclear.",
+        "Verdicts.",
+    )
+    logs = " On the ratio scale their gains are natural logarithms of ratios." if found.units.ratio else ""
+    yield Note(
+        f"runs.csv, effects.csv and interactions.csv hold the numbers, in the metric's own units.{logs}", "Files."
+    )

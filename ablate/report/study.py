@@ -1,0 +1,78 @@
+"""All that a report is made from."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ablate.analysis import Conclusion
+
+_FOLDERS_OF_ABSOLUTE_PATH = re.compile(r"""(?<![^\s='"(\[,])/(?:[^\s/'",]+/)+""")
+
+
+@dataclass(frozen=True)
+class Study:
+    """`runs` has a row per run and condition: arm, seed, phase, split, condition, status and the metric.
+
+    It may also have error and link. Everything after it is optional, and the report shows what it is given.
+    """
+
+    name: str
+    metric: str
+    higher_is_better: bool
+    target: str
+    conclusion: Conclusion
+    runs: pd.DataFrame
+    curves: pd.DataFrame = field(default_factory=pd.DataFrame)  # arm, seed, phase, epoch, score
+    per_class: pd.DataFrame = field(default_factory=pd.DataFrame)  # arm, seed, phase, condition, label, score
+    changed: Mapping[str, float] = field(default_factory=dict)  # per candidate: share of model inputs that it changed
+    examples: Mapping[tuple[str, int], Mapping[str, np.ndarray]] = field(default_factory=dict)  # of confirmation runs
+    parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # per candidate
+    settings: Mapping[str, Any] = field(default_factory=dict)  # what all runs share
+    trivial_score: float | None = None  # of a constant guess
+    data: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    synthetic: bool = False
+    model: str = ""
+    percent: bool = False  # whether scores are fractions, to be shown as percentages
+    command: str = ""
+    recipe_command: str = ""
+    recipe_path: str = ""
+    study_command: str = ""  # `command` as a study, without its design and seeds
+    recipes_tested: int = 0  # on this data's test split, by any study in the store
+    epochs_multiple: int = 1
+    finished: bool = True
+
+    def rerun(self, key: str, value: object) -> str:
+        """The command with one setting changed; empty for scores that we did not train."""
+        if not self.study_command:
+            return ""
+        afresh = key == "design" or self.conclusion.design == "sweep"
+        words = shlex.split(self.study_command if afresh else self.command)
+        return shlex.join([*(word for word in words if not word.startswith(f"{key}=")), f"{key}={value}"])
+
+    def portable(self) -> Self:
+        """The study without this machine's folders, since reports get committed and sent around."""
+        texts = ("command", "recipe_command", "recipe_path", "study_command")
+        cleaned = {
+            name: _portable(getattr(self, name)) for name in (*texts, "parameters", "settings", "data", "warnings")
+        }
+        errors = {"error": self.runs["error"].map(_portable)} if "error" in self.runs else {}
+        return replace(self, **cleaned, runs=self.runs.assign(**errors))
+
+
+def _portable(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _portable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_portable(item) for item in value]
+    if not isinstance(value, str) or "/" not in value:
+        return value
+    for folder, short in ((Path.cwd(), ""), (Path.home(), "~/")):
+        value = re.sub(rf"(?<![\w./~-]){re.escape(str(folder))}/", short, value)
+    return _FOLDERS_OF_ABSOLUTE_PATH.sub(".../", value)

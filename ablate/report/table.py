@@ -1,0 +1,98 @@
+"""A study from anybody's table of runs."""
+
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from ablate.analysis import BASELINE, Criteria, arm_of, conclude, scores_of
+from ablate.report.study import Study
+from ablate.tables import Table, column_name, read_table
+
+DEFAULTS = {"phase": "search", "split": "", "condition": "clean", "status": "finished", "design": "sweep", "looks": "1"}
+PHASES = ("search", "confirm", "budget")
+MOST_ARMS = 2000
+
+
+def study_from_table(
+    path: str | Path,
+    metric: str,
+    higher_is_better: bool,
+    *,
+    baseline: str = BASELINE,
+    margin: float | None = None,
+    level: float = 0.95,
+    scale: str = "points",
+    target: str | None = None,
+) -> Study:
+    """Needs the columns arm, seed and the metric, and understands the others of a report's own runs.csv."""
+    metric = column_name(metric)
+    runs = _read_runs(read_table(path, ["arm", "seed", metric, *DEFAULTS]), metric, baseline)
+    conditions = list(runs["condition"].unique())
+    target = target.casefold() if target else conditions[0] if len(conditions) == 1 else "clean"
+    searched = runs[(runs["phase"] == "search") & (runs["condition"] == target)]
+    if searched.empty:
+        raise ValueError(f"{path} has no search run in {target!r}: give --target one of {', '.join(conditions)}")
+    if not (searched["status"] == "finished").any():
+        raise ValueError(f"no run in {path} counts: each needs a {metric}, and any status must be 'finished'")
+
+    looks = searched["looks"].iloc[0]
+    criteria = Criteria(higher_is_better, margin, level, scale, max(int(looks), 1) if looks.isdecimal() else 1)
+    design = searched["design"].iloc[0]
+    if design not in ("forward", "singles", "pairs", "leave_one_out", "factorial"):
+        design = "sweep"
+    arms = list(searched["arm"].unique())
+    if len(arms) > MOST_ARMS:
+        raise ValueError(f"{path} has {len(arms):,} arms and the limit is {MOST_ARMS:,}: use a part of it")
+    if BASELINE not in arms and design != "factorial":
+        raise ValueError(f"no arm in {path} is named {baseline!r}: give --baseline one of {', '.join(arms[:12])}")
+    conclusion = conclude(scores_of(searched, metric), criteria, design)
+    confirmed = set(runs.loc[runs["phase"] == "confirm", "arm"]) - {BASELINE}
+    if len(confirmed) > 1:
+        raise ValueError(f"{path} confirms {len(confirmed)} arms: the phase confirm is for one recipe and the baseline")
+    return Study(
+        name=Path(path).stem,
+        metric=metric,
+        higher_is_better=higher_is_better,
+        target=target,
+        conclusion=replace(conclusion, recipe=confirmed.pop()) if confirmed else conclusion,
+        runs=runs,
+        data=[f"Scores from {Path(path).name}" + (f", with {baseline} as the baseline." * (baseline != BASELINE))],
+    )
+
+
+def _read_runs(table: Table, metric: str, baseline: str) -> pd.DataFrame:
+    if missing := [name for name in ("arm", "seed", metric) if name not in table.columns]:
+        raise ValueError(f"{table.path} has no column {missing[0]!r}; it has {', '.join(table.columns)}")
+    if metric in ("arm", "seed", *DEFAULTS):
+        raise ValueError(f"the column {metric!r} describes a run: give --metric the column of scores")
+    seeds = table.numbers("seed")
+    for row, (arm, seed) in enumerate(zip(table.columns["arm"], seeds, strict=True)):
+        if not arm or seed is None or not seed.is_integer():
+            raise ValueError(f"{table.where(row)}: a run needs an arm, and a whole number as its seed")
+
+    runs = pd.DataFrame({"arm": _arms(table.columns["arm"], baseline), "seed": [int(seed or 0) for seed in seeds]})
+    for name, default in DEFAULTS.items():
+        runs[name] = [cell.casefold() for cell in table.columns[name]] if name in table.columns else default
+    if unknown := set(runs["phase"]) - set(PHASES):
+        raise ValueError(f"{table.path} has the phase {min(unknown)!r}: use {', '.join(PHASES)}, or drop the column")
+    runs[metric] = [math.nan if score is None else score for score in table.numbers(metric)]
+    runs.loc[(runs["status"] == "finished") & ~runs[metric].map(math.isfinite), "status"] = "failed"
+    return runs
+
+
+def _arms(names: list[str], baseline: str) -> list[str]:
+    """One name for each arm, whatever the order and letter case of its parts."""
+    spellings: dict[str, str] = {}
+
+    def arm(name: str) -> str:
+        name = re.sub(r"^'(?=[=+@-])", "", name)  # the guard against spreadsheet formulas in our own files
+        return arm_of(spellings.setdefault(part.strip().casefold(), part.strip()) for part in name.split("+"))
+
+    arms = [arm(name) for name in names]
+    reference = arm(baseline)
+    if reference != BASELINE and BASELINE in arms:
+        raise ValueError(f"an arm is named {BASELINE!r} but the baseline is {baseline!r}: rename that arm")
+    return [BASELINE if name == reference else name for name in arms]

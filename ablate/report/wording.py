@@ -1,0 +1,78 @@
+"""Numbers and lists as a reader wants them."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+
+from ablate.analysis import Criteria, Effect
+
+MOST_NAMED = 8
+UNKNOWN = "n/a"
+
+
+@dataclass(frozen=True)
+class Units:
+    criteria: Criteria
+    percent: bool
+    decimals: int = 1
+
+    @classmethod
+    def of(cls, criteria: Criteria, percent: bool, scores: pd.Series) -> Self:
+        """With enough decimals for three digits of a typical score."""
+        typical = scores.abs().median() * (100 if percent else 1)
+        decimals = 2 - math.floor(math.log10(typical)) if 0 < typical < math.inf else 1
+        return cls(criteria, percent, min(max(decimals, 1), 2 if percent else 12))
+
+    @property
+    def ratio(self) -> bool:
+        return self.criteria.scale == "ratio"
+
+    @property
+    def suffix(self) -> str:
+        return "% relative" if self.ratio else " points" if self.percent else ""
+
+    @property
+    def level(self) -> str:
+        return f"{100 * self.criteria.level:g}%"
+
+    def shown_score(self, score: float) -> float:
+        return 100 * score if self.percent else score
+
+    def shown_gain(self, gain: float) -> float:
+        return 100 * self.criteria.relative(gain) if self.ratio and math.isfinite(gain) else self.shown_score(gain)
+
+    def score(self, score: float) -> str:
+        return f"{self.shown_score(score):.{self.decimals}f}{'%' * self.percent}" if math.isfinite(score) else UNKNOWN
+
+    def gain(self, gain: float) -> str:
+        if not math.isfinite(gain):
+            return UNKNOWN
+        shown, decimals = self.shown_gain(gain), 1 if self.ratio else self.decimals
+        # A bound just above 0 must not look like 0 beside "helps".
+        while round(shown, decimals) == 0 != round(shown, decimals + 3):
+            decimals += 1
+        return f"{shown:+z.{decimals}f}".replace("-", "−")
+
+    def margin(self, margin: float) -> str:
+        return self.gain(margin).lstrip("+") + self.suffix
+
+    def interval(self, low: float, high: float) -> str:
+        return f"{self.gain(low)} to {self.gain(high)}" if math.isfinite(high - low) else "no interval"
+
+    def effect(self, effect: Effect) -> str:
+        return f"{self.gain(effect.gain)}{self.suffix} ({self.interval(effect.low, effect.high)})"
+
+
+def listing(items: Iterable[object], most: int = MOST_NAMED) -> str:
+    """As in "a, b and c", or "a, b and 12 more"."""
+    names = [str(item) for item in items]
+    if len(names) > most + 1:
+        names[most:] = [f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
