@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 
 from ablate.files import work_folder
 
-FORMAT = 1  # raise it when the layout changes, or the audio that the same key would give
+FORMAT = 2  # raise it when the layout changes, or the audio that the same key would give
 KEEP_UNUSED_DAYS = 7
 
 

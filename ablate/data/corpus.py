@@ -107,7 +107,8 @@ class Split:
     def audio(self, index: int) -> np.ndarray:
         return self._read([index])[0]
 
-    def batch(self, indices: Iterable[int], epoch: int = 0) -> Batch:
+    def batch(self, indices: Iterable[int], epoch: int = 0, *, audio: bool = True) -> Batch:
+        """Without `audio` the clips are empty, for a caller that has their features and needs only the labels."""
         ids = [int(index) for index in indices]
         clips = [self.clips[index] for index in ids]
         labels = None
@@ -115,9 +116,9 @@ class Split:
             labels = torch.zeros(len(ids), len(self.classes))
             labels[range(len(ids)), self._class_numbers[ids]] = 1
         return Batch(
-            torch.from_numpy(self._read(ids)),
+            torch.from_numpy(self._read(ids)) if audio else torch.empty(len(ids), 0),
             sample_rate=self.sample_rate,
-            lengths=torch.from_numpy(self.lengths[ids]),
+            lengths=torch.from_numpy(self.lengths[ids] * audio),
             labels=labels,
             transcripts=[clip.text or "" for clip in clips] if self.kind == "text" else None,
             events=[list(clip.events or ()) for clip in clips] if self.kind == "events" else None,
@@ -132,7 +133,7 @@ class Split:
 
     def _read(self, indices: list[int]) -> np.ndarray:
         # Mapped anew for each batch: a lasting map would keep every page that it has touched in the process's memory.
-        stored = np.asarray(np.memmap(self.path, dtype=np.float32, mode="r"))
+        stored = np.asarray(np.memmap(str(self.path), dtype=np.float32, mode="r"))
         lengths = self.lengths[indices]
         data = np.zeros((len(indices), lengths.max()), dtype=np.float32)
         for row, (start, end), length in zip(data, self.spans[indices].tolist(), lengths.tolist(), strict=True):

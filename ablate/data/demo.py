@@ -17,15 +17,16 @@ class _Plan:
     clips: tuple[int, int]  # in the training split, and in each held-out one
     speakers: tuple[int, int]
     words: tuple[int, int]  # the fewest and the most in a clip
+    variety: float = 0.2  # the share of the range of voices that training hears; the held-out splits span it all
 
 
 _PLANS = {
-    "label": _Plan(clips=(400, 300), speakers=(5, 15), words=(1, 1)),
-    "text": _Plan(clips=(300, 120), speakers=(6, 12), words=(2, 4)),
-    "speaker": _Plan(clips=(400, 160), speakers=(40, 16), words=(2, 2)),
-    "events": _Plan(clips=(200, 100), speakers=(5, 10), words=(1, 1)),
+    "label": _Plan(clips=(320, 240), speakers=(4, 12), words=(1, 1)),
+    "text": _Plan(clips=(300, 120), speakers=(4, 12), words=(2, 4)),
+    "speaker": _Plan(clips=(400, 160), speakers=(40, 16), words=(2, 2), variety=1.0),
+    "events": _Plan(clips=(200, 100), speakers=(4, 10), words=(1, 1)),
 }
-_EVENT_WORDS = WORDS[::2]
+_EVENT_WORDS = WORDS[:6]
 
 
 def load_demo(
@@ -48,7 +49,7 @@ def load_demo(
     counts = (train, held_out, held_out)
     splits = {part: _words(part, count, kind, sample_rate, seed) for part, count in zip(SPLITS, counts, strict=True)}
     if kind == "events":
-        scenes = Scenes(counts, seconds=3.0, max_events=3, max_event_seconds=1.0, snr_db=(6, 20), seed=seed)
+        scenes = Scenes(counts, seconds=3.0, max_events=3, max_event_seconds=1.0, snr_db=(0, 15), seed=seed)
         splits = compose_scenes(make_corpus("demo", splits), scenes)
     return make_corpus("demo", splits, synthetic=True)
 
@@ -60,7 +61,8 @@ def _words(part: str, count: int, kind: str, sample_rate: int, seed: int) -> Spl
 
     def produce() -> Iterator[tuple[np.ndarray, tuple[str, str]]]:
         rng = np.random.default_rng([seed, SPLITS.index(part)])
-        voices = [Voice.draw(rng) for _ in range(speakers)]
+        variety = plan.variety if part == "train" else 1.0
+        voices = [Voice.draw(rng, height) for height in np.linspace(-variety, variety, speakers)]
         for row in range(count):
             speaker = row * speakers // count
             others = rng.choice(vocabulary, rng.integers(plan.words[0], plan.words[1] + 1) - 1)

@@ -20,7 +20,8 @@ _SOUNDS = {
     "k": (300, 1900, 2200, 0.0, 0.3, 1700, 0.045),
     " ": (500, 1500, 2500, 0.0, 0.0, 2000, 0.08),
 }
-WORDS = ("mina", "nema", "sola", "sula", "kato", "tako", "fesi", "sife", "lemu", "nilo")
+# Pairs that differ in one vowel, so that a voice of another size can make one sound like the other.
+WORDS = ("mina", "mena", "sola", "sula", "kato", "koto", "fesi", "fese", "lemu", "limu")
 _HOP_SECONDS = 0.008
 _BANDWIDTHS_HZ = (90, 120, 170)
 
@@ -34,11 +35,11 @@ class Voice:
     breath: float
 
     @classmethod
-    def draw(cls, rng: np.random.Generator) -> "Voice":
-        size = rng.uniform(-1, 1)  # a small speaker has both a high pitch and high formants
+    def draw(cls, rng: np.random.Generator, height: float) -> "Voice":
+        """A voice between the lowest (-1) and the highest (1): a small speaker has high pitch and high formants."""
         return cls(
-            pitch_hz=155 * np.exp(0.4 * size + rng.normal(0, 0.12)),
-            formant_scale=np.exp(0.14 * size + rng.normal(0, 0.045, 3)),
+            pitch_hz=155 * np.exp(0.4 * height + rng.normal(0, 0.12)),
+            formant_scale=np.exp(0.33 * height + rng.normal(0, 0.045, 3)),
             pace=np.exp(rng.uniform(-0.22, 0.22)),
             brightness=rng.uniform(0.3, 0.8),
             breath=rng.uniform(0.02, 0.25),
@@ -84,7 +85,9 @@ def speech(seconds: float, sample_rate: int = 16000, seed: int = 0) -> np.ndarra
     """Speech-like audio of an exact length, in a voice that the seed picks."""
     rng = np.random.default_rng(seed)
     words = rng.choice(WORDS, int(seconds * 3) + 2)  # more than the fastest voice can say in that time
-    return speak(" ".join(words), Voice.draw(rng), sample_rate, rng)[: round(seconds * sample_rate)]
+    return speak(" ".join(words), Voice.draw(rng, rng.uniform(-0.5, 0.5)), sample_rate, rng)[
+        : round(seconds * sample_rate)
+    ]
 
 
 def _pulses(pitch_hz: np.ndarray, sample_rate: int) -> np.ndarray:
