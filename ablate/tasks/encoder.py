@@ -2,32 +2,26 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ablate.augment.parameters import number, whole_number
-
-# Convolution libraries plan each new input size afresh, which costs more than a few frames of zeros.
-_SIZE_STEP = 32
 
 
 class ConvEncoder(nn.Module):
     """Convolution, batch norm and ReLU, once for each of `strides`.
 
-    It reads each frame twice: as it is, and less the clip's mean frame. The second view carries over to new
-    voices and microphones, and the first keeps level and colour, so that augmenting them still has an effect.
+    It reads a clip in two parts: the frames less their mean, which carry over to new voices and microphones,
+    and that mean, which keeps level and colour, so that augmenting them still has an effect.
 
-    Clips are laid end to end, so padding costs no time and never enters the batch statistics. Otherwise
+    Only real frames are computed, so padding costs no time and never enters the batch statistics. Otherwise
     an augmentation that changes lengths would also change how every other clip is normalised.
     """
 
     def __init__(
-        self,
-        bins: int,
-        channels: int = 64,
-        strides: Sequence[int] = (2, 2, 2, 1),
-        kernel: int = 5,
-        dropout: float = 0.0,
+        self, bins: int, channels: int = 64, strides: Sequence[int] = (2, 2, 2), kernel: int = 5, dropout: float = 0.0
     ) -> None:
         super().__init__()
         channels, kernel = whole_number("model.channels", channels, 1), whole_number("model.kernel", kernel, 1)
@@ -37,60 +31,59 @@ class ConvEncoder(nn.Module):
             raise ValueError(f"model.strides must list one stride per layer, as in [2,2,1], not {strides!r}")
         strides = [whole_number("each of model.strides", stride, 1, kernel) for stride in strides]
         dropout = number("model.dropout", dropout, 0, 0.9)
+        self.colour = nn.Linear(bins, channels, bias=False)
+        nn.init.zeros_(self.colour.weight)
         self.layers = nn.ModuleList(
-            _Layer(channels if index else 2 * bins, channels, kernel, stride, dropout)
+            _Layer(channels if index else bins, channels, kernel, stride, dropout)
             for index, stride in enumerate(strides)
         )
 
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        counts = lengths.cpu()
-        rows = _places(counts, torch.full_like(counts, features.shape[1])).to(features.device)
-        frames = _with_centred(features.flatten(0, 1).index_select(0, rows), counts.to(features.device))
-        for layer in self.layers:
+        counts = lengths.cpu().numpy()
+        clips, times = _places(counts)
+        frames = _rows(features.flatten(0, 1), clips * features.shape[1] + times)
+        means = torch.segment_reduce(frames, "mean", lengths=lengths, unsafe=True)
+        frames, counts = self.layers[0](frames - _rows(means, clips), counts, self.colour(means))
+        for layer in self.layers[1:]:
             frames, counts = layer(frames, counts)
-        longest = int(counts.max())
-        padded = _spread(frames, _places(counts, torch.full_like(counts, longest)), len(counts) * longest)
-        return padded.view(len(counts), longest, -1), counts.to(lengths.device)
+        padded = _windows(frames, counts, np.arange(len(counts)), np.arange(counts.max())[None])
+        return padded, torch.from_numpy(counts).to(lengths.device)
 
 
 class _Layer(nn.Module):
-    """Maps the frames of all clips, (frames, channels), and their count per clip to the same."""
+    """Maps the frames of all clips, end to end as (frames, channels), and their count per clip to the same."""
 
     def __init__(self, inputs: int, outputs: int, kernel: int, stride: int, dropout: float) -> None:
         super().__init__()
-        self.stride = stride
-        self.gap = -(-(kernel // 2) // stride)
-        self.adds_input = stride == 1 and inputs == outputs
-        # Conv2d, because only it takes channels last, which spares two transposes.
-        self.conv = nn.Conv2d(inputs, outputs, (1, kernel), (1, stride), (0, kernel // 2), bias=False)
-        self.conv.to(memory_format=torch.channels_last)
+        self.stride, self.dropout = stride, dropout
+        self.taps = np.arange(kernel) - kernel // 2
+        # A product with gathered windows: a convolution library would plan each new input size afresh.
+        self.filters = nn.Linear(kernel * inputs, outputs, bias=False)
         self.norm = nn.BatchNorm1d(outputs)
-        self.dropout = dropout
 
-    def forward(self, frames: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        shortened = (lengths + self.stride - 1) // self.stride
-        slots = shortened + self.gap  # zeros between clips keep the kernel from reaching a neighbour
-        size = -(-int(slots.sum()) // _SIZE_STEP) * _SIZE_STEP
-        line = _spread(frames, _places(lengths, slots * self.stride), size * self.stride)
-        line = self.conv(line.view(1, 1, *line.shape).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).reshape(size, -1)
-        output = self.norm(line.index_select(0, _places(shortened, slots).to(line.device))).relu()
+    def forward(self, frames: Tensor, counts: np.ndarray, bias: Tensor | None = None) -> tuple[Tensor, np.ndarray]:
+        shortened = -(-counts // self.stride)
+        clips, times = _places(shortened)
+        output = self.filters(_windows(frames, counts, clips, times[:, None] * self.stride + self.taps).flatten(1))
+        output = self.norm(output if bias is None else output + _rows(bias, clips)).relu_()
         if self.training and self.dropout:
             # Several times faster than nn.Dropout on a CPU.
             output = output * torch.rand_like(output).ge_(self.dropout).div_(1 - self.dropout)
-        return output + frames if self.adds_input else output, shortened
+        return output + frames if self.stride == 1 and output.shape == frames.shape else output, shortened
 
 
-def _with_centred(frames: Tensor, lengths: Tensor) -> Tensor:
-    means = torch.segment_reduce(frames, "mean", lengths=lengths, unsafe=True)
-    return torch.cat([frames, frames - means.repeat_interleave(lengths, 0, output_size=len(frames))], 1)
+def _places(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's clip, and its time within that clip."""
+    clips = np.repeat(np.arange(len(counts)), counts)
+    return clips, np.arange(len(clips)) - (counts.cumsum() - counts)[clips]
 
 
-def _places(lengths: Tensor, slots: Tensor) -> Tensor:
-    """The row of every frame when each clip starts a slot of the given size."""
-    spare = slots - lengths
-    skipped = (spare.cumsum(0) - spare).repeat_interleave(lengths)
-    return torch.arange(len(skipped)) + skipped
+def _windows(frames: Tensor, counts: np.ndarray, clips: np.ndarray, times: np.ndarray) -> Tensor:
+    """For each of `clips`, its frames at a row of `times`, with zeros for the times that lie outside it."""
+    inside = (times >= 0) & (times < counts[clips, None])
+    rows = np.where(inside, (counts.cumsum() - counts)[clips, None] + times, len(frames))
+    return _rows(functional.pad(frames, (0, 0, 0, 1)), rows.ravel()).view(*rows.shape, -1)
 
 
-def _spread(frames: Tensor, places: Tensor, size: int) -> Tensor:
-    return frames.new_zeros(size, frames.shape[1]).index_copy_(0, places.to(frames.device), frames)
+def _rows(table: Tensor, rows: np.ndarray) -> Tensor:
+    return table.index_select(0, torch.from_numpy(rows).to(table.device, non_blocking=True))

@@ -63,7 +63,7 @@ class Features:
         self.stored = _stored(split, Compose([step for step in steps if step.preprocessing]))
 
     def clean(self, indices: np.ndarray, epoch: int = 0) -> Batch:
-        return self.stored.fill(self.split.batch(indices, epoch), np.zeros(len(indices), dtype=bool))
+        return self.stored.fill(self.split.batch(indices, epoch, audio=False), np.zeros(len(indices), dtype=bool))
 
     def augmented(self, indices: np.ndarray, epoch: int) -> Batch:
         if not self.augments:

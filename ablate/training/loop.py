@@ -2,7 +2,8 @@
 
 import io
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def train(
     """Initial weights, batch order and dropout follow from `seed` alone, so arms differ only in `transforms`."""
     task.check([transforms])
     split, device = corpus.splits["train"], settings.torch_device()
-    with own_generators(device):
+    with own_generators(device), _threads(settings.threads):
         reseed(seed, device)
         run = _Run(task, split, transforms, encoder, seed, settings)
         curves = {name: [math.nan] * settings.epochs for name in ("loss", *task.metrics)}
@@ -122,6 +123,16 @@ class _Run:
 
     def model_input(self, transforms: Compose, audio: Batch) -> Batch:
         return self.model.eval().augment(transforms.front_end(transforms.waveform(audio)), transforms.features)
+
+
+@contextmanager
+def _threads(count: int | None) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _examples(scored: Mapping[str, Scores], conditions: Mapping[str, Split]) -> bytes:

@@ -2,5 +2,5 @@
 _target_: ablate.tasks.ConvEncoder
 channels: 64
 strides: [2, 2, 2, 1]  # one layer each; their product is the input frames per output frame
-kernel: 3
+kernel: 5
 dropout: 0.0

@@ -15,6 +15,7 @@ train:
   weight_decay: 0.05
   masks_on: features  # or encoder: warp and masks then act on the encoder's output
   device: auto  # a GPU where there is one
+  threads: 1  # so results repeat exactly; null takes the worker's share of the cores, which suits a large model
 
 features:
   bins: 80

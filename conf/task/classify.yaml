@@ -12,13 +12,14 @@ task:
   usual: { freqmask: keyword, timemask: keyword }
 
 train:
-  epochs: 15
+  epochs: 12
   batch_size: 32
   learning_rate: 0.01  # the peak of a one-cycle schedule
   weight_decay: 0.05
   balance: false  # true: each class weighs the same in the loss
   masks_on: features  # or encoder: warp and masks then act on the encoder's output
   device: auto  # a GPU where there is one
+  threads: 1  # so results repeat exactly; null takes the worker's share of the cores, which suits a large model
 
 features:
   bins: 40

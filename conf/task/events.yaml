@@ -19,6 +19,7 @@ train:
   balance: false  # true: each class weighs the same in the loss
   masks_on: features  # or encoder: warp and masks then act on the encoder's output
   device: auto  # a GPU where there is one
+  threads: 1  # so results repeat exactly; null takes the worker's share of the cores, which suits a large model
 
 features:
   bins: 40
