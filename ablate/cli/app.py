@@ -41,16 +41,15 @@ def run(arguments: Namespace) -> int:
         other_sweeper = any(word.key == "hydra/sweeper" for word in request.words)
         if arguments.command == "study" or (arguments.multirun and not other_sweeper):
             # The sweeper expands the alternatives itself, from the command as typed.
-            shared = [word for word in request.shared if len(word.values) < 2]
-            request.compose(shared)
+            request.compose(request.fixed)
             command = f"hydra.sweeper.command=[{','.join(map(quote, arguments.argv))}]"
-            return app.multirun("config", _unused, [*request.overrides(shared), command])
-        if not arguments.multirun:
-            request.compose(request.words)
-        from ablate.cli.train import train_one
+            return app.multirun("config", _unused, [*request.overrides(request.fixed), command])
+        from ablate.cli.train import train_one, tune
 
-        start = app.multirun if arguments.multirun else app.run
-        start("config", partial(train_one, request), request.overrides(request.words))
+        if arguments.multirun:
+            return tune(request, app.multirun)
+        request.compose(request.words)
+        app.run("config", partial(train_one, request), request.overrides(request.words))
         return 0
 
 
@@ -74,13 +73,16 @@ def _check_words(request: Request, arguments: Namespace) -> None:
         if not study and word.root in STUDY_KEYS:
             hint = "; a sweep takes seed=0,1,2" if word.key == "seeds" else ""
             raise ValueError(f"{word.key} is a setting of `ablate study`{hint}")
-        if len(word.values) > 1 and (reason := _why_one_value(word, request, arguments)):
+        if word.is_sweep and (reason := _why_one_value(word, request, arguments)):
             raise ValueError(f"{word.typed} has several values, but {reason}")
         if study and word.key == "hydra/sweeper":
             raise ValueError("a study has its own sweeper: use another with `ablate train -m`")
 
 
 def _why_one_value(word: Word, request: Request, arguments: Namespace) -> str:
+    if len(word.values) == 1:
+        tuned = any(other.key == "hydra/sweeper" for other in request.words)
+        return "" if tuned else "an interval is for `ablate train -m hydra/sweeper=optuna`; write a range as [a,b]"
     if word.key in ("candidates", "longer.arms"):
         return f"it takes a list: {word.key}=[{','.join(word.values)}]"
     if arguments.command == "study":

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from omegaconf import DictConfig
 
+from ablate import training
 from ablate.cli.arms import Part
 from ablate.cli.configs import STUDY_KEYS, Config, Request
 from ablate.cli.plan import Plan, check_choice
 from ablate.cli.setup import Setup
-from ablate.cli.words import command_line
+from ablate.cli.words import Word, command_line
 
 REPORT_KEYS = ("margin", "level", "scale")
 
@@ -24,13 +25,12 @@ def name_of(config: Config, composed: DictConfig, setup: Setup, suffix: str = ""
 
 
 def new_plan(request: Request, command: str, config: Config) -> Plan:
-    def without(roots: Sequence[str], words: Sequence = request.words) -> str:
+    def without(roots: Sequence[str], words: Sequence[Word] = request.words) -> str:
         return command_line([*request.flags(), *(word.typed for word in words if word.root not in roots)])
 
-    one_valued = [word for word in request.shared if len(word.values) < 2]
     return Plan(
         command=f"ablate {command} {without([])}".strip(),
-        shared=without([*STUDY_KEYS, *REPORT_KEYS, "name", "seed", "hydra"], one_valued),
+        shared=without([*STUDY_KEYS, *REPORT_KEYS, "name", "seed", "hydra"], request.fixed),
         follow_up=f"ablate study {without(['design', 'seeds', 'longer', 'seed'])}".strip(),
         metric=config["metric"],
         target=config["target"],
@@ -38,12 +38,16 @@ def new_plan(request: Request, command: str, config: Config) -> Plan:
     )
 
 
-def introduce(name: str, setup: Setup, parts: Sequence[Part], config: Config) -> None:
+def introduce(setup: Setup, parts: Sequence[Part], composed: DictConfig) -> None:
     """Check what can be checked before training, and say what the data is."""
-    if config["metric"] is not None and setup.trainer is None:
-        check_choice("metric", config["metric"], list(setup.task.metrics))
-    check_choice("target", config["target"], ["clean", *setup.settings["conditions"]])
+    if composed.metric is not None and setup.trainer is None:
+        check_choice("metric", composed.metric, list(setup.task.metrics))
+    check_choice("target", composed.target, ["clean", *setup.settings["conditions"]])
+    if composed.target != "clean" and setup.trainer and not training.check_trainer(setup.trainer):
+        raise ValueError(f"target={composed.target} needs a trainer that takes `conditions` and scores them")
+    if "submitit" not in composed.hydra.launcher._target_:  # a cluster's nodes may have GPUs that this one lacks
+        setup.train_settings.torch_device()
     warnings = dict.fromkeys(warning for arm in ([], *([part] for part in parts)) for warning in setup.check(arm))
-    print(f"{name}", *(f"  {line}" for line in setup.corpus.summary), sep="\n")
+    print(*setup.corpus.summary, sep="\n  ")
     for warning in [*setup.corpus.warnings, *warnings]:
         print(f"Warning: {warning}")

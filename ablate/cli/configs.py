@@ -30,6 +30,7 @@ class Request:
         self.groups = groups.augmentations(config_dir)
         self.words = list({word.key: word for word in map(read, overrides)}.values())
         self.shared = [word for word in self.words if word.root not in self.groups]
+        self.fixed = [word for word in self.shared if not word.is_sweep]
         for word in self.words:
             for option in word.values if word.key in self.options else ():
                 if option not in (known := self.options_of(word.key)):

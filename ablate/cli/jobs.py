@@ -18,8 +18,7 @@ from ablate.records import RunRecord
 
 def new_run(setup: Setup, parts: Sequence[Part], *, arm: str, seed: int, split: str = "valid") -> RunRecord:
     """The record of a run before it trains. It counts as failed until a result says otherwise."""
-    if not isinstance(seed, int) or not 0 <= seed < 2**31:
-        raise ValueError(f"seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}")
+    check_seed(seed)
     config = {**setup.settings, **{part.group: part.config for part in parts}, "seed": seed}
     return RunRecord(
         key=fingerprint(setup.fingerprint, sorted(part.fingerprint for part in parts), str(seed), split),
@@ -35,6 +34,11 @@ def new_run(setup: Setup, parts: Sequence[Part], *, arm: str, seed: int, split: 
         environment=_environment(),
         about={**setup.about, "warnings": [*setup.about["warnings"], *setup.task.check(setup.augmentations(parts))]},
     )
+
+
+def check_seed(seed: object) -> None:
+    if type(seed) is not int or not 0 <= seed < 2**31:
+        raise ValueError(f"seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}")
 
 
 def _params(config: Config, parts: Sequence[Part]) -> Config:

@@ -13,7 +13,7 @@ from ablate.cli import commands, reports
 from ablate.cli.arms import Part, parts_of
 from ablate.cli.candidates import candidates
 from ablate.cli.configs import Request, build, resolve
-from ablate.cli.jobs import new_run
+from ablate.cli.jobs import check_seed, new_run
 from ablate.cli.launch import Runner, workers
 from ablate.cli.setup import Setup, load_setup, settings_of
 from ablate.designs import Run
@@ -23,6 +23,7 @@ from ablate.tracking import Store
 
 def study(request: Request, context: HydraContext, composed: DictConfig) -> int:
     config = resolve(composed, leave_out=request.groups)
+    check_seed(config["seed"])
     parts = candidates(request, composed, config)
     design = build(config["design"])
     setup = load_setup(settings_of(config))
@@ -43,7 +44,7 @@ def study(request: Request, context: HydraContext, composed: DictConfig) -> int:
     plan = replace(plan, question=question, design=config["design"], candidates=known, epochs_multiple=multiple)
     runs = design.next_runs(*plan.asked({}))
     most_runs = design.most_runs(plan.asked({})[0])
-    commands.introduce(name, setup, list(parts.values()), config)
+    commands.introduce(setup, list(parts.values()), composed)
     print(f"Candidates: {', '.join(parts)}\n", flush=True)
 
     def job(run: Run) -> RunRecord:

@@ -1,7 +1,10 @@
 """`ablate train`: one run, or with -m every combination of the alternatives."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import HydraContext
@@ -29,7 +32,7 @@ def train_one(request: Request, task_config: DictConfig) -> float:
     setup = load_setup(settings_of(config))
     name = commands.name_of(config, composed, setup, "-train")
     job = new_run(setup, parts, arm=name_arm(parts, name_parts(parts)), seed=config["seed"])
-    commands.introduce(name, setup, parts, config)
+    commands.introduce(setup, parts, composed)
 
     store, outbox = Store(), Outbox(name)
     outbox.deliver(store)
@@ -45,8 +48,31 @@ def train_one(request: Request, task_config: DictConfig) -> float:
     for condition, scores in run.scores.items():
         print(f"  {condition:14}" + "  ".join(f"{metric} {score:.4f}" for metric, score in scores.items()))
     print(*run.notes, "One run is noise: `ablate study` compares over seeds. `ablate ui` shows the runs.", sep="\n")
-    metric, _ = commands.new_plan(request, "train", config).decider({run.key: run})
+    metric, higher_is_better = commands.new_plan(request, "train", config).decider({run.key: run})
+    _check_direction(composed, metric, higher_is_better)  # a user's trainer tells only now
     return run.scores[config["target"]][metric]
+
+
+def tune(request: Request, multirun: Callable[..., object]) -> int:
+    """A sweep by another of Hydra's sweepers, such as Optuna's."""
+    composed = request.compose(request.fixed)
+    setup = load_setup(settings_of(resolve(composed, leave_out=request.groups)))
+    if setup.trainer is None and (metric := composed.metric or setup.task.default_metric) in setup.task.metrics:
+        _check_direction(composed, metric, setup.task.metrics[metric])
+    best = Path(composed.hydra.sweep.dir, "optimization_results.yaml")  # Optuna's, which Hydra would only log
+    best.unlink(missing_ok=True)
+    multirun("config", partial(train_one, request), request.overrides(request.words))
+    if best.exists():
+        print(f"\n{best.read_text()}The best of many noisy runs is flattered: check it with `ablate study`.")
+    return 0
+
+
+def _check_direction(composed: DictConfig, metric: str, higher_is_better: bool) -> None:
+    """Optuna minimises unless told otherwise, and would find the worst accuracy without a word."""
+    wanted = "maximize" if higher_is_better else "minimize"
+    direction = composed.hydra.sweeper.get("direction", wanted)
+    if getattr(direction, "name", direction) != wanted:
+        raise ValueError(f"the sweeper would make {metric} worse: add hydra.sweeper.direction={wanted}")
 
 
 def sweep(request: Request, context: HydraContext, composed: DictConfig) -> int:
@@ -62,7 +88,7 @@ def sweep(request: Request, context: HydraContext, composed: DictConfig) -> int:
         setup = load_setup(settings_of(config))
         name = commands.name_of(config, one, setup, "-train")
         names.add(name)
-        commands.introduce(name, setup, [part for parts in choices for part in parts if part], config)
+        commands.introduce(setup, [part for parts in choices for part in parts if part], one)
         for *picks, seed in itertools.product(*choices, seeds or [config["seed"]]):
             grid.append((setup, list(filter(None, picks)), seed))
             if len(grid) > MOST_RUNS:

@@ -32,6 +32,11 @@ class Word:
     def root(self) -> str:
         return re.split("[./]", self.key)[0]
 
+    @property
+    def is_sweep(self) -> bool:
+        """Alternatives, or a continuous range for a sweeper such as Optuna's."""
+        return len(self.values) > 1 or any(re.match(r"(tag\(.*|int\()?interval\(", value) for value in self.values)
+
     def __str__(self) -> str:
         return self.prefix + self.key + (f"={','.join(self.values)}" if self.values else "")
 

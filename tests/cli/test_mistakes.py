@@ -1,0 +1,82 @@
+"""A mistake gets one line that names the cause, before any training."""
+
+import subprocess
+import sys
+
+import pytest
+
+from ablate.tracking import Store
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("stduy", "did you mean study?"),
+        ("export --copeis 3", "did you mean --copies?"),
+        ("study noise=wite", "did you mean white?"),
+        ("study nosie=white", "did you mean noise?"),
+        ("study noise=white noise.snr=5", "did you mean noise.snr_db?"),
+        ("study train.epoch=5", "did you mean train.epochs?"),
+        ("study candidates=[pich]", "did you mean pitch?"),
+        ("study candidates=pitch,gain", "candidates=[pitch,gain]"),
+        ("study metric=acuracy", "did you mean accuracy?"),
+        ("study target=noise", "did you mean noisy?"),
+        ("study noise", "not KEY=VALUE"),
+        ("study noise=white noise.snr_db=[20,5]", "snr_db"),
+        ("study noise=white noise.p=2", "noise: p"),
+        ("study noise=recordings", "noise.source needs a value"),
+        ("study noise=recordings noise.source=nowhere", "nowhere"),
+        ("study noise=white pitch.p=1", "pitch is off"),
+        ("study data=fsdd", "data.path needs a value"),
+        ("study data=folder data.path=nowhere", "nowhere"),
+        ("study task=asr mixup=mild", "transcript"),
+        ("study seeds=0", "seeds must be"),
+        ("study seed=0,1", "seeds=N"),
+        ("study seed=one", "seed must be"),
+        ("study train.learning_rate=0.1,0.01", "differ in augmentation alone"),
+        ("study train.device=cuda:99", "no such GPU"),
+        ("study design=strength noise=white", "several values"),
+        ("study level=95", "level must be"),
+        ("study name=a/b", "cannot be a folder"),
+        ("study base=nowhere.yaml", "nowhere.yaml"),
+        ("study model._target_=nobody.Encoder", "cannot import nobody.Encoder"),
+        ("study trainer._target_=math.sqrt", "the trainer does not fit"),
+        ("study --config-dir nowhere", "not a folder"),
+        ("train noise.p=0.5", "noise is off"),
+        ("train noise=white,pink", "ablate train -m"),
+        ("train -m noise=white noise.p=interval(0,1)", "hydra/sweeper=optuna"),
+        ("train -m hydra/sweeper=optuna noise=white noise.p=interval(0,1)", "direction=maximize"),
+        ("train seeds=3", "seed=0,1,2"),
+        ("preview", "no augmentation is on"),
+        ("export specaug=keyword", "nothing would change the audio"),
+        ("export speed=kaldi --three-speeds", "switch speed off"),
+        ("report nothing", "no study named nothing"),
+        ("report --scores runs.csv", "needs --metric"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_trains_nothing(ablate, command, cause):
+    error = ablate(*command.split(), status=2).err
+    assert cause in error
+    assert len(error.splitlines()) == 1
+    assert Store().names() == []
+
+
+def test_a_file_that_hydra_would_ignore_is_refused(ablate, tmp_path):
+    (tmp_path / "mine/noise").mkdir(parents=True)
+    (tmp_path / "mine/noise/white.yaml").write_text("_target_: ablate.augment.Noise\n")
+    assert "rename it" in ablate("study", "--config-dir", "mine", status=2).err
+
+
+def test_help_shows_examples_and_options_without_the_heavy_imports():
+    script = """
+import sys
+from contextlib import suppress
+from ablate.cli import main
+for words in (["--help"], ["study", "--help"]):
+    with suppress(SystemExit):
+        main(words)
+assert not {"torch", "mlflow", "hydra", "pandas", "numpy"} & set(sys.modules)
+"""
+    shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    for expected in ("ablate study data=", "ablate export ", "ablate ui ", "kaldi", "leave_one_out", "seeds="):
+        assert expected in shown

@@ -1,0 +1,117 @@
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import soundfile
+
+from ablate.augment import Compose, Gain, Noise
+from ablate.tracking import Store
+
+RATE = 8000
+
+
+def write_tones(folder, clips=80):
+    """Four classes that differ in nothing but pitch: a semitone apart, each clip a little out of tune."""
+    random, time = np.random.default_rng(0), np.arange(RATE // 4) / RATE
+    for step in range(4):
+        (folder / f"note {step}").mkdir(parents=True)
+        for clip in range(clips):
+            tone = np.sin(2 * np.pi * 1000 * 2 ** (random.normal(step, 0.2) / 12) * time + random.uniform(0, 6))
+            audio = random.uniform(0.1, 0.5) * tone + random.normal(0, 1e-3, len(time))
+            soundfile.write(folder / f"note {step}" / f"{clip}.wav", audio, RATE)
+
+
+def verdicts(name, condition):
+    effects = pd.read_csv(f"results/{name}/effects.csv").query("condition == @condition")
+    return dict(zip(effects["arm"], effects["verdict"], strict=True))
+
+
+def arms(name):
+    return {run.arm: run for run in Store().runs(name)}
+
+
+def test_a_study_finds_planted_effects_and_confirms_its_recipe(ablate, tmp_path):
+    write_tones(tmp_path / "my tones, é=1~")
+    words = ["data=folder", "data.path=my tones, é=1~", "name=tones", "train.epochs=6", "data.valid_share=0.25"]
+    words += ["pitch=two", "pitch.p=1", "noise=white", "noise.snr_db=[-5,15]", "conditions.noisy.snr_db=[0,5]"]
+    answer = ablate("study", *words, "target=noisy", "design=singles").out
+
+    assert verdicts("tones", "clean")["pitch"] == "hurts"
+    assert verdicts("tones", "noisy")["noise"] == "helps"
+    runs = pd.read_csv("results/tones/runs.csv").query("condition == 'noisy'")
+    search, confirm = (runs[runs["phase"] == phase] for phase in ("search", "confirm"))
+    assert (set(search["split"]), set(confirm["split"])) == ({"valid"}, {"test"})
+    assert search.groupby("arm").size().to_dict() == {"baseline": 5, "noise": 5, "pitch": 5}
+    assert confirm.groupby("arm").size().to_dict() == {"baseline": 5, "noise": 5}
+    assert not set(search["seed"]) & set(confirm["seed"])
+    (noise,) = Compose.load("results/tones/recipe.yaml").waveform.transforms
+    assert noise.snr_db == (-5, 15)
+
+    # The recipe's command trains the very run that the study holds.
+    assert "Use noise." in answer
+    command = re.search("^ablate train .*", Path("results/tones/report.md").read_text(), re.MULTILINE)[0]
+    assert "(reused)" in ablate(*shlex.split(command)[1:], small=False).out
+    assert re.search(r"^tones .* noise .*helps", ablate("report").out, re.MULTILINE)
+
+
+def test_more_seeds_candidates_or_another_design_add_only_their_runs(ablate):
+    def trained(*words):
+        before = {run.key for name in Store().names() for run in Store().runs(name)}
+        ablate("study", "margin=1", *words)  # no gain is worth that much, so nothing is confirmed
+        new = [run for name in Store().names() for run in Store().runs(name) if run.key not in before]
+        return sorted(f"{run.arm} {run.seed}" for run in new)
+
+    assert trained("gain=mild", "seeds=1", "design=singles") == ["baseline 0", "gain 0"]
+    assert trained("gain=mild", "seeds=1", "design=singles", "name=other", "target=noisy") == []
+    assert trained("gain=mild", "seeds=2", "design=singles") == ["baseline 1", "gain 1"]
+    assert trained("gain=mild", "shift=zeros", "seeds=1", "design=pairs") == ["gain+shift 0", "shift 0"]
+    assert trained("gain=mild", "gain.p=0.5", "seeds=1", "design=singles") == ["gain 0"]
+    assert trained("gain=mild", "seeds=1", "design=singles", "train.learning_rate=0.001") == ["baseline 0", "gain 0"]
+    assert len(pd.read_csv("results/demo/runs.csv").query("condition == 'clean'")) == 2
+
+
+def test_alternatives_are_named_by_what_differs_and_never_stacked(ablate):
+    words = ["specaug=keyword,sm", "noise=white", "noise.snr_db=[0,10],[10,25]", "design=pairs", "dry_run=true"]
+    listed = [
+        line.split(": seeds")[0].strip() for line in ablate("study", *words).out.splitlines() if ": seeds" in line
+    ]
+    noises, masks = ["noise:snr_db=[0,10]", "noise:snr_db=[10,25]"], ["specaug:keyword", "specaug:sm"]
+    assert listed == ["baseline", *noises, *masks, *(f"{noise}+{mask}" for noise in noises for mask in masks)]
+
+
+def test_a_dry_run_lists_the_usual_candidates_and_stores_nothing(ablate):
+    shown = ablate("study", "dry_run=true").out
+    assert "Candidates: gain, mixup, noise, pitch, reverb, shift, specaug, speed\n" in shown
+    assert "baseline: seeds 0, 1, 2\n" in shown
+    assert "minutes" in shown
+    assert Store().names() == []
+    assert not Path("results").exists()
+
+
+def test_the_base_is_in_every_arm_and_an_override_only_in_its_own(ablate):
+    Compose([Noise(snr_db=30), Gain(gain_db=-3)]).save("mine.yaml")
+    ablate("study", "base=mine.yaml", "candidates=[pitch]", "pitch.p=1", "seeds=1", "margin=1")
+    runs = arms("demo")
+    assert set(runs["baseline"].changed) == {"noise", "gain"}
+    assert list(runs["pitch"].changed) == ["pitch", "noise", "gain"]
+    assert runs["pitch"].params["pitch.p"] == 1
+    assert "pitch.p" not in runs["baseline"].params
+    assert [step.name for step in Compose.load("results/demo/recipe.yaml").waveform.transforms] == ["noise", "gain"]
+
+
+def test_chosen_arms_train_again_for_longer(ablate):
+    ablate("study", "gain=mild", "seeds=2", "margin=1", "longer.arms=[gain]", "longer.multiple=2")
+    epochs = sorted((run.arm, len(run.curves["loss"])) for run in Store().runs("demo") if run.seed == 0)
+    assert epochs == [("baseline", 1), ("baseline", 2), ("gain", 1), ("gain", 2)]
+    written = Path("results/demo/report.md").read_text()
+    assert "synthetic" in written
+    ablate("report", "demo")
+    assert Path("results/demo/report.md").read_text() == written
+
+
+def test_noise_that_a_condition_is_made_of_cannot_be_trained_on(ablate):
+    soundfile.write("hum.wav", np.random.default_rng(0).normal(0, 0.1, RATE), RATE)
+    words = ["noise=recordings", "noise.source=hum.wav", "conditions.car.noise=hum.wav"]
+    assert "both training and a condition" in ablate("study", *words, status=2).err
