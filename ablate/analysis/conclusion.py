@@ -68,7 +68,7 @@ def _fitted_means(merits: Scores) -> Mapping[str, float]:
     model = Factorial(merits)
 
     def fitted(parts: Sequence[str]) -> float:
-        return float(model.estimate(model.cell(arm_of(parts), model.factors)[None]).value[0])
+        return model.fitted(arm_of(parts))
 
     stack: list[str] = []
     means = {BASELINE: fitted(stack)}

@@ -5,6 +5,7 @@ A model turns an arm into a vector of weights (`cell`). Differences of such vect
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -26,7 +27,7 @@ class Estimates:
     freedom: np.ndarray
     why: Sequence[str]
 
-    def reach(self, tail: float) -> np.ndarray:
+    def reach(self, tail: float | np.ndarray) -> np.ndarray:
         """How far a bound must lie from the value to be wrong with probability `tail`."""
         return self.error * -special.stdtrit(np.maximum(self.freedom, 1), tail)
 
@@ -34,8 +35,9 @@ class Estimates:
 class ArmMeans:
     """Each arm has its own mean; seeds give the error.
 
-    A contrast's variance is the larger of the pooled one and that of its own arms. Arms are taken as independent,
-    which errs on the wide side when a seed is lucky for all of them.
+    The variance of a difference is the larger of the pooled one and that of its two arms. Over the four arms of an
+    excess, unequal variances even out, so it takes the pooled one unless an arm is far noisier than the rest.
+    Arms are taken as independent, which errs on the wide side when a seed is lucky for all of them.
     """
 
     def __init__(self, merits: Scores) -> None:
@@ -74,12 +76,14 @@ class ArmMeans:
         involved = contrasts != 0
         fewest = np.where(involved, self.count, np.inf).min(axis=1)
         shares = contrasts**2 / np.maximum(self.count, 1)
-        variance = np.maximum(shares @ self.variance, shares.sum(axis=1) * self.pooled)
+        noisy = (involved & self.noisy).any(axis=1)
+        own = np.where(noisy | (involved.sum(axis=1) <= 2), shares @ self.variance, 0)
+        variance = np.maximum(own, shares.sum(axis=1) * self.pooled)
 
         terms = shares * np.maximum(self.variance, self.pooled)
         with np.errstate(invalid="ignore"):
             welch = terms.sum(axis=1) ** 2 / (terms**2 / self.freedom).sum(axis=1)
-        freedom = np.where((involved & self.noisy).any(axis=1), welch, self.pooled_freedom)
+        freedom = np.where(noisy, welch, self.pooled_freedom)
 
         steady = "" if self.pooled_freedom else "every seed gave the same score, so the noise is unknown"
         reasons = {0: "an arm has no finished run", 1: "one seed cannot show how much runs vary"}
@@ -116,6 +120,16 @@ class Factorial:
         levels = np.array([1.0 if factor in on else -1.0 if factor in among else 0.0 for factor in self.factors])
         blocks = np.full(self.blocks, 1 / max(self.blocks, 1))
         return np.concatenate([blocks, levels, levels[self.pairs[0]] * levels[self.pairs[1]]])
+
+    def fitted(self, arm: str) -> float:
+        """The arm's score without the pairs that do not stand out from the noise, whose errors would add up."""
+        return float(self.estimate(np.where(self._doubtful, 0, self.cell(arm, self.factors))[None]).value[0])
+
+    @cached_property
+    def _doubtful(self) -> np.ndarray:
+        terms = self.estimate(np.eye(len(self.coefficients)))
+        is_pair = np.arange(len(self.coefficients)) >= self.blocks + len(self.factors)
+        return is_pair & np.isfinite(terms.error) & (np.abs(terms.value) < 2 * terms.error)
 
     def estimate(self, contrasts: np.ndarray) -> Estimates:
         known = np.isclose(contrasts @ self.estimable, contrasts, atol=1e-6).all(axis=1)

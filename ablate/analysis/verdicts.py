@@ -14,6 +14,8 @@ from ablate.analysis.arms import BASELINE, arm_of, parts_of
 from ablate.analysis.criteria import Criteria, Scores
 from ablate.analysis.models import ArmMeans, Factorial, Model
 
+EXCESS_SHARE = 0.75  # of a pair's error rate; `added` gets the rest, as its interval is the narrower
+
 
 @dataclass(frozen=True)
 class Effect:
@@ -65,6 +67,11 @@ class Pair:
         if self.low > 0:
             return "synergy"
         return "stacks" if self.added_low > 0 else "unclear"
+
+    @property
+    def suggestive(self) -> bool:
+        """Whether the excess is more than halfway to a verdict of its own."""
+        return self.low <= 0 <= self.high and abs(self.excess) > (self.high - self.excess) / 2
 
 
 @dataclass(frozen=True)
@@ -154,7 +161,8 @@ def _pairs(model: Model, pairs: Sequence[tuple[str, ...]], criteria: Criteria) -
         contrasts += [both - first, both - second, both - first - second + neither]
     estimates = model.estimate(np.array(contrasts))
     value = estimates.value.reshape(-1, 3)
-    reach = estimates.reach(criteria.alpha / (4 * len(pairs))).reshape(-1, 3)
+    shares = np.tile([1 - EXCESS_SHARE, 1 - EXCESS_SHARE, EXCESS_SHARE], len(pairs))
+    reach = estimates.reach(criteria.alpha * shares / (2 * len(pairs))).reshape(-1, 3)
 
     # Which part is better is itself uncertain, so `added` and its bounds are each the smaller of the two.
     bounds = np.stack([value, value - reach, value + reach], axis=1)

@@ -63,7 +63,7 @@ class Design(ABC):
     def unclear(self, search: Search) -> list[Sequence[str]]:
         """The arms of each comparison that has no verdict yet."""
         analysis = compare(search.scores, search.question.criteria, self.name)
-        pairs = [(pair.first, pair.second) for pair in analysis.pairs if pair.verdict == "unclear"]
+        pairs = [(pair.first, pair.second) for pair in analysis.pairs if pair.verdict == "unclear" or pair.suggestive]
         return [
             *((effect.arm, BASELINE) for effect in analysis.gains if effect.verdict == "unclear"),
             *((arm_of(pair), *pair, BASELINE) for pair in pairs),

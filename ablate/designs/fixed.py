@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from ablate.analysis import BASELINE, arm_of, compare, group_of
-from ablate.designs.base import Design, Search, refuse_alternatives
+from ablate.designs.base import Design, Rounds, Search, refuse_alternatives
 
 
 class Singles(Design):
@@ -38,7 +38,7 @@ class Pairs(Design):
 
 
 class LeaveOneOut(Design):
-    """All candidates together, and all but one."""
+    """All candidates together, and all but one. If several of them hurt, also the rest without any of those."""
 
     name = "leave_one_out"
 
@@ -46,6 +46,14 @@ class LeaveOneOut(Design):
         refuse_alternatives(candidates, self.name)
         without = [arm_of(set(candidates) - {name}) for name in candidates]
         return list(dict.fromkeys([BASELINE, arm_of(candidates), *without]))
+
+    def most_arms(self, candidates: Sequence[str]) -> int:
+        return len(self.arms(candidates)) + (len(candidates) > 2)
+
+    def rounds(self, search: Search) -> Rounds:
+        yield from super().rounds(search)
+        gains = compare(search.scores, search.question.criteria, self.name).gains
+        yield search.question.runs([arm_of(effect.arm for effect in gains if effect.verdict != "hurts")], search.seeds)
 
     def unclear(self, search: Search) -> list[Sequence[str]]:
         full = set(search.question.candidates)

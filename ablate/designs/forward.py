@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from ablate.analysis import BASELINE, arm_of, best_path, gains_between, group_of, parts_of
+from ablate.analysis import BASELINE, arm_of, best_path, compare, gains_between, group_of, parts_of
 from ablate.designs.base import Design, Rounds, Search
 
 
@@ -38,13 +38,20 @@ class Forward(Design):
             leader = parts_of(path[-1].arm)
             taken = {group_of(part) for part in leader}
             stacks = [arm_of([*leader, name]) for name in candidates if group_of(name) not in taken]
-            yield from search.measure(stacks, partial(_unclear_additions, search, stacks, path[-1].arm))
+            yield from search.measure(stacks, partial(self._unclear_additions, search, stacks, path[-1].arm))
 
     def _largest_stack(self, candidates: Sequence[str]) -> int:
         groups = len({group_of(name) for name in candidates})
         return min(groups, max(2, self.max_size or groups))
 
-
-def _unclear_additions(search: Search, stacks: list[str], leader: str) -> list[Sequence[str]]:
-    gains = gains_between(search.scores, {stack: (stack, leader) for stack in stacks}, search.question.criteria)
-    return [(effect.arm, leader) for effect in gains if effect.verdict == "unclear"]
+    def _unclear_additions(self, search: Search, stacks: list[str], leader: str) -> list[Sequence[str]]:
+        criteria = search.question.criteria
+        gains = gains_between(search.scores, {stack: (stack, leader) for stack in stacks}, criteria)
+        unclear = [effect for effect in gains if effect.verdict == "unclear"]
+        if len(parts_of(leader)) > 1:
+            # Larger stacks get no verdict, so only those that might be chosen are worth more seeds.
+            return [(effect.arm, leader) for effect in unclear if effect.gain > 0]
+        pairs = [
+            (pair.first, pair.second) for pair in compare(search.scores, criteria, self.name).pairs if pair.suggestive
+        ]
+        return [*((effect.arm, leader) for effect in unclear), *((arm_of(pair), *pair, BASELINE) for pair in pairs)]
