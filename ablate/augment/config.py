@@ -64,8 +64,9 @@ def build(mapping: Any, base: type[T]) -> T:
 def refuse_unknown(given: Iterable[Any], known: Collection[str], what: str) -> None:
     for key in given:
         if key not in known:
-            nearest = difflib.get_close_matches(str(key), known, n=1)
-            advice = f"did you mean {nearest[0]!r}?" if nearest else f"the known ones are {list(known)}"
+            by_lower_case = {name.lower(): name for name in known}
+            nearest = difflib.get_close_matches(str(key).lower(), by_lower_case, n=1)
+            advice = f"did you mean {by_lower_case[nearest[0]]!r}?" if nearest else f"the known ones are {list(known)}"
             raise ValueError(f"unknown {what} {key!r}: {advice}")
 
 

@@ -1,7 +1,7 @@
 """What a transform's strength can be: a number, a (low, high) range or a Choice."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -80,7 +80,7 @@ def _parse(value: Any) -> Parameter | None:
         except ValueError:
             return None
         return choice if "|" in value else choice.values[0]
-    if isinstance(value, Iterable):
+    if isinstance(value, Iterable) and not isinstance(value, Mapping):
         ends = list(value)
         return (_plain(ends[0]), _plain(ends[1])) if len(ends) == 2 and all(map(_is_number, ends)) else None
     return _plain(value) if _is_number(value) else None

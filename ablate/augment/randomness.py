@@ -4,6 +4,7 @@ Each is a hash of the example's key and a counter, so a whole batch is drawn in 
 generator has state to share, repeat or disturb.
 """
 
+import functools
 import hashlib
 import os
 import secrets
@@ -15,8 +16,9 @@ import torch
 from ablate.augment.batch import Batch
 from ablate.augment.parameters import Choice, Parameter, parameter
 
-_GOLDEN = 0x9E3779B97F4A7C15
-_MIX_1, _MIX_2 = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+_GOLDEN, _MIX_1, _MIX_2 = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], dtype=np.uint64)
+# Most transforms need no more than this, and hashing it at once costs little more than a single call would.
+_EARLY_CALLS, _EARLY_COLUMNS = 8, 2
 
 
 class Random:
@@ -28,16 +30,19 @@ class Random:
     def __init__(self, context: tuple[Any, ...], ids: np.ndarray) -> None:
         if ids.dtype.kind not in "iu":
             ids = np.array([_digest(name) for name in ids.tolist()], dtype=np.uint64)
-        self._keys = _mix(ids.astype(np.uint64) * np.uint64(_GOLDEN) + np.uint64(_digest(context)))
+        self._keys = _mix(ids.astype(np.uint64) * _GOLDEN + np.uint64(_digest(context)))
+        self._early = self._hashed(1, _EARLY_CALLS, _EARLY_COLUMNS)
         self._calls = 0
 
     def seeds(self, columns: int | None = None) -> np.ndarray:
         """Integers below 2**53, for a generator that `apply` builds to make many samples."""
         self._calls += 1
-        keys = self._keys + np.uint64((self._calls << 32) * _GOLDEN % 2**64)
-        if columns is not None:
-            keys = keys[:, None] + np.arange(columns, dtype=np.uint64) * np.uint64(_GOLDEN)
-        return (_mix(keys) >> 11).view(np.int64)
+        width = 1 if columns is None else columns
+        if self._calls <= _EARLY_CALLS and width <= _EARLY_COLUMNS:
+            seeds = self._early[:, self._calls - 1]
+        else:
+            seeds = self._hashed(self._calls, 1, width)[:, 0]
+        return seeds[:, 0] if columns is None else seeds[:, :columns]
 
     def uniform(self, columns: int | None = None) -> np.ndarray:
         """Floats in [0, 1)."""
@@ -55,6 +60,9 @@ class Random:
             return np.array(value.values, dtype=np.float64)[self.integers(0, len(value.values))]
         low, high = value if isinstance(value, tuple) else (value, value)
         return low + (high - low) * self.uniform()
+
+    def _hashed(self, first_call: int, calls: int, columns: int) -> np.ndarray:
+        return (_mix(self._keys[:, None, None] + _counters(first_call, calls, columns)) >> 11).view(np.int64)
 
 
 class Streams:
@@ -84,6 +92,12 @@ class Streams:
         if torch.distributed.is_available() and torch.distributed.is_initialized():
             return torch.distributed.get_rank()
         return int(os.environ.get("RANK") or self._parent_rank)
+
+
+@functools.lru_cache
+def _counters(first_call: int, calls: int, columns: int) -> np.ndarray:
+    numbers = np.arange(first_call, first_call + calls)[:, None] * 2**32 + np.arange(columns)
+    return numbers.astype(np.uint64) * _GOLDEN
 
 
 def _digest(value: Any) -> int:

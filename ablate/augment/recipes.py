@@ -89,9 +89,8 @@ def _move_relative_sources(config: dict[str, Any], move: Callable[[str], str]) -
 def _override_sources(config: dict[str, Any], sources: Mapping[str, Any]) -> None:
     by_name: dict[str, dict[str, Any]] = {}
     for member in _members(config):
-        if "source" in member:
-            name = member.get("name") or str(member.get("_target_")).rpartition(".")[2].lower()
-            by_name[unused_name(name, by_name)] = member
+        name = member.get("name") or str(member.get("_target_")).rpartition(".")[2].lower()
+        by_name[unused_name(name, by_name)] = member
     refuse_unknown(sources, by_name, "name in sources:")
     for name, source in sources.items():
         by_name[name]["source"] = source

@@ -205,63 +205,66 @@ def _warp(batch: Batch, centres: np.ndarray, targets: np.ndarray) -> Batch:
     """Resize the frames before each centre to end at its target, and the rest to fill the clip. 0 and 0 is no warp."""
     count, width, bins = batch.data.shape
     # Each row is three pieces: before the centre, after it, and the padding, which keeps its size.
-    ends = (np.zeros_like(centres), batch.sizes, np.full_like(centres, width))
-    old_edges, new_edges = (np.stack([ends[0], cut, *ends[1:]], axis=1) for cut in (centres, targets))
-    offsets = np.arange(count)[:, None] * width
-    old_start, new_start = (old_edges[:, :3] + offsets).ravel(), (new_edges[:, :3] + offsets).ravel()
-    old_size, new_size = np.diff(old_edges).ravel(), np.diff(new_edges).ravel()
+    edges = np.zeros((2, count, 4), dtype=np.int64)
+    edges[..., 1], edges[..., 2], edges[..., 3] = (centres, targets), batch.sizes, width
+    old_start, new_start = (edges[..., :3] + np.arange(count)[:, None] * width).reshape(2, -1)
+    old_size, new_size = (edges[..., 1:] - edges[..., :3]).reshape(2, -1)
 
     piece = np.repeat(np.arange(3 * count), new_size)
     position = (np.arange(count * width) - new_start[piece] + 0.5) * (old_size / np.maximum(new_size, 1))[piece] - 0.5
     whole = np.floor(position)
-    taps = np.clip(whole.astype(np.int64) + np.arange(-1, 3)[:, None], 0, old_size[piece] - 1) + old_start[piece]
+    taps = (whole.astype(np.int64) + np.arange(-1, 3)[:, None]).clip(0, old_size[piece] - 1) + old_start[piece]
     fraction = position - whole
-    weights = np.stack([np.ones_like(fraction), fraction, fraction**2, fraction**2 * fraction]).T @ _CUBIC
+    weights = np.array([np.ones(len(fraction)), fraction, fraction**2, fraction**2 * fraction]).T @ _CUBIC
     data = torch.nn.functional.embedding_bag(
         beside(batch.data, taps.T.copy()),
         batch.data.reshape(-1, bins),
         per_sample_weights=beside(batch.data, weights),
         mode="sum",
     )
-    rate = batch.sample_rate
-    return batch.replace(data=data.view(count, width, bins)).move_events(
-        lambda row, seconds: np.interp(seconds, old_edges[row] / rate, new_edges[row] / rate)
-    )
+    warped = batch.replace(data=data.view(count, width, bins))
+    return warped.move_events(lambda row, seconds: np.interp(seconds, *edges[:, row] / batch.sample_rate))
 
 
 def _mask(batch: Batch, draws: Draws, fill: str) -> Batch:
     data, none = batch.data, np.zeros((len(batch), 0), dtype=np.int64)
-    first_bin, first_frame = draws.get("freq_start", none), draws.get("time_start", none)
-    bands = np.stack([first_bin, first_bin + draws.get("freq_width", none)], axis=2)
-    runs = np.stack([first_frame, first_frame + draws.get("time_width", none)], axis=2)
-    value = data.new_zeros(len(batch), 1, 1)
+    bands = draws.get("freq_start", none), draws.get("freq_width", none)
+    runs = draws.get("time_start", none), draws.get("time_width", none)
+    level = data.new_zeros(len(batch), 1, 1)
     if fill == "mean":
-        value = data.mean(dim=(1, 2), keepdim=True) * batch.column(data.shape[1] / batch.sizes)
+        level = data.mean(dim=(1, 2), keepdim=True) * batch.column(data.shape[1] / batch.sizes)
 
-    if host_array(data) is None:  # one pass that keeps gradients and never waits for a device
-        hidden_frames = beside(data, _covered(runs, data.shape[1]))
-        hidden_bins = beside(data, _covered(bands, data.shape[2]))
-        data = torch.where(hidden_frames[:, :, None] | hidden_bins[:, None, :], value, data)
+    if (array := host_array(data)) is None:  # one pass that keeps gradients and never waits for a device
+        hidden_frames = beside(data, _covered(*runs, data.shape[1]))
+        hidden_bins = beside(data, _covered(*bands, data.shape[2]))
+        data = torch.where(hidden_frames[:, :, None] | hidden_bins[:, None, :], level, data)
     else:  # several times faster, as it touches only what is masked
-        data = data.clone()
-        for clip, level, its_bands, its_runs in zip(
-            data.numpy(), value.flatten().tolist(), bands.tolist(), runs.tolist(), strict=True
-        ):
-            for start, stop in its_bands:
-                clip[:, start:stop] = level
-            for start, stop in its_runs:
-                clip[start:stop] = level
+        data = torch.from_numpy(_masked_copy(array, level.numpy().ravel(), *bands, *runs))
     if batch.events is None:
         return batch.replace(data=data)
-    hidden = _covered(runs, data.shape[1])
+    hidden = _covered(*runs, data.shape[1])
     events = [_audible(each, frames, batch.sample_rate) for each, frames in zip(batch.events, hidden, strict=True)]
     return batch.replace(data=data, events=events)
 
 
-def _covered(spans: np.ndarray, size: int) -> np.ndarray:
-    """(batch, size): True inside any of a row's (start, stop) spans."""
-    steps = np.arange(size)
-    return ((spans[:, :, :1] <= steps) & (steps < spans[:, :, 1:])).any(axis=1)
+def _masked_copy(clips: np.ndarray, *per_clip: np.ndarray) -> np.ndarray:
+    masked = np.empty_like(clips)
+    for row, (level, first_bins, bins, first_frames, frames) in enumerate(
+        zip(*(values.tolist() for values in per_clip), strict=True)
+    ):
+        clip = masked[row]
+        clip[:] = clips[row]  # clip by clip, so that it is still in the cache when the masks go on
+        for start, width in zip(first_bins, bins, strict=True):
+            clip[:, start : start + width] = level
+        for start, width in zip(first_frames, frames, strict=True):
+            clip[start : start + width] = level
+    return masked
+
+
+def _covered(starts: np.ndarray, widths: np.ndarray, size: int) -> np.ndarray:
+    """(batch, size): True inside any of a row's masks."""
+    steps = np.arange(size) - starts[:, :, None]
+    return ((steps >= 0) & (steps < widths[:, :, None])).any(axis=1)
 
 
 def _audible(events: Any, hidden: np.ndarray, rate: float) -> list[Event]:

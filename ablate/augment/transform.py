@@ -202,7 +202,7 @@ class Transform(_Module):
         return random, gate if call.gate is None else gate & call.gate
 
     def _apply_gated(self, batch: Batch, draws: Draws, call: Call) -> Batch:
-        rows = np.flatnonzero(draws["applied"])
+        rows = draws["applied"].nonzero()[0]
         if len(rows) == 0:
             return batch
         if len(rows) < len(batch) and not self.mixes:
@@ -243,12 +243,12 @@ def _like(given: Any, data: Tensor, inplace: bool) -> Any:
 def _blanked(drawn: Draws, applied: np.ndarray) -> Draws:
     """The record shows nothing that was not applied: such entries are NaN, 0 or empty."""
     draws = {"applied": applied}
-    everywhere = applied.all()
+    everywhere = np.count_nonzero(applied) == len(applied)
     for key, values in drawn.items():
-        if np.shape(values)[:1] != applied.shape:
-            raise ValueError(f"the draw {key!r} must have one entry per example, not shape {np.shape(values)}")
         if key != "applied":
             draws[key] = values = np.array(values)
+            if values.shape[:1] != applied.shape:
+                raise ValueError(f"the draw {key!r} must have one entry per example, not shape {values.shape}")
             if not everywhere:
                 values[~applied] = {"f": np.nan, "U": "", "O": ""}.get(values.dtype.kind, 0)
     return draws

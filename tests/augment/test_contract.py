@@ -9,6 +9,7 @@ import pytest
 import soundfile
 import torch
 import yaml
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from ablate import augment
 from ablate.augment import Batch, Compose, Event, Gain, Noise, OneOf, Speed, Transform, from_config
@@ -231,6 +232,33 @@ def test_a_model_that_holds_it_can_still_initialise_its_weights(name, build):
     assert model.apply(seen.append) is model
     assert transform in seen
     assert list(model.state_dict()) == ["1.weight", "1.bias"]
+
+
+class Waits(TorchDispatchMode):
+    """Counts the copies that would wait for a GPU, with the meta device standing in for one.
+
+    That device holds no values: a copy to the host reads as ones, and any other look at a value raises.
+    """
+
+    count = 0
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        if function is torch.ops.aten._to_copy.default and kwargs.get("device", args[0].device) != args[0].device:
+            self.count += args[0].is_meta or not kwargs.get("non_blocking")
+            if args[0].is_meta:
+                return torch.ones(args[0].shape, dtype=kwargs.get("dtype", args[0].dtype))
+        return function(*args, **kwargs or {})
+
+
+@pytest.mark.parametrize("name", [name for name in CONFIGS if name not in SHIPPED])
+def test_it_does_not_wait_for_the_device_for_each_example(name, build):
+    transform = build(name, **some_rows(name))
+    batch = batch_for(transform, shares=[1.0, 0.6] * 8).to("meta")
+    with Waits() as waits:
+        transform(batch)
+        waits.count = 0  # the first call also sends filters, which are kept
+        assert transform(batch).data.is_meta
+    assert waits.count <= 3 * len(transform.leaves())
 
 
 @every_transform

@@ -1,0 +1,168 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+import torchaudio
+
+from ablate.augment import Batch, Choice, Compose, SpecAugment, paddlespeech
+
+CLIP = np.random.default_rng(0).uniform(-0.1, 0.1, 16000).astype(np.float32)
+PREPROCESS = """\
+mode: sequential
+process:
+  - {type: fbank_kaldi, fs: 16000, n_mels: 80, n_shift: 160, win_length: 400, dither: 0.1}
+  - {type: cmvn_json, cmvn_path: data/mean_std.json}
+  - {type: time_warp, max_time_warp: 5, inplace: true, mode: PIL}
+  - {type: freq_mask, F: 30, n_mask: 2, inplace: true, replace_with_zero: false}
+  - {type: time_mask, T: 40, n_mask: 2, inplace: true, replace_with_zero: false}
+"""
+AUGMENTATION = """[
+  {"type": "specaug", "prob": 1.0, "params": {"F": 10, "T": 50, "n_freq_masks": 2, "n_time_masks": 3, "p": 0.2}},
+  {"type": "speed", "prob": 0.5, "params": {"min_speed_rate": 0.9, "max_speed_rate": 1.1, "num_rates": 3}},
+  {"type": "shift", "prob": 1.0, "params": {"min_shift_ms": -5, "max_shift_ms": 10}},
+  {"type": "volume", "prob": 0.3, "params": {"min_gain_dBFS": -10, "max_gain_dBFS": 5}},
+  {"type": "noise", "prob": 0.6, "params": {"min_snr_dB": 5, "max_snr_dB": 20, "noise_manifest_path": "data/list"}},
+  {"type": "impulse", "prob": 0.4, "params": {"impulse_manifest_path": "data/list"}},
+  {"type": "impulse", "prob": 0.0, "params": {"impulse_manifest_path": "data/switched off and absent"}}
+]"""
+WAV2VEC2 = """\
+mask_time_prob: 0.05
+dnn_neurons: 1024
+spec_augment:
+  time_warp: False
+  freq_mask_width: 30
+  time_mask_width: (10, 40)
+  n_time_mask: 3
+  replace_with_zero: False
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Loads a config from conf/, with the files that it names in data/ beside it."""
+    (tmp_path / "conf").mkdir()
+    (data := tmp_path / "data").mkdir()
+    sums = {"mean_stat": [150.0] * 80, "var_stat": [2290.0] * 80, "frame_num": 10}  # mean 15, deviation 2
+    (data / "mean_std.json").write_text(json.dumps(sums))
+    soundfile.write(data / "sound.wav", CLIP[:2000], 16000)
+    (data / "list").write_text('{"audio_filepath": "data/sound.wav", "duration": 0.125}\n\n')
+
+    def load(text):
+        path = tmp_path / "conf" / ("config.json" if text.startswith("[") else "config.yaml")
+        path.write_text(text)
+        return paddlespeech.load(path)
+
+    return load
+
+
+def test_the_mask_functions_hide_their_own_axis_and_leave_the_input_alone():
+    features = np.ones((300, 80), np.float32)
+    by_bin, by_frame = paddlespeech.freq_mask(features, 2, 40) == 0, paddlespeech.time_mask(features, 2, 40) == 0
+    assert 0 < by_bin.all(axis=0).sum() == by_bin.any(axis=0).sum() <= 40
+    assert 0 < by_frame.all(axis=1).sum() == by_frame.any(axis=1).sum() <= 40
+    assert features.all()
+    assert paddlespeech.time_mask(features, n_mask=40, replace_with_zero=False) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("mode", ["PIL", "sparse_image_warp"])
+def test_time_warp_keeps_the_shape_and_passes_gradients(mode):
+    ramp = torch.arange(300.0)[:, None].repeat(1, 4).requires_grad_()
+    warps = torch.stack([paddlespeech.time_warp(ramp, mode=mode) for _ in range(8)])
+    assert 0 < (warps - ramp).abs().max() <= 81
+    assert warps.requires_grad
+
+
+def test_spec_augment_works_in_place_unless_told_not_to():
+    features = np.ones((300, 80), np.float32)
+    assert not paddlespeech.spec_augment(features, n_time_mask=20, inplace=False).all()
+    assert features.all()
+    assert paddlespeech.spec_augment(features, n_time_mask=20) is features
+    assert not features.all()
+
+
+def test_the_functions_take_one_spectrogram():
+    with pytest.raises(ValueError, match=r"one spectrogram as \(frames, bins\)"):
+        paddlespeech.freq_mask(np.ones((2, 300, 80)))
+
+
+def test_a_preprocess_pipeline_gives_standardised_kaldi_features_in_evaluation(load):
+    expected = (torchaudio.compliance.kaldi.fbank(32768 * torch.from_numpy(CLIP)[None], num_mel_bins=80) - 15) / 2
+    pipeline = load(PREPROCESS)
+    np.testing.assert_allclose(pipeline(CLIP, train=False), expected, atol=1e-3)
+    whole, half = pipeline([CLIP, CLIP[:8000]], train=True)
+    assert (whole.shape, half.shape) == ((98, 80), (48, 80))
+    assert not np.array_equal(whole, pipeline(CLIP, train=False))
+
+
+def test_its_usual_three_steps_are_the_mild_preset(load):
+    (warp, freq, time), mild = load(PREPROCESS).features.transforms, SpecAugment.preset("mild")
+    assert warp.max_frames == mild.max_frames
+    assert (freq.width, freq.count, freq.fill) == (mild.freq_width, mild.freq_count, mild.fill)
+    assert (time.width, time.count, time.fill) == (mild.time_width, mild.time_count, mild.fill)
+
+
+def test_the_defaults_of_spec_augment_are_the_ld_preset(load):
+    assert load("process: [{type: spec_augment}]").transforms[0].to_config() == SpecAugment.preset("ld").to_config()
+
+
+def test_augmentation_json_runs_its_waveform_steps_first(load, tmp_path):
+    chain = load(AUGMENTATION)
+    speed, shift, gain, noise, reverb = chain.waveform.transforms
+    assert [step.p for step in chain.waveform.transforms] == [0.5, 1.0, 0.3, 0.6, 0.4]
+    assert (speed.factor, shift.seconds) == (Choice(0.9, 1.0, 1.1), (-0.01, 0.005))
+    assert (gain.gain_db, noise.snr_db) == ((-10, 5), (5, 20))
+    assert noise.source_files() == reverb.source_files() == [tmp_path / "data/sound.wav"]
+    assert chain.features.transforms[0].to_config() == SpecAugment(40, (0, 10), 2, (0, 50), 3, 0.2).to_config()
+    assert chain(CLIP, sample_rate=16000).shape[1] == 80
+
+
+def test_a_negative_number_of_rates_is_a_range(load):
+    assert load(AUGMENTATION.replace('"num_rates": 3', '"num_rates": -1')).transforms[0].factor == (0.9, 1.1)
+
+
+def test_a_positive_shift_is_earlier(load):
+    shift = load('[{"type": "shift", "params": {"min_shift_ms": 10, "max_shift_ms": 10}, "prob": 1}]')
+    np.testing.assert_array_equal(shift(CLIP, sample_rate=16000)[:-160], CLIP[160:])
+
+
+def test_a_wav2vec2_block_is_one_differentiable_layer(load):
+    layer = load(WAV2VEC2)
+    assert layer.transforms[0].to_config() == SpecAugment(0, (0, 30), 2, (10, 40), 3, fill="mean").to_config()
+    assert layer(torch.ones(2, 100, 64, requires_grad=True)).requires_grad
+
+
+@pytest.mark.parametrize("text", [PREPROCESS, AUGMENTATION, WAV2VEC2], ids=["preprocess", "augmentation", "wav2vec2"])
+def test_a_translation_can_be_saved_as_a_recipe(text, load, tmp_path):
+    chain = Compose(load(text).transforms, seed=0)
+    chain.save(tmp_path / "recipe.yaml")
+    data, rate = (CLIP[None], 16000) if chain.domain == "waveform" else (CLIP.reshape(1, 200, 80), 100)
+    batch = Batch(data, rate, ids=[0], epoch=0)
+    assert torch.equal(Compose.load(tmp_path / "recipe.yaml")(batch).data, chain(batch).data)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (PREPROCESS.replace("freq_mask", "frequency_mask"), "type 'frequency_mask': did you mean 'freq_mask'"),
+        (PREPROCESS.replace("n_mels", "num_mels"), "fbank_kaldi argument 'num_mels'"),
+        (PREPROCESS.replace("sequential", "parallel"), "mode must be one of sequential"),
+        (PREPROCESS.replace("PIL", "linear"), "warp mode must be one of"),
+        (PREPROCESS.replace("mean_std", "absent"), "names data/absent.json"),
+        (PREPROCESS.replace("mean_std.json", "list"), "must hold mean_stat, var_stat and frame_num"),
+        (AUGMENTATION.replace("volume", "bayesian_normal"), "unknown type 'bayesian_normal'"),
+        (AUGMENTATION.replace('"F": 10, ', ""), "specaug needs F"),
+        (AUGMENTATION.replace('"prob": 0.5', '"prob": 50'), "prob must lie between 0 and 1"),
+        (AUGMENTATION.replace("data/list", "data/mean_std.json"), "each with an audio_filepath"),
+        (WAV2VEC2 + "  mask_time_prob: 0.05", "spec_augment argument 'mask_time_prob'"),
+        (WAV2VEC2 + "  freq_mask: False\n  time_mask: False", "at least one of"),
+        ("mask_time_prob: 0.05", "neither a recipe"),
+    ],
+    ids=lambda value: value if len(value) < 60 else "",
+)
+def test_an_unknown_or_wrong_entry_is_an_error_that_names_it_and_the_file(text, message, load):
+    with pytest.raises((ValueError, FileNotFoundError), match=message) as caught:
+        load(text)
+    assert str(Path("conf/config")) in str(caught.value)

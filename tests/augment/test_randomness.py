@@ -1,0 +1,68 @@
+import pickle
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from ablate.augment import Batch, Choice, Compose, Gain, Noise, Random
+
+CLIPS = np.full((4, 200), 0.1, dtype=np.float32)
+
+
+def many():
+    return Random(("test",), np.arange(20_000))
+
+
+def gains(transform, **fields):
+    return transform(Batch(CLIPS, 8000, **fields)).draws["gain"]["gain_db"].tolist()
+
+
+def test_numbers_are_uniform_and_unrelated_across_calls_columns_and_examples():
+    random = many()
+    columns = np.column_stack([*(random.uniform(2) for _ in range(10)), random.uniform(5)])
+    assert stats.kstest(columns.ravel(), "uniform").pvalue > 0.001
+    with_neighbours = np.column_stack([columns[:-1], columns[1:]])
+    assert np.abs(np.corrcoef(with_neighbours.T) - np.eye(50)).max() < 0.035  # five standard errors
+
+
+def test_a_call_gives_the_same_numbers_whatever_was_asked_before():
+    narrow, wide = many(), many()
+    for _ in range(12):
+        assert np.array_equal(narrow.uniform(), wide.uniform(7)[:, 0])
+
+
+def test_sampling_covers_a_range_or_a_choice_and_keeps_a_number():
+    assert stats.kstest(many().sample((10, 25)), stats.uniform(10, 15).cdf).pvalue > 0.001
+    values, counts = np.unique(many().sample(Choice(0.9, 1.0, 1.1)), return_counts=True)
+    assert values.tolist() == [0.9, 1.0, 1.1]
+    assert stats.chisquare(counts).pvalue > 0.001
+    assert set(many().sample((3, 3))) == set(many().sample(3)) == {3}
+
+
+@pytest.mark.parametrize("ids", [[17, 4, -1, 2**40], ["a.wav", "b.wav", "c.wav", "d.wav"]])
+def test_a_draw_follows_the_id_and_not_the_place_in_the_batch(ids):
+    forwards = gains(Gain(seed=0), ids=ids, epoch=np.int64(3))
+    assert gains(Gain(seed=0), ids=ids[::-1], epoch=3) == forwards[::-1]
+    assert len(set(forwards)) == 4
+
+
+def test_adding_a_transform_leaves_the_draws_of_the_others_as_they_were():
+    batch = Batch(CLIPS, 8000, ids=range(4), epoch=0)
+    alone = Compose([Noise(p=0.6)], seed=1)(batch).draws["noise"]
+    np.testing.assert_equal(Compose([Gain(), Noise(p=0.6)], seed=1)(batch).draws["noise"], alone)
+
+
+def test_without_ids_every_call_draws_afresh_and_a_seed_repeats_the_sequence():
+    one, other = Gain(seed=0), Gain(seed=0)
+    sequence = [gains(one), gains(one)]
+    assert sequence[0] != sequence[1]
+    assert [gains(other), gains(other)] == sequence
+    assert gains(Gain()) != gains(Gain())
+
+
+def test_ranks_draw_differently_and_a_spawned_worker_keeps_its_parents_rank(monkeypatch):
+    monkeypatch.setenv("RANK", "1")
+    of_rank_one, sent = gains(Gain(seed=0)), pickle.dumps(Gain(seed=0))
+    monkeypatch.delenv("RANK")
+    assert gains(Gain(seed=0)) != of_rank_one
+    assert gains(pickle.loads(sent)) == of_rank_one
