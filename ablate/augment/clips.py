@@ -35,10 +35,12 @@ def empty_rows(like: Tensor, width: int) -> Tensor:
 
 
 def collect(clips: Iterable[Tensor], like: Tensor, width: int) -> Tensor:
-    """The clips as rows. Their padding is left unset, for the base class to clear."""
+    """The clips as zero-padded rows."""
     rows = empty_rows(like, width)
     for row, clip in enumerate(clips):
-        rows[row, : len(clip)] = clip
+        target, samples = quick_views(rows, clip)
+        target[row, : len(samples)] = samples
+        target[row, len(samples) :] = 0
     return rows
 
 

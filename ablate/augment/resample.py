@@ -13,6 +13,7 @@ from ablate.augment.cache import remembered
 PERIOD = 800
 # A period is cut into bands, each multiplied by only the input samples that reach it.
 BANDS = 25
+PERIODS_AT_ONCE = 48  # about what fits the processor's cache
 # A Kaiser-windowed sinc: flat to 84% of the lower Nyquist frequency, and over 60 dB down from there on.
 HALF_WIDTH = 26
 CUTOFF = 0.92
@@ -32,9 +33,17 @@ def resample(clip: Tensor, factor: float, length: int) -> Tensor:
     filters = _filters(advance, clip.device)
     taps, periods = filters.shape[1], math.ceil(length / PERIOD)
     step, before = _layout(advance)
-    padded = pad(clip, (before, periods * advance + taps - before - len(clip)))
+    padded = pad(clip, (before, (periods - 1) * advance + (BANDS - 1) * step + taps - before - len(clip)))
     windows = padded.as_strided((BANDS, periods, taps), (step, advance, 1))
-    return torch.bmm(windows, filters).transpose(0, 1).reshape(-1)[:length]
+    if not clip.is_cpu or clip.requires_grad:
+        return torch.bmm(windows, filters).transpose(0, 1).reshape(-1)[:length]
+    # Numpy's product is quicker at these sizes, and writes each band straight to its place.
+    inputs, weights = windows.numpy(), filters.numpy()
+    out = np.empty((periods, BANDS, PERIOD // BANDS), dtype=np.float32)
+    for first in range(0, periods, PERIODS_AT_ONCE):
+        part = slice(first, first + PERIODS_AT_ONCE)
+        np.matmul(inputs[:, part], weights, out=out[part].swapaxes(0, 1))
+    return torch.from_numpy(out.reshape(-1)[:length])
 
 
 def _widening(advance: int) -> float:

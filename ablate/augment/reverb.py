@@ -1,15 +1,16 @@
 """Reverberation."""
 
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 
 from ablate.augment.batch import Batch, Draws
-from ablate.augment.clips import level_ratio
+from ablate.augment.clips import clips_of, collect, level_ratio
 from ablate.augment.parameters import Parameter, parameter
 from ablate.augment.randomness import Random
-from ablate.augment.rooms import Room, SyntheticRoom, extent, reverberate
+from ablate.augment.rooms import Room, SyntheticRoom, direct_tap, reverberate
 from ablate.augment.sources import BLOCK_SECONDS, Recordings, Source
 from ablate.augment.transform import Common, Stage, Transform
 
@@ -45,11 +46,12 @@ class Reverb(Transform):
         if not self._recordings:
             return {"wet": wet, "rt60": random.sample(self.rt60).round(2), "room": random.integers(0, VARIANTS)}
         names = self._recordings.pick(random.uniform())
-        audible = [extent(self._recordings[name], round(batch.sample_rate))[1] > 0 for name in names]
+        audible = [direct_tap(self._recordings[name], round(batch.sample_rate)) >= 0 for name in names]
         return {"wet": wet, "source": np.array(names, dtype=str), "applied": np.array(audible, dtype=bool)}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        data = reverberate(batch, self._rooms(draws))
+        clips = map(partial(reverberate, sample_rate=round(batch.sample_rate)), clips_of(batch), self._rooms(draws))
+        data = collect(clips, batch.data, batch.data.shape[1])
         if (draws["wet"] < 1).any():
             data.lerp_(batch.data, batch.column(1 - draws["wet"]))
         return batch.replace(data=data.mul_(level_ratio(batch.data, data)))

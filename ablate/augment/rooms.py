@@ -1,20 +1,14 @@
 """Room impulse responses, measured or synthetic, and convolution with them."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.fft
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
-from ablate.augment.batch import Batch
 from ablate.augment.cache import remembered
-from ablate.augment.clips import empty_rows, quick_views
 from ablate.augment.sources import Recording
-
-# Rows share an FFT call up to about this many samples: they fill the CPU's vectors, yet fit its cache.
-SAMPLES_PER_FFT = 2**19
 
 
 @dataclass(frozen=True)
@@ -36,29 +30,28 @@ class SyntheticRoom:
 Room = Recording | SyntheticRoom
 
 
-def reverberate(batch: Batch, rooms: list[Room]) -> Tensor:
-    """Each clip convolved with its room, with the direct path at time zero and the tail cut at the clip's end."""
-    rate, lengths = round(batch.sample_rate), batch.lengths.tolist()
-    rows_by_size = defaultdict(list)
-    for row, room in enumerate(rooms):
-        rows_by_size[_fft_size(room, rate, lengths[row])].append(row)
+def reverberate(clip: Tensor, room: Room, sample_rate: int) -> Tensor:
+    """The clip convolved with the room, with the direct path at time zero and the tail cut at the clip's end.
 
-    data = empty_rows(batch.data, batch.data.shape[1])
-    for size, rows in rows_by_size.items():
-        at_once = 4 * (SAMPLES_PER_FFT // (4 * size) + 1)
-        for first in range(0, len(rows), at_once):
-            group = rows[first : first + at_once]
-            spectra = [_spectrum(rooms[row], rate, size, data.device) for row in group]
-            dry, wet, *filters = quick_views(batch.data, data, *spectra)
-            # On the CPU torch plans each FFT anew, which takes longer than transforming a clip. SciPy keeps its plans.
-            fft = torch.fft if isinstance(dry, Tensor) else scipy.fft
-            product = fft.rfft(dry[group, :size], size)
-            for place, filter_ in enumerate(filters):
-                product[place] *= filter_
-            for row, heard in zip(group, fft.irfft(product, size), strict=True):
-                wet[row, : lengths[row]] = heard[: lengths[row]]
-                wet[row, lengths[row] :] = 0
-    return data
+    Clip and response are both cut into blocks (partitioned overlap-save). Short FFTs stay in the processor's cache,
+    and a room's spectra serve clips of any length.
+    """
+    block = 4096 if len(clip) > 20000 else 2048
+    start = int(direct_tap(room, sample_rate))
+    stop = start + len(clip)
+    dry = torch.fft.rfft(pad(clip, (block, start + -stop % block)).unfold(0, 2 * block, block))
+    first, *later = _spectra(room, sample_rate, block, clip.device)[: len(dry)].unbind()
+    wet = dry * first
+    for delay, spectrum in enumerate(later, start=1):
+        wet[delay:].addcmul_(dry[:-delay], spectrum)
+    return torch.fft.irfft(wet)[:, block:].reshape(-1)[start:stop]
+
+
+@remembered
+def direct_tap(room: Room, sample_rate: int) -> np.intp:
+    """The strongest tap, or -1 if the response is silent."""
+    taps = _response(room, sample_rate)
+    return taps.argmax() if taps.any() else np.intp(-1)
 
 
 @remembered
@@ -71,24 +64,6 @@ def _response(room: Room, sample_rate: int) -> np.ndarray:
 
 
 @remembered
-def extent(room: Room, sample_rate: int) -> np.ndarray:
-    """How many taps come before the direct path, which is the strongest, and how many from it on. Zeros if silent."""
-    taps = _response(room, sample_rate)
-    direct = taps.argmax()
-    return np.array([direct, len(taps) - direct]) * taps.any()
-
-
-def _fft_size(room: Room, sample_rate: int, samples: int) -> int:
-    """A quick size at which nothing wraps round into the clip. There are three an octave, so spectra are reused."""
-    needed = max(samples + min(int(extent(room, sample_rate).max()), samples), 64)
-    unit = 1 << ((needed - 1).bit_length() - 3)
-    return next(size for size in (5 * unit, 6 * unit, 8 * unit) if size >= needed)
-
-
-@remembered
-def _spectrum(room: Room, sample_rate: int, size: int, device: torch.device) -> Tensor:
-    """Taps further than `size / 2` from the direct path are left out: they cannot reach a clip of this `_fft_size`."""
-    taps, (direct, _) = _response(room, sample_rate), extent(room, sample_rate)
-    before, after = taps[max(direct - size // 2, 0) : direct], taps[direct : direct + size // 2]
-    circular = np.concatenate([after, np.zeros(size - len(before) - len(after), np.float32), before])
-    return torch.from_numpy(scipy.fft.rfft(circular)).to(device, non_blocking=True)
+def _spectra(room: Room, sample_rate: int, block: int, device: torch.device) -> Tensor:
+    taps = torch.from_numpy(_response(room, sample_rate))
+    return torch.fft.rfft(pad(taps, (0, -len(taps) % block)).view(-1, block), 2 * block).to(device, non_blocking=True)

@@ -48,20 +48,21 @@ def _frame_starts(clip: np.ndarray, length: int, hop: int, tolerance: int) -> np
     lowest = np.maximum(highest - 2 * tolerance, 0)
 
     clip = np.concatenate([clip, np.zeros(2 * hop, clip.dtype)])
-    loudness = _running_norm(clip, hop)
     starts, start = [0], hop
     for low, high in zip(lowest[1:].tolist(), highest[1:].tolist(), strict=True):
         if not low <= start <= high:
-            match = np.correlate(clip[low : high + hop], clip[start : start + hop])
-            start = low + int((match / loudness[low : high + 1]).argmax())
+            start = low + _best_match(clip[low : high + hop], clip[start : start + hop])
         starts.append(start)
         start += hop
     fading_in = np.array(starts)
     return np.concatenate([[0], fading_in[:-1] + hop, fading_in])
 
 
-def _running_norm(clip: np.ndarray, width: int) -> np.ndarray:
-    """The norm of `width` samples from each sample on; never zero."""
-    energy = np.zeros(len(clip) + 1)
-    np.cumsum(np.square(clip, dtype=np.float64), out=energy[1:])
-    return np.sqrt((energy[width:] - energy[:-width] + 1e-12 * energy[-1] + 1e-30).astype(np.float32))
+def _best_match(span: np.ndarray, piece: np.ndarray) -> int:
+    """Where in `span` the waveform is most like `piece`, by normalised correlation."""
+    match = np.correlate(span, piece)
+    energy = np.zeros(len(span) + 1, span.dtype)
+    np.add.accumulate(span * span, out=energy[1:])
+    match /= np.sqrt(energy[len(piece) :] - energy[: len(match)] + (1e-6 * float(energy[-1]) + 1e-30))
+    best = int(match.argmax())
+    return best if match[best] else len(match) // 2  # in silence, the middle puts off the next splice

@@ -1,9 +1,9 @@
+import tracemalloc
+
 import numpy as np
 import pytest
-from torch.profiler import ProfilerActivity, profile
-from torch.utils.flop_counter import FlopCounterMode
 
-from ablate.augment import Batch, Event, Pitch, cache
+from ablate.augment import Batch, Event, Pitch
 from tests.augment.tones import RATE, burst, cents, decibels, envelope, frequency, hiss, sounding_span, tone
 
 
@@ -39,16 +39,28 @@ def test_no_shift_changes_nothing():
     assert np.array_equal(Pitch(0)(hiss(5000), RATE), hiss(5000))
 
 
-def test_no_step_from_minus_12_to_12_semitones_is_a_cliff_in_work_or_memory():
+def test_a_wavering_voice_in_noise_moves_within_5_cents_too():
+    phase = 2 * np.pi * np.cumsum(150 + 30 * tone(4, 2)) / RATE
+    voice = sum(np.sin(k * phase) / k**2 for k in range(1, 8)).astype(np.float32) + 0.1 * hiss(2 * RATE)
+    for semitones in (-2, -0.2, 0.2, 2):
+        assert cents(frequency(Pitch(semitones)(voice, RATE)), 150) == pytest.approx(100 * semitones, abs=5)
+
+
+def test_no_step_from_minus_12_to_12_semitones_is_a_cliff_in_work_or_memory(monkeypatch):
     """The usual cliff is the resampler's, whose filter grows with the terms of the ratio."""
-    clip, operations, largest_tensors = tone(440, 5, 44100), [], []
+    clip, products, matmul = tone(440, 5, 44100), [], np.matmul
+
+    def counted(windows, weights, out):
+        products[-1] += out.size * windows.shape[-1]
+        assert weights.nbytes < 2**20
+        return matmul(windows, weights, out=out)
+
+    monkeypatch.setattr(np, "matmul", counted)
+    tracemalloc.start()
     for semitones in range(-12, 13):
-        with (
-            FlopCounterMode(display=False) as counter,
-            profile(activities=[ProfilerActivity.CPU], profile_memory=True) as memory,
-        ):
-            Pitch(semitones)(clip, 44100)
-        operations.append(counter.get_total_flops())
-        largest_tensors.append(max(event.self_cpu_memory_usage for event in memory.events()))
-    assert 0 < max(operations) <= 5 * np.median(operations)
-    assert clip.nbytes <= max(largest_tensors) <= 5 * clip.nbytes
+        products.append(0)
+        Pitch(semitones)(clip, 44100)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 0 < max(products) <= 5 * np.median(products)
+    assert peak < 20 * clip.nbytes

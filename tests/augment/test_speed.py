@@ -72,3 +72,13 @@ def test_kaldis_speeds_are_exact_and_the_middle_one_changes_nothing():
     factors = out.draws["speed"]["factor"]
     assert set(factors) == {0.9, 1.0, 1.1}
     assert np.array_equal(out.data[factors == 1, :900], clips[factors == 1])
+
+
+def test_factors_across_the_whole_range_stay_within_the_clip_and_agree_with_the_path_that_passes_gradients():
+    clip = torch.from_numpy(hiss(1700))
+    for factor in [*np.arange(200, 226) / 800, *np.geomspace(0.3, 4, 30)]:
+        tracked = clip.clone().requires_grad_()
+        out = Speed(factor)(tracked, RATE)
+        torch.testing.assert_close(out, Speed(factor)(clip, RATE))
+        out.sum().backward()
+        assert tracked.grad.sum() == pytest.approx(len(out), rel=0.02)
