@@ -65,7 +65,7 @@ class Client:
     def ensure_experiment(self, name: str) -> Experiment:
         for experiment in self.find_experiment(name):
             if layout.FORMAT_TAG not in experiment.tags:
-                self._mlflow.set_experiment_tag(experiment.experiment_id, layout.FORMAT_TAG, str(FORMAT))
+                self.tag(experiment.experiment_id, layout.FORMAT_TAG, str(FORMAT))
             return experiment
         self._free_name(name)
         location = None
@@ -123,6 +123,9 @@ class Client:
             self._files_of(run).log_artifact(str(file))
         self._mlflow.set_terminated(run.info.run_id)
         self.delete(twins)
+
+    def tag(self, experiment_id: str, key: str, value: str) -> None:
+        self._mlflow.set_experiment_tag(experiment_id, key, value)
 
     def delete(self, runs: Iterable[Run]) -> None:
         for run in runs:

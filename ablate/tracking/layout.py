@@ -9,7 +9,7 @@ import json
 import math
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -21,8 +21,10 @@ from ablate.tracking.credentials import redact_all
 HIDDEN = "mlflow.ablate."  # the UI shows no tag that starts with "mlflow."
 KIND, KEY, PIECES = f"{HIDDEN}kind", f"{HIDDEN}key", f"{HIDDEN}pieces"
 FORMAT_TAG = "ablate.format"  # marks an experiment as ours
+VIEW = "ablate"  # the key of a saved view of the UI's table
 RECORD_FILE = "record.json"
 LONGEST_VALUE = 5000  # of a param or tag, on any server
+MOST_COLUMNS = 20  # so that a view fits in a tag
 LONGEST_NAME = 100  # two of them fit in a key
 
 
@@ -81,6 +83,15 @@ def metrics(record: RunRecord) -> list[tuple[str, float, int]]:
     for name, curve in record.curves.items():
         points += [(f"per_epoch/{safe_name(name)}", value, epoch) for epoch, value in enumerate(curve, start=1)]
     return [point for point in points if math.isfinite(point[1])]
+
+
+def view_tag(runs: Sequence[RunRecord]) -> tuple[str, str]:
+    """A view with each arm's runs together, their scores and their options. The UI's own shows none of these."""
+    scores = [key for run in runs for key, _, step in metrics(run) if step == 0]
+    options = [safe_name(part["group"]) for run in runs for part in run.parts]
+    columns = [f"metrics.`{key}`" for key in scores] + [f"params.`{key}`" for key in options]
+    view = {"selectedColumns": [*dict.fromkeys(columns)][:MOST_COLUMNS], "orderByKey": "tags.`arm`", "orderByAsc": True}
+    return f"mlflow.sharedViewState.{VIEW}", json.dumps(view)
 
 
 def shown(values: Mapping[str, Any]) -> dict[str, str]:

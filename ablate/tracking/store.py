@@ -23,6 +23,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 LOCAL_UI = "http://127.0.0.1:{port}"
 DEFAULT_PORT = 5000
+TRAINING_PAGES = "workflowType=machine_learning"  # or else the UI opens those about language models
 OPENING_PATIENCE = 3  # seconds: a server that never answered is more likely mistyped than down
 TRIES_AFTER_REFUSAL = 3  # a race with another study, say to create the experiment, passes at once
 
@@ -162,8 +163,12 @@ class Store:
         experiments = sorted(self._client.experiments(), key=lambda experiment: experiment.creation_time)
         return {experiment.name: experiment.experiment_id for experiment in experiments}
 
+    @_patient
+    def save_view(self, name: str) -> None:
+        self._client.tag(self.experiment_ids()[name], *layout.view_tag(self.runs(name)))
+
     def link(self, record: RunRecord) -> str:
-        return f"{self.ui_address()}/#/experiments/{record.experiment_id}/runs/{record.run_id}"
+        return f"{self.ui_address()}/#/experiments/{record.experiment_id}/runs/{record.run_id}?{TRAINING_PAGES}"
 
     def ui_address(self, port: int = DEFAULT_PORT) -> str:
         return self.location if self.is_server else LOCAL_UI.format(port=port)

@@ -10,7 +10,8 @@ from contextlib import suppress
 from tempfile import TemporaryFile
 
 from ablate.tracking.credentials import redact
-from ablate.tracking.store import DEFAULT_PORT, Store
+from ablate.tracking.layout import VIEW
+from ablate.tracking.store import DEFAULT_PORT, TRAINING_PAGES, Store
 
 HOST = "127.0.0.1"
 # Without its job runner and three of its workers, the server needs a sixth of the memory.
@@ -51,8 +52,11 @@ def _page(store: Store, name: str | None) -> str:
     ids = store.experiment_ids()
     if name is not None and name not in ids:
         raise ValueError(f"{store.location} has no study named '{name}'; it has: {', '.join(ids) or 'none'}.")
-    runs = f"/{ids[name or list(ids)[-1]]}/runs" if ids else ""
-    return f"/#/experiments{runs}?workflowType=machine_learning"  # or else it opens on a page about language models
+    if not ids:
+        return f"/#/experiments?{TRAINING_PAGES}"
+    name = name or list(ids)[-1]
+    store.save_view(name)
+    return f"/#/experiments/{ids[name]}/runs?{TRAINING_PAGES}&viewStateShareKey={VIEW}"
 
 
 def _listening(port: int) -> bool:

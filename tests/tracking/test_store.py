@@ -20,7 +20,7 @@ def test_a_run_comes_back_as_it_went_in(store, record):
     assert store.runs("digits") == [stored]
     assert without_ids(stored) == record()
     assert store.read(stored, "draws.parquet") == b"\0\1"
-    assert store.link(stored) == f"http://127.0.0.1:5000/#/experiments/1/runs/{stored.run_id}"
+    assert store.link(stored).startswith(f"http://127.0.0.1:5000/#/experiments/1/runs/{stored.run_id}?")
     with pytest.raises(FileNotFoundError, match=r"no file examples\.npz"):
         store.read(stored, "examples.npz")
 

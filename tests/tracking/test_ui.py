@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -27,7 +28,10 @@ def test_the_ui_serves_a_moved_store_until_it_is_stopped(store, project, record,
     with subprocess.Popen([sys.executable, "-c", script], env=environment, stdout=subprocess.PIPE, text=True) as ui:
         try:
             link = next(line for line in ui.stdout if line.startswith("http")).strip()
-            assert link == f"{address}/#/experiments/{run.experiment_id}/runs?workflowType=machine_learning"
+            assert link.startswith(f"{address}/#/experiments/{run.experiment_id}/runs?workflowType=machine_learning")
+            view = json.loads(Store()._client.find_experiment("digits")[0].tags["mlflow.sharedViewState.ablate"])
+            assert link.endswith("viewStateShareKey=ablate")
+            assert {"metrics.`noisy/accuracy`", "params.`noise`"} <= set(view["selectedColumns"])
             query = {"run_uuid": run.run_id, "path": "draws.parquet"}
             assert requests.get(f"{address}/get-artifact", query, timeout=60).content == b"draws"
 
@@ -35,7 +39,7 @@ def test_the_ui_serves_a_moved_store_until_it_is_stopped(store, project, record,
             remote = Store(f"http://ann:hunter2@127.0.0.1:{port}/")
             added = remote.add("remote", record("c"), {"file": b"sent"})
             assert remote.read(added, "file") == b"sent"
-            assert remote.link(added) == f"{address}/#/experiments/{added.experiment_id}/runs/{added.run_id}"
+            assert remote.link(added).startswith(f"{address}/#/experiments/{added.experiment_id}/runs/{added.run_id}")
             serve(remote, name="digits")
         finally:
             ui.terminate()
