@@ -139,10 +139,8 @@ def _read_separated(path: Path, text: str, expected: set[str]) -> Table:
         if line <= header_line or (column_name(cells[0]) == header[0] and list(map(column_name, cells)) == header):
             continue
         if any(cells[len(header) :]):
-            raise ValueError(
-                f"{path} line {line} has {len(cells)} cells under {len(header)} column names; "
-                f"put quotes around any cell that holds {separator!r}"
-            )
+            fix = "no cell may hold a tab" if separator == "\t" else f"quote any cell that holds {separator!r}"
+            raise ValueError(f"{path} line {line} has {len(cells)} cells under {len(header)} column names; {fix}")
         lines.append(line)
         for name, place in places.items():
             columns[name].append(cells[place] if place < len(cells) else "")

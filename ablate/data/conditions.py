@@ -11,7 +11,6 @@ from ablate.augment import Noise, Reverb, Transform
 from ablate.data.audio import progress
 from ablate.data.cache import cached_bank, digest_files
 from ablate.data.corpus import SPLITS, Corpus, Split, some
-from ablate.data.entries import user_path
 from ablate.data.loading import check, decode_all
 from ablate.data.sources import read_source
 from ablate.data.splitting import divide
@@ -20,7 +19,7 @@ from ablate.data.surroundings import builtin_noises, builtin_rooms
 Spec = Mapping[str, Any]
 
 _CORRUPTION_KEYS = {"noise", "snr_db", "rir"}
-_RECORDING_KEYS = {"path", "columns", "audio_root", "skip_bad"}
+_RECORDING_KEYS = {"path", "columns", "audio_root", "speaker_pattern", "skip_bad"}
 _DEFAULT_SNR_DB = [5, 15]
 
 
@@ -31,22 +30,20 @@ def build_conditions(corpus: Corpus, specs: Mapping[str, Spec | None], split: st
         if "path" in spec:
             conditions[name] = _recordings(name, spec, corpus, split, kind)
         else:
-            conditions[name] = _corrupted(corpus.splits[split], spec, seed=SPLITS.index(split))
+            conditions[name] = _corrupted(name, spec, corpus, split)
     return conditions
 
 
 def condition_files(specs: Mapping[str, Spec | None]) -> list[Path]:
-    """The user's files that the conditions are made from: noises, rooms, recordings and their tables."""
+    """The user's files that the conditions are made from: noises, rooms and recordings."""
     files = []
     for spec in _checked(specs).values():
         for key, transform in (("noise", Noise), ("rir", Reverb)):
             if spec.get(key, "builtin") != "builtin":
                 files += transform(source=spec[key]).source_files()
         if "path" in spec:
-            path = user_path(spec["path"])
-            entries = read_source(path, None, spec.get("columns"), spec.get("audio_root"))
-            listings = [path, *(path / name for name in ("wav.scp", "segments", "text", "utt2spk"))]
-            files += [file for file in dict.fromkeys([*listings, *(e.path for e in entries)]) if file.is_file()]
+            entries = read_source(spec["path"], None, spec.get("columns"), spec.get("audio_root"))
+            files += [file for file in dict.fromkeys(entry.path for entry in entries) if file.is_file()]
     return files
 
 
@@ -61,7 +58,7 @@ def _checked(specs: Mapping[str, Spec | None]) -> dict[str, Spec]:
         if extra := set(spec) - (_RECORDING_KEYS if "path" in spec else _CORRUPTION_KEYS):
             raise ValueError(
                 f"conditions.{name} cannot take {some(extra)}: a condition has either noise, snr_db and rir, "
-                "or path with columns, audio_root and skip_bad"
+                "or path with columns, audio_root, speaker_pattern and skip_bad"
             )
         if not {"noise", "rir", "path"} & set(spec) or ("snr_db" in spec and "noise" not in spec):
             wanted = "noise" if "snr_db" in spec else "noise, rir or path"
@@ -70,35 +67,36 @@ def _checked(specs: Mapping[str, Spec | None]) -> dict[str, Spec]:
     return checked
 
 
-def _corrupted(split: Split, spec: Spec, seed: int) -> Split:
-    rate, snr_db = split.sample_rate, spec.get("snr_db", _DEFAULT_SNR_DB)
+def _corrupted(name: str, spec: Spec, corpus: Corpus, split: str) -> Split:
+    clean, rate, seed = corpus.splits[split], corpus.sample_rate, SPLITS.index(split)
     transforms: list[Transform] = []
     if "rir" in spec:
         transforms.append(Reverb(source=builtin_rooms(rate) if spec["rir"] == "builtin" else spec["rir"], seed=seed))
     if "noise" in spec:
         source = builtin_noises(rate) if spec["noise"] == "builtin" else spec["noise"]
-        transforms.append(Noise(snr_db=snr_db, source=source, seed=seed))
+        transforms.append(Noise(snr_db=spec.get("snr_db", _DEFAULT_SNR_DB), source=source, seed=seed))
 
     def produce() -> Iterator[tuple[np.ndarray, None]]:
-        for row in progress(range(len(split)), "Making a condition"):
-            batch = split.batch([row])
+        for row in progress(range(len(clean)), "Making a condition"):
+            batch = clean.batch([row])
             for transform in transforms:
                 batch = transform(batch)
             yield batch.data[0].numpy(), None
 
-    sources = [(transform.name, digest_files(transform.source_files())) for transform in transforms]
-    bank = cached_bank("condition", [split.fingerprint, sources, snr_db, seed], produce)
-    stored = Split.from_bank(bank, dict(enumerate(split.clips)), split.sample_rate, split.kind)
-    return replace(stored, classes=split.classes)
+    sources = digest_files(file for transform in transforms for file in transform.source_files())
+    if set(sources) & set(digest_files(corpus.backgrounds)):
+        raise ValueError(f"conditions.{name}.noise has a recording of data.background; give each its own files")
+    bank = cached_bank("condition", [clean.fingerprint, sources, spec, seed], produce)
+    return replace(Split.from_bank(bank, dict(enumerate(clean.clips)), rate, clean.kind), classes=clean.classes)
 
 
 def _recordings(name: str, spec: Spec, corpus: Corpus, split: str, kind: str) -> Split:
     """One half of the recordings chooses the recipe, and the other half, from other groups, confirms it."""
     clean, skip_bad = corpus.splits[split], bool(spec.get("skip_bad"))
     key = f"conditions.{name}"
-    entries = read_source(spec["path"], kind, spec.get("columns"), spec.get("audio_root"))
-    entries, headers, problems = check(entries, kind, clean.fit, skip_bad)
-    bank, _ = decode_all(entries, headers, corpus.sample_rate, problems, skip_bad)
+    entries = read_source(spec["path"], kind, spec.get("columns"), spec.get("audio_root"), spec.get("speaker_pattern"))
+    entries, headers, problems = check(entries, kind, clean.fit, skip_bad, key)
+    bank, _ = decode_all(entries, headers, corpus.sample_rate, problems, skip_bad, key)
 
     labels = {label for entry in entries for label in entry.clip.classes(kind)}
     if kind != "speaker" and (unknown := labels - set(corpus.classes)):

@@ -154,6 +154,7 @@ class Corpus:
     synthetic: bool
     summary: list[str]
     warnings: list[str]
+    backgrounds: tuple[Path, ...] = ()  # recordings mixed into the clips, which no noise may be drawn from as well
 
 
 def make_corpus(
@@ -177,7 +178,12 @@ def make_corpus(
             f"{name}: {'synthetic audio' if synthetic else 'audio'} at {sample_rate / 1000:g} kHz",
             *(f"{part}: {_describe(splits[part], len(present[part]))}" for part in SPLITS),
         ],
-        warnings=[*warnings, *_sharing_warnings(splits), *([] if kind == "speaker" else _class_warnings(present))],
+        warnings=[
+            *warnings,
+            *_sharing_warnings(splits),
+            *_case_warnings(splits, present),
+            *([] if kind == "speaker" else _class_warnings(present)),
+        ],
     )
 
 
@@ -233,12 +239,14 @@ def _sharing_warnings(splits: Mapping[str, Split]) -> list[str]:
 
 def _class_warnings(present: Mapping[str, set[str]]) -> list[str]:
     classes = set().union(*present.values())
-    warnings = [
-        f"The {part} split has no example of {some(classes - names)}."
-        for part, names in present.items()
-        if classes - names
-    ]
-    spellings = Counter(name.casefold() for name in classes)
-    if alike := [name for name in classes if spellings[name.casefold()] > 1]:
-        warnings.append(f"Labels that differ only in letter case count as different classes: {some(alike)}.")
-    return warnings
+    lacking = {part: classes - names for part, names in present.items()}
+    return [f"The {part} split has no example of {some(names)}." for part, names in lacking.items() if names]
+
+
+def _case_warnings(splits: Mapping[str, Split], present: Mapping[str, set[str]]) -> list[str]:
+    speakers = {clip.speaker for split in splits.values() for clip in split.clips if clip.speaker}
+    alike = set()
+    for names in (speakers, set().union(*present.values())):
+        spellings = Counter(name.casefold() for name in names)
+        alike |= {name for name in names if spellings[name.casefold()] > 1}
+    return [f"Labels or speakers that differ only in letter case count as different: {some(alike)}."] if alike else []

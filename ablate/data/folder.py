@@ -35,11 +35,16 @@ def read_folder(folder: Path, kind: str | None) -> list[Entry]:
 def audio_files(folder: Path) -> list[Path]:
     """Audio at any depth, through links, in an order that is the same on every system."""
     files, visited = [], set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
         visited.add(Path(parent).resolve())
         folders[:] = sorted(n for n in folders if not is_stray(n) and Path(parent, n).resolve() not in visited)
         files += [Path(parent, name) for name in sorted(names) if not is_stray(name)]
     return [path for path in files if path.suffix.lower() in _AUDIO_SUFFIXES]
+
+
+def _raise(error: OSError) -> None:
+    """os.walk would pass over a folder that it may not read, and so lose a class without a word."""
+    raise error
 
 
 def is_stray(name: str) -> bool:

@@ -1,5 +1,6 @@
 """From the entries that a reader found to a corpus: check, split, decode, and guard against leaks."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from ablate.data.audio import Header, decode, progress, read_headers
 from ablate.data.cache import Bank, cached_bank
 from ablate.data.corpus import SPLITS, Clip, Corpus, Fit, Split, make_corpus, some
 from ablate.data.entries import Entry
+from ablate.data.leaks import held_out_copies
 from ablate.data.splitting import divide, subset
 from ablate.files import work_folder, write_atomically
 
@@ -74,7 +76,7 @@ def load(name: str, entries: Sequence[Entry], kind: str, options: Options) -> Co
     bank, skipped = decode_all(entries, headers, sample_rate, problems, options.skip_bad)
     if skipped:
         warnings.append(f"Skipped {len(skipped):,} unusable clips (data.skip_bad): {some(skipped, 3)}.")
-    copies = _held_out_copies(entries, parts, bank)
+    copies = held_out_copies(entries, parts, bank, sample_rate)
     if copies:
         names = some(entries[row].clip.name for row in copies)
         warnings.append(f"Left out {len(copies):,} clips whose audio is already in another split: {names}.")
@@ -91,13 +93,14 @@ def load(name: str, entries: Sequence[Entry], kind: str, options: Options) -> Co
 
 
 def check(
-    entries: Sequence[Entry], kind: str, fit: Fit, skip_bad: bool
+    entries: Sequence[Entry], kind: str, fit: Fit, skip_bad: bool, key: str = "data"
 ) -> tuple[list[Entry], dict[Path, Header], list[str]]:
     """The entries that look usable, with their groups; their files' headers; and what is wrong with the rest."""
     if kind == "text" and fit.seconds and fit.mode == "repeat":
         raise ValueError("data.fit=repeat would make clips say more than their transcripts; use pad")
     headers = read_headers(entry.path for entry in entries)
     uses = Counter(entry.path for entry in entries)
+    root = os.path.commonpath([path.parent for path in uses])
     usable, problems, over_limit = [], [], False
     for entry in entries:
         header = headers[entry.path]
@@ -111,17 +114,22 @@ def check(
         if problem:
             problems.append(f"{entry}: {problem}")
         else:
-            recording = entry.path.name if uses[entry.path] > 1 else None
+            recording = entry.path.relative_to(root).as_posix() if uses[entry.path] > 1 else None
             group = entry.clip.speaker if kind == "speaker" else entry.clip.group or entry.clip.speaker or recording
             usable.append(replace(entry, clip=replace(entry.clip, group=group)))
     # Other problems wait for decoding, which can find more, so that the user gets one complete list.
     if (len(usable) < len(SPLITS) and problems) or (over_limit and not skip_bad):
-        raise _unusable(problems, can_skip=len(usable) >= len(SPLITS))
+        raise _unusable(problems, key, can_skip=len(usable) >= len(SPLITS))
     return usable, headers, problems
 
 
 def decode_all(
-    entries: Sequence[Entry], headers: Mapping[Path, Header], sample_rate: int, problems: list[str], skip_bad: bool
+    entries: Sequence[Entry],
+    headers: Mapping[Path, Header],
+    sample_rate: int,
+    problems: list[str],
+    skip_bad: bool,
+    key: str = "data",
 ) -> tuple[Bank, list[str]]:
     """The entries' audio, empty where it is damaged, and all that was skipped."""
 
@@ -132,16 +140,18 @@ def decode_all(
             except ValueError as error:
                 yield np.zeros(0), str(error)
 
-    key = [sample_rate, [(headers[entry.path].stamp, entry.offset, entry.duration) for entry in entries]]
-    bank = cached_bank("audio", key, produce)
+    stretches = [(headers[entry.path].stamp, entry.offset, entry.duration) for entry in entries]
+    bank = cached_bank("audio", [sample_rate, stretches], produce)
     problems = problems + [f"{entry}: {note}" for entry, note in zip(entries, bank.notes, strict=True) if note]
     if problems and not skip_bad:
-        raise _unusable(problems, can_skip=True)
+        raise _unusable(problems, key, can_skip=True)
     return bank, problems
 
 
-def _unusable(problems: list[str], *, can_skip: bool) -> ValueError:
-    fix = "mend them, or leave them out with skip_bad=true" if can_skip else "check the paths, or set audio_root"
+def _unusable(problems: list[str], key: str, *, can_skip: bool) -> ValueError:
+    fix = f"mend them, or leave them out with {key}.skip_bad=true" if can_skip else "too few are left to go on"
+    if not can_skip and problems[0].endswith("not found"):
+        fix = f"check the paths, or say where they start with {key}.audio_root"
     lines = [f"{len(problems):,} of the clips cannot be used; {fix}:", *problems[:_LISTED_PROBLEMS]]
     if len(problems) > _LISTED_PROBLEMS:
         listing = work_folder("logs") / "unusable-clips.txt"
@@ -194,22 +204,3 @@ def _subset(
         clips, lengths = [entries[row].clip for row in rows], [seconds[row] for row in rows]
         kept += [rows[place] for place in subset(clips, lengths, share * sum(lengths), kind, seed)]
     return sorted(kept)
-
-
-def _held_out_copies(entries: Sequence[Entry], parts: list[str], bank: Bank) -> set[int]:
-    """Copies that our own split has parted from their original. Those that the user's split parts are an error."""
-    originals: dict[str, int] = {}
-    copies, leaks = set(), []
-    for row in sorted(range(len(entries)), key=lambda row: SPLITS.index(parts[row])):
-        first = originals.setdefault(bank.digests[row], row)
-        if not bank.digests[row] or parts[first] == parts[row]:
-            continue
-        given = [entries[place].split or "train" for place in (first, row)]
-        if given[0] == given[1]:
-            copies.add(row)
-        else:
-            leaks.append(f"{entries[first]} ({given[0]}) and {entries[row]} ({given[1]})")
-    if leaks:
-        more = f", and {len(leaks) - 1:,} more such pairs" if len(leaks) > 1 else ""
-        raise ValueError(f"The same audio is in two splits: {leaks[0]}{more}; keep each clip in one split")
-    return copies

@@ -1,6 +1,8 @@
 """A table with a row for each clip or event: NeMo, Common Voice, ESC-50, UrbanSound8K, DESED, or the user's own."""
 
 import os
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -35,13 +37,14 @@ def read_manifest(
     names = _find_columns(table, mapped, kind)
 
     def cells(field: str) -> Sequence[str | None]:
-        return [cell or None for cell in table.columns[names[field]]] if field in names else [None] * len(table)
+        return [_tidy(cell) or None for cell in table.columns[names[field]]] if field in names else [None] * len(table)
 
     def numbers(field: str) -> Sequence[float | None]:
         return table.numbers(names[field]) if field in names else [None] * len(table)
 
     files = [cell.replace("\\", "/") for cell in table.columns[names["path"]]]
-    labels, texts, speakers, groups, folds = map(cells, ["label", "text", "speaker", "group", "fold"])
+    labels, speakers, groups, folds = (_whole(cells(field)) for field in ("label", "speaker", "group", "fold"))
+    texts = cells("text")
     if kind == "speaker" and "speaker" not in names:
         speakers = labels  # as NeMo writes its speaker manifests
     paths = _locate(files, folds, path, audio_root)
@@ -52,7 +55,7 @@ def read_manifest(
             Clip(
                 name=Path(os.path.relpath(paths[row], common)).as_posix(),
                 label=labels[row],
-                text=" ".join((texts[row] or "").split()) or None,
+                text=texts[row],
                 speaker=speakers[row],
                 group=groups[row],
             ),
@@ -73,6 +76,16 @@ def read_manifest(
     if "offset" in names:
         return list(map(_segment, entries, numbers("offset"), numbers("duration")))
     return entries
+
+
+def _tidy(cell: str) -> str:
+    """One spelling for text that looks the same: single plain spaces, and accents composed with their letters."""
+    return " ".join(unicodedata.normalize("NFC", cell).split())
+
+
+def _whole(names: Sequence[str | None]) -> list[str | None]:
+    """Spreadsheets and pandas write fold, class or speaker 1 as 1.0 or 1,00."""
+    return [name and re.sub(r"^(\d+)[.,]00?$", r"\1", name) for name in names]
 
 
 def _find_columns(table: Table, mapped: Mapping[str, str], kind: str | None) -> dict[str, str]:
@@ -112,6 +125,8 @@ def _splits(table: Table, column: str | None) -> Sequence[str | None]:
     if column is None or not any(table.columns[column]):
         return [None] * len(table)
     for row, cell in enumerate(table.columns[column]):
+        if not cell:
+            raise ValueError(f"{table.where(row)} has no {column}; give every row one, or remove the row")
         if cell.casefold() not in SPLIT_NAMES:
             raise ValueError(
                 f"{table.where(row)}: {column} must be train, valid or test, not {cell!r}; "
@@ -139,10 +154,8 @@ def _locate(files: list[str], folds: Sequence[str | None], table: Path, audio_ro
 
 
 def _segment(entry: Entry, offset: float | None, duration: float | None) -> Entry:
-    if offset is None:
-        return entry
-    clip = replace(entry.clip, name=f"{entry.clip.name}@{offset:g}")
-    return replace(entry, clip=clip, offset=offset, duration=duration)
+    name = f"{entry.clip.name}@{offset}" if offset else entry.clip.name
+    return replace(entry, clip=replace(entry.clip, name=name), offset=offset or 0.0, duration=duration)
 
 
 def _gather_events(rows: list[Entry], onsets: Sequence[float | None], offsets: Sequence[float | None]) -> list[Entry]:

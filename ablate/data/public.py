@@ -46,4 +46,6 @@ def load_an4(path: str | Path, *, kind: str, **options: Any) -> Corpus:
                 clip = Clip(name, text=" ".join(re.sub("</?s>", " ", words).split()), speaker=speaker)
                 file = files.get(name, folder / "wav" / f"{name}.wav")
                 entries.append(Entry(clip, file, where=f"{listing.name} line {line}", split=part))
+    if not entries:
+        raise ValueError(f"{folder / 'etc'} lists no utterances; point data.path at AN4")
     return load("an4", entries, kind, Options(**options))

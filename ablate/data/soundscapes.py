@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,8 @@ def load_soundscapes(
     clips = load_files(kind="label", seed=seed, **source)
     backgrounds = [] if background is None else Noise(source=background).source_files()
     splits = compose_scenes(clips, scenes, backgrounds)
-    return make_corpus(f"soundscapes of {clips.name}", splits, warnings=clips.warnings)
+    corpus = make_corpus(f"soundscapes of {clips.name}", splits, warnings=clips.warnings)
+    return replace(corpus, backgrounds=tuple(backgrounds))
 
 
 def compose_scenes(clips: Corpus, scenes: Scenes, backgrounds: Sequence[Path] = ()) -> dict[str, Split]:

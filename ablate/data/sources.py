@@ -35,19 +35,21 @@ def load_files(
     main = train if path is None else path
     if main is None or (path is not None and train is not None):
         raise ValueError("Name your clips with either data.path or data.train: a folder, a table or a Kaldi directory")
-    held_out = {part: source for part, source in {"valid": valid, "test": test}.items() if source is not None}
 
-    entries = read_source(main, kind, columns, audio_root)
-    if path is None:
-        entries = [replace(entry, split="train") for entry in entries]
-    if valid_fold is not None or test_fold is not None or not any(entry.split for entry in entries):
-        entries = _split_by_fold(entries, {"test": test_fold, "valid": valid_fold}, set(held_out))
-    for part, source in held_out.items():
+    def read(source: str | Path, part: str | None) -> list[Entry]:
+        entries = read_source(source, kind, columns, audio_root, speaker_pattern)
+        if part and len({entry.split for entry in entries}) > 1:
+            raise ValueError(f"data.{part} names {source}, which holds several splits; name it with data.path")
+        return [replace(entry, split=part) for entry in entries] if part else entries
+
+    entries = read(main, "train" if path is None else None)
+    for part, source in {"valid": valid, "test": test}.items():
+        if source is None:
+            continue
         if any(entry.split == part for entry in entries):
-            raise ValueError(f"data.path already has a {part} split; drop data.{part}, or use data.train for the rest")
-        entries += [replace(entry, split=part) for entry in read_source(source, kind, columns, audio_root)]
-    if speaker_pattern is not None:
-        entries = _with_speakers(entries, str(speaker_pattern))
+            raise ValueError(f"data.path already has a {part} split; drop data.{part}")
+        entries += read(source, part)
+    entries = _split_by_fold(entries, {"test": test_fold, "valid": valid_fold})
     return load(_name(user_path(main)), entries, kind, settings)
 
 
@@ -56,11 +58,16 @@ def read_source(
     kind: str | None,
     columns: Mapping[str, str | None] | None = None,
     audio_root: str | Path | None = None,
+    speaker_pattern: str | None = None,
 ) -> list[Entry]:
     """The entries of a table, a Kaldi directory, a folder, or a folder of such folders named for the splits."""
-    path, root = user_path(source), None if audio_root is None else user_path(audio_root)
+    entries = _read(user_path(source), kind, columns or {}, None if audio_root is None else user_path(audio_root))
+    return entries if speaker_pattern is None else _with_speakers(entries, str(speaker_pattern))
+
+
+def _read(path: Path, kind: str | None, columns: Mapping[str, str | None], root: Path | None) -> list[Entry]:
     if path.is_file():
-        return read_manifest(path, kind, columns or {}, root)
+        return read_manifest(path, kind, columns, root)
     if (path / "wav.scp").is_file():
         return read_kaldi(path, kind, root)
 
@@ -75,47 +82,51 @@ def read_source(
     return [
         replace(entry, split=part, clip=replace(entry.clip, name=f"{folder.name}/{entry.clip.name}"))
         for folder, part in parts.items()
-        for entry in read_source(folder, kind, columns, root)
+        for entry in _read(folder, kind, columns, root)
     ]
 
 
-def _split_by_fold(entries: list[Entry], asked: Mapping[str, Folds], elsewhere: set[str]) -> list[Entry]:
-    """Unless told otherwise, the last fold is the test split, and the one before it the validation split."""
-    folds = sorted({_fold(entry.fold) for entry in entries if entry.fold}, key=lambda fold: (len(fold), fold))
+def _split_by_fold(entries: list[Entry], asked: Mapping[str, Folds]) -> list[Entry]:
+    """Take the splits that were not given from the training folds, by default from the last ones."""
+    given = {entry.split for entry in entries}
+    pool = {row: (entry.fold or "").casefold() for row, entry in enumerate(entries) if entry.split in (None, "train")}
+    folds = sorted(set(pool.values()) - {""}, key=lambda fold: (len(fold), fold))
     parts = {fold: SPLIT_NAMES[fold] for fold in folds if fold in SPLIT_NAMES}
     for part, wanted in asked.items():
-        for fold in map(_fold, [] if wanted is None else [wanted] if isinstance(wanted, int | str) else wanted):
+        if wanted is None:
+            continue
+        if part in given:
+            raise ValueError(f"The data already has a {part} split; drop data.{part}_fold")
+        for fold in map(str.casefold, map(str, wanted if isinstance(wanted, list | tuple) else [wanted])):
             if fold not in folds or fold in parts:
                 free = ", ".join(fold for fold in folds if fold not in parts) or "none"
                 raise ValueError(f"data.{part}_fold cannot be {fold}; the folds to choose from are: {free}")
             parts[fold] = part
-    if not folds:
-        return entries
-    if unplaced := [entry for entry in entries if not entry.fold and not entry.problem]:
-        raise ValueError(f"{unplaced[0]} has no fold; give every row one, or set data.columns.fold=none")
     free_folds = [fold for fold in folds if fold not in parts]
     for part in asked:
-        if part not in {*parts.values(), *elsewhere} and len(free_folds) > 1:
+        if part not in {*parts.values(), *given} and len(free_folds) > 1:
             parts[free_folds.pop()] = part
-    return [replace(entry, split=parts.get(_fold(entry.fold), "train")) for entry in entries]
-
-
-def _fold(value: object) -> str:
-    """Spreadsheets write fold 1 as 1.0 or 1,00."""
-    return re.sub(r"(?<=\d)[.,]0+$", "", str(value)).casefold()
+    if not parts:
+        return entries
+    if unplaced := [entries[row] for row, fold in pool.items() if not fold and not entries[row].problem]:
+        raise ValueError(f"{unplaced[0]} has no fold; give every row one, or set data.columns.fold=none")
+    return [
+        replace(entry, split=parts.get(pool[row], "train")) if row in pool else entry
+        for row, entry in enumerate(entries)
+    ]
 
 
 def _with_speakers(entries: list[Entry], pattern: str) -> list[Entry]:
     try:
         expression = re.compile(pattern)
     except re.error as error:
-        raise ValueError(f"data.speaker_pattern is not a regular expression: {error}") from None
+        raise ValueError(f"speaker_pattern is not a regular expression: {error}") from None
     if expression.groups != 1:
-        raise ValueError("data.speaker_pattern needs one pair of parentheses, around the speaker: '_([a-z]+)_'")
+        raise ValueError("speaker_pattern needs one pair of parentheses, around the speaker: '_([a-z]+)_'")
     return [
         replace(entry, clip=replace(entry.clip, speaker=match[1]))
         if (match := expression.search(entry.clip.name))
-        else replace(entry, problem="data.speaker_pattern finds no speaker in its name")
+        else replace(entry, problem="speaker_pattern finds no speaker in its name")
         for entry in entries
     ]
 

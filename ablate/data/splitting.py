@@ -15,9 +15,11 @@ def divide(clips: Sequence[Clip], shares: Mapping[str, float], kind: str, seed: 
     if kind == "speaker" and len(groups) < fewest * len(shares):
         raise ValueError(f"{len(groups)} speakers are too few for {', '.join(shares)}: each needs two of its own")
     groups_per_stratum = Counter(name for group in groups for name in {n for row in group for n in strata[row]})
-    if max(groups_per_stratum.values()) < len(shares):
+    if max(groups_per_stratum.values(), default=0) < len(shares):
         # Whole groups cannot give every part an example. The corpus warns of the groups that its splits then share.
         groups = [[row] for group in groups for row in group]
+    # The largest group goes first, and so to training, if it would swamp a held-out part.
+    groups.sort(key=lambda group: -max(len(group), 2 * min(shares.values()) * len(clips)))
 
     totals = Counter(name for names in strata for name in names)
     held: dict[str, Counter[str]] = {part: Counter() for part in shares}
@@ -70,7 +72,7 @@ def _groups(clips: Sequence[Clip], seed: int) -> list[list[int]]:
     """The rows of each group, shuffled by name so that the order of a table's rows does not matter."""
     groups = defaultdict(list)
     for row in sorted(range(len(clips)), key=lambda row: _rank(clips[row].name, seed)):
-        groups[clips[row].group or clips[row].name].append(row)
+        groups[(clips[row].group or "").casefold() or clips[row].name].append(row)
     return [groups[name] for name in sorted(groups, key=lambda name: _rank(name, seed))]
 
 
