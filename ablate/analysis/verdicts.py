@@ -168,4 +168,4 @@ def _pairs(model: Model, pairs: Sequence[tuple[str, ...]], criteria: Criteria) -
     bounds = np.stack([value, value - reach, value + reach], axis=1)
     added, excess = bounds[..., :2].min(axis=2).tolist(), bounds[..., 2].tolist()
     rows = zip(pairs, added, excess, estimates.why[2::3], strict=True)
-    return [Pair(a, b, *gain, *surplus, why) for (_, a, b), gain, surplus, why in rows]
+    return [Pair(a, b, *(*gain, *surplus, why)) for (_, a, b), gain, surplus, why in rows]

@@ -1,6 +1,7 @@
 """From stored runs to the tables that a report is made of."""
 
 import io
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +13,7 @@ import pandas as pd
 
 from ablate import designs
 from ablate import report as reporting
-from ablate.cli.arms import Part, describe, differing, name_arm, name_parts, parts_of
+from ablate.cli.arms import Part, describe, differing, name_arm, name_parts
 from ablate.cli.configs import build, flatten
 from ablate.cli.plan import Plan
 from ablate.cli.words import command_line
@@ -59,7 +60,6 @@ def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord]
     asked = [({key: run[key] for key in ("arm", "seed", "phase")}, results.get(run["key"])) for run in plan.runs]
     finished = [(row, run) for row, run in asked if run and run.status == "finished"]
     first = finished[0][1]
-    recipe_words = [word for part in parts_of(conclusion.recipe or "baseline", parts) for word in part.words]
     return reporting.Study(
         name=name,
         command=plan.command,
@@ -70,13 +70,12 @@ def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord]
         runs=pd.DataFrame([row | rest for row, run in asked for rest in _rows(store, row, run, first)]),
         curves=pd.DataFrame(
             [
-                (*row.values(), epoch, *values)
+                (*row.values(), epoch, score)
                 for row, run in finished
-                for epoch, values in enumerate(
-                    zip(run.curves.get("loss", []), run.curves.get(metric, []), strict=False), 1
-                )
+                for epoch, score in enumerate(run.curves.get(metric, []), 1)
+                if not math.isnan(score)
             ],
-            columns=["arm", "seed", "phase", "epoch", "loss", "score"],
+            columns=["arm", "seed", "phase", "epoch", "score"],
         ),
         per_class=pd.DataFrame(
             [
@@ -101,7 +100,8 @@ def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord]
         synthetic=first.about["synthetic"],
         model=first.about["model"],
         percent=first.about["percent"],
-        recipe_command=" ".join(filter(None, ["ablate train", plan.shared, command_line(recipe_words)])),
+        train_command=f"ablate train {plan.shared}".strip(),
+        words={candidate: command_line(part.words) for candidate, part in parts.items()},
         recipe_path=(folder / "recipe.yaml").as_posix(),
         study_command=plan.follow_up,
         recipes_tested=store.tested_recipes(first.data),

@@ -51,13 +51,11 @@ def publish(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], out:
         if not any(run.status == "finished" for run in own.values()):
             continue
         where = folder.with_name(folder.name + label)
-        study = gather(store, name + label, comparison, own, where)
-        summary = reporting.write(study, where)
-        _write_recipe(store, study.conclusion.recipe, comparison, own, where / "recipe.yaml")
+        summary = reporting.write(gather(store, name + label, comparison, own, where), where)
+        files = summary.files + _write_recipe(store, summary.recipe, comparison, own, where / "recipe.yaml")
         print(summary.text, f"\nReport: {where / 'report.html'}    Runs: ablate ui {command_line([name])}\n", sep="\n")
         corpus = next(iter(own.values())).about["corpus"]
-        headline = {"data": corpus, "recipe": study.conclusion.recipe or "", "gain": summary.gain}
-        files = sorted(file for file in where.iterdir() if file.is_file())
+        headline = {"data": corpus, "recipe": summary.recipe or "", "gain": summary.gain}
     store.save_study(StudyRecord(name, asdict(plan), headline), files)
     _list_failures(failed)
     if not files:
@@ -65,12 +63,15 @@ def publish(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], out:
     return 1 if failed or not files else 0
 
 
-def _write_recipe(store: Store, arm: str | None, plan: Plan, results: Mapping[str, RunRecord], path: Path) -> None:
+def _write_recipe(
+    store: Store, arm: str | None, plan: Plan, results: Mapping[str, RunRecord], path: Path
+) -> list[Path]:
     runs = [results.get(run["key"]) for run in plan.runs if run["arm"] == arm]
     if run := next((run for run in runs if run and run.status == "finished"), None):
         write_atomically(path, store.read(run, "recipe.yaml"))
-    else:
-        path.unlink(missing_ok=True)  # an earlier study's answer must not pass for this one's
+        return [path]
+    path.unlink(missing_ok=True)  # an earlier study's answer must not pass for this one's
+    return []
 
 
 def _list_failures(failed: Sequence[RunRecord]) -> None:

@@ -56,8 +56,8 @@ def advice(found: Findings) -> Note:
     }
     interval = effect.why or f"{units.level} interval {units.interval(effect.low, effect.high)}"
     return Note(
-        f"On the test split, with {count(effect.seeds, 'fresh seed')}, {study.target} {study.metric} went from {before} "
-        f"to {after}: a gain of {units.gain(effect.gain)}{units.suffix} ({interval}).",
+        f"On the test split, with {count(effect.seeds, 'fresh seed')}, {study.target} {study.metric} went "
+        f"from {before} to {after}: a gain of {units.gain(effect.gain)}{units.suffix} ({interval}).",
         leads[effect.verdict],
         verdict=effect.verdict,
     )
@@ -68,7 +68,10 @@ def headline_gain(found: Findings) -> str:
     if not found.learnt:
         return "no better than a constant guess"
     if confirmation := found.confirmations.get(found.study.target):
-        return f"{found.study.metric} {found.units.effect(confirmation.effect)}, {confirmation.effect.verdict}"
+        effect = confirmation.effect
+        if found.advised == BASELINE:
+            return f"none: {effect.arm} failed confirmation"
+        return f"{found.study.metric} {found.units.effect(effect)}, {effect.verdict}"
     return "" if found.recipe in (None, BASELINE) else "not confirmed"
 
 
@@ -88,7 +91,7 @@ def verdicts(found: Findings) -> Iterator[Note]:
     for condition, analysis in list(found.analyses.items())[1:]:
         settled = {verdict: _with_verdict(analysis.gains, verdict) for verdict in ("helps", "hurts")}
         text = "; ".join(f"{verdict}: {_gains(found, effects)}" for verdict, effects in settled.items() if effects)
-        yield Note(f"{text or 'nothing is shown to help or hurt'}.", f"In {condition},")
+        yield Note(f"{text or 'nothing is shown to help or hurt'}.", f"In the {condition} condition,")
 
 
 def _pairs(found: Findings) -> Iterator[Note]:

@@ -1,9 +1,8 @@
 """What could mislead a reader of this study."""
 
-import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ablate.analysis import BASELINE, Effect, compare, group_of
@@ -43,9 +42,9 @@ def _lost_runs(found: Findings) -> Iterator[Note]:
         missing = int((lost["status"] == "missing").sum())
         kinds = {"failed": len(lost) - missing, "missing": missing}
         yield Note(
-            f"They belong to {listing(lost['arm'].unique())}. Leaving them out widens the intervals, "
-            "and flatters an arm whose bad runs are the ones that fail.",
-            f"{listing(count(number, f'{kind} run') for kind, number in kinds.items() if number)}.",
+            "Runs that are left out widen the intervals, and flatter an arm if its bad runs are the ones that fail.",
+            f"{listing(count(number, f'{kind} run') for kind, number in kinds.items() if number)}, "
+            f"of {listing(lost['arm'].unique(), 4)}.",
         )
 
 
@@ -77,7 +76,7 @@ def _judged_on_clean(found: Findings) -> Iterator[Note]:
 
 
 def _trades(found: Findings) -> Iterator[Note]:
-    tables = {
+    tables: dict[str, dict[str, Sequence[Effect]]] = {
         "": {condition: analysis.gains for condition, analysis in found.analyses.items()},
         " on the test split": {condition: [entry.effect] for condition, entry in found.confirmations.items()},
     }
@@ -108,23 +107,22 @@ def _harmed_classes(found: Findings) -> Iterator[Note]:
 
 
 def _budget(found: Findings) -> Iterator[Note]:
-    if found.curves.empty and not found.study.study_command:
-        return
-    if found.longer:
-        if changed := [usual.arm for usual, longer in found.longer if usual.verdict != longer.verdict]:
-            yield Note(f"See {listing(changed)} under Longer training.", "Longer training gave another verdict.")
-        return
-    improving = found.still_improving
-    lead = "Still improving when training stopped." if improving else "Verdicts hold for this training budget."
-    seen = f"The score of {listing(improving)} rose over the last quarter of the epochs. " if improving else ""
+    if changed := [usual.arm for usual, longer in found.longer if usual.verdict != longer.verdict]:
+        yield Note(f"See {listing(changed)} under Longer training.", "Longer training gave another verdict.")
+    lead, improving = "Verdicts hold for this training budget.", found.still_improving
+    text = "Augmentation slows learning, so what hurts in short training may help in long."
+    if improving:
+        lead = "Still improving when training stopped."
+        text = f"The score of {listing(improving)} rose over the last quarter of the epochs. {text}"
     hurting = [effect.arm for effect in found.ranked if effect.verdict == "hurts"]
-    arms = [arm for arm in dict.fromkeys([found.recipe, *hurting, *improving]) if arm not in (None, BASELINE)]
-    words = [arm if re.fullmatch(r"[A-Za-z][\w+:.]*", arm, re.ASCII) else json.dumps(arm) for arm in arms[:4] if arm]
-    command = found.study.rerun("longer.arms", f"[{','.join(words)}]") if words and not found.curves.empty else ""
-    offer = " This trains for longer and says whether the verdicts hold:" if command else ""
-    yield Note(
-        f"{seen}Augmentation slows learning, so what hurts in short training may help in long.{offer}", lead, command
-    )
+    arms = [arm for arm in dict.fromkeys([found.recipe or BASELINE, *hurting, *improving]) if arm != BASELINE]
+    # Without curves the trainer is the user's own, whose epochs are not ours to multiply.
+    if arms and not found.longer and not found.curves.empty:
+        words = [arm if re.fullmatch(r"[A-Za-z][\w+:.]*", arm, re.ASCII) else f"'{arm}'" for arm in arms[:4]]
+        command = found.study.rerun("longer.arms", f"[{','.join(words)}]")
+        yield Note(f"{text} This trains for longer and says whether the verdicts hold:", lead, command)
+    elif found.study.study_command:
+        yield Note(text, lead)
 
 
 def _test_split(found: Findings) -> Iterator[Note]:

@@ -72,7 +72,7 @@ def curves(found: Findings) -> Figure:
             lines[name] = [series("reference", lacking), series("main", having)]
     span = [point.value for both in lines.values() for line in both for _, point in line.points]
     panels = [Lines(name, "epoch", both, span=span) for name, both in lines.items()]
-    return Figure("curves", f"Clean {_score_unit(found)} over the epochs", panels, columns=4)
+    return Figure("curves", f"Mean clean {found.study.metric} on validation, as training went on", panels, columns=4)
 
 
 def _point(found: Findings, effect: Effect) -> Point:

@@ -110,6 +110,12 @@ class Findings:
                 confirmations[condition] = Confirmation(effect, self._sampling(recipe, condition))
         return confirmations
 
+    @property
+    def advised(self) -> str | None:
+        """The search's recipe, or the baseline where the confirmation rules out a gain worth having."""
+        confirmation = self.confirmations.get(self.study.target)
+        return BASELINE if confirmation and confirmation.effect.verdict in ("hurts", "no effect") else self.recipe
+
     def _sampling(self, recipe: str, condition: str) -> Sampling | None:
         examples, key = self.study.examples, f"{condition}/{self.study.metric}"
 
@@ -135,7 +141,7 @@ class Findings:
         """The search's clean scores, with a row per arm and seed and a column per measured epoch."""
         curves = self.study.curves
         if curves.empty:
-            return curves
+            return pd.DataFrame()
         measured = curves[(curves["phase"] == "search") & curves["score"].notna()]
         return measured.pivot(index=["arm", "seed"], columns="epoch", values="score")
 

@@ -20,6 +20,8 @@ from ablate.report.wording import count
 class Summary:
     text: str  # the short answer, for the terminal
     gain: str  # the recipe's confirmed gain, for the list of studies
+    recipe: str | None  # the arm that the answer advises
+    files: list[Path]
 
 
 def write(study: Study, folder: Path) -> Summary:
@@ -44,7 +46,7 @@ def write(study: Study, folder: Path) -> Summary:
     for stale in {f"{name}.svg" for name in figures.NAMES} - set(files):
         (folder / stale).unlink(missing_ok=True)
     text = "\n\n".join(as_terminal_text(notes) for notes in (verdicts, urgent, [advice]) if notes)
-    return Summary(text, answer.headline_gain(found))
+    return Summary(text, answer.headline_gain(found), found.advised, [folder / name for name in files])
 
 
 def _by_condition(found: Findings, table: str) -> pd.DataFrame:

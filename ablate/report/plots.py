@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-LETTER = 6.6  # pixels, of the labels' average letter
+LETTER = 7  # pixels, of the labels' average letter
 ROW = 24
 
 
@@ -29,8 +29,8 @@ class Axis:
 
     @property
     def ticks(self) -> dict[float, str]:
-        """Up to five round values."""
-        rough = (self.high - self.low) / 5
+        """Up to six round values."""
+        rough = (self.high - self.low) / 6
         power = 10 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         multiples = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
@@ -85,7 +85,7 @@ class Forest:
     @property
     def x(self) -> Axis:
         values = [0, *self.band, *(value for point in self.points for value in point.extent)]
-        return Axis.around(values, round(self.letters * LETTER) + 20, self.width - 70)
+        return Axis.around(values, round(self.letters * LETTER) + 20, self.width - 80)
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
-from ablate.analysis import BASELINE, Criteria, Effect, Pair
+from ablate.analysis import BASELINE, Criteria, Effect, Pair, parts_of
 from ablate.report import answer, cautions, figures
 from ablate.report.document import Block, Cell, Code, Note, Section, Table
 from ablate.report.findings import Findings
-from ablate.report.wording import UNKNOWN, Units, count
+from ablate.report.wording import UNKNOWN, Units, count, listing
 
 MOST_CLASSES = 30
 MOST_IN_MATRIX = 20
@@ -37,9 +37,13 @@ def sections(found: Findings) -> list[Section]:
 
 
 def _recipe(found: Findings) -> Iterator[Block]:
-    study = found.study
-    if found.recipe and study.recipe_command:
-        yield Note(f"The search chose {found.recipe}. Train with it:", command=study.recipe_command)
+    study, recipe = found.study, found.advised
+    if recipe and study.train_command:
+        helping = {effect.arm for effect in found.ranked if effect.verdict == "helps"}
+        doubtful = listing(part for part in parts_of(recipe) if part not in helping)
+        caveat = f" Of its parts, {doubtful} did not earn the verdict helps." if doubtful else ""
+        command = " ".join([study.train_command, *(study.words[part] for part in parts_of(recipe))])
+        yield Note(f"The recipe is {'the ' * (recipe == BASELINE)}{recipe}.{caveat} Train with it:", command=command)
         yield Note("Or use it in your own code:")
         rate = study.settings.get("data.sample_rate", "sample_rate")
         load = f"recipe = Compose.load({json.dumps(study.recipe_path, ensure_ascii=False)})"
@@ -83,7 +87,7 @@ def _pairs(found: Findings) -> Iterator[Block]:
     yield Note(
         f"What the two together add to the better one alone, in {found.study.target}. A pair stacks if that is above "
         "0. It has synergy if it gains more than the sum of its parts, overlaps if it gains less, and cancels if it "
-        "is also worse than its better part."
+        "is also worse than its better part. So a pair that loses only what one part loses alone stays unclear."
     )
     if found.design == "forward":
         yield Note(
@@ -119,7 +123,7 @@ def _path(found: Findings) -> Iterator[Block]:
     source = "Gains come from the factorial's fitted model. " if found.design == "factorial" else ""
     yield Note(
         f"The best arm of each size is kept if it beats the recipe so far by more than the margin. {source}"
-        "The best of several noisy scores is flattered, so these gains are no verdicts."
+        "The best of several noisy scores is flattered, so these gains are not verdicts."
     )
     if found.design == "forward":
         yield figures.path(found)
@@ -136,7 +140,7 @@ def _confirmation(found: Findings) -> Iterator[Block]:
         "It speaks for the recipe as a whole, not for each part."
         + (f" Recipes tried on this test split so far: {tested}." if tested else "")
     )
-    rows = [
+    rows: list[list[Cell | str]] = [
         [
             condition,
             *(units.score(found.mean(arm, "confirm", condition)) for arm in (BASELINE, entry.effect.arm)),
@@ -167,7 +171,7 @@ def _longer(found: Findings) -> Iterator[Block]:
 def _curves(found: Findings) -> Iterator[Block]:
     if not found.curves.empty and (figure := figures.curves(found)).panels:
         reference = "the runs without it" if found.design in answer.MEANINGS else "the baseline"
-        yield Note(f"{figure.description}, on validation, as a mean over runs. The dashed line is {reference}.")
+        yield Note(f"{figure.description}. The dashed line is {reference}.")
         yield figure
 
 
@@ -268,8 +272,8 @@ def _method(found: Findings) -> Iterator[Block]:
         "Intervals.",
     )
     yield Note(
-        "An arm helps if its interval lies above 0 and hurts if it lies below. It has no effect if the interval holds 0 "
-        f"and lies inside the margin, {found.units.margin(found.analysis.margin)}. Anything else is unclear.",
+        "An arm helps if its interval lies above 0 and hurts if it lies below. It has no effect if the interval holds "
+        f"0 and lies inside the margin, {found.units.margin(found.analysis.margin)}. Anything else is unclear.",
         "Verdicts.",
     )
     logs = " On the ratio scale their gains are natural logarithms of ratios." if found.units.ratio else ""

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -41,7 +41,8 @@ class Study:
     model: str = ""
     percent: bool = False  # whether scores are fractions, to be shown as percentages
     command: str = ""
-    recipe_command: str = ""
+    train_command: str = ""  # for the baseline
+    words: Mapping[str, str] = field(default_factory=dict)  # per candidate: what to add to `train_command`
     recipe_path: str = ""
     study_command: str = ""  # `command` as a study, without its design and seeds
     recipes_tested: int = 0  # on this data's test split, by any study in the store
@@ -57,22 +58,31 @@ class Study:
         return shlex.join([*(word for word in words if not word.startswith(f"{key}=")), f"{key}={value}"])
 
     def portable(self) -> Self:
-        """The study without this machine's folders, since reports get committed and sent around."""
-        texts = ("command", "recipe_command", "recipe_path", "study_command")
-        cleaned = {
-            name: _portable(getattr(self, name)) for name in (*texts, "parameters", "settings", "data", "warnings")
-        }
-        errors = {"error": self.runs["error"].map(_portable)} if "error" in self.runs else {}
+        """The study without this machine's folders, since reports get committed and sent around.
+
+        Commands must still run, so in them a path outside the working and home folders stays as it was typed.
+        """
+        commands = ("command", "train_command", "words", "recipe_path", "study_command")
+        cleaned = {name: _each_text(getattr(self, name), _relative) for name in commands}
+        for name in ("parameters", "settings", "data", "warnings"):
+            cleaned[name] = _each_text(getattr(self, name), _without_folders)
+        errors = {"error": _each_text(self.runs["error"].tolist(), _without_folders)} if "error" in self.runs else {}
         return replace(self, **cleaned, runs=self.runs.assign(**errors))
 
 
-def _portable(value: Any) -> Any:
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, Mapping):
-        return {key: _portable(item) for key, item in value.items()}
+        return {key: _each_text(item, change) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_portable(item) for item in value]
-    if not isinstance(value, str) or "/" not in value:
-        return value
+        return [_each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) and "/" in value else value
+
+
+def _relative(text: str) -> str:
     for folder, short in ((Path.cwd(), ""), (Path.home(), "~/")):
-        value = re.sub(rf"(?<![\w./~-]){re.escape(str(folder))}/", short, value)
-    return _FOLDERS_OF_ABSOLUTE_PATH.sub(".../", value)
+        text = re.sub(rf"(?<![\w./~-]){re.escape(str(folder))}/", short, text)
+    return text
+
+
+def _without_folders(text: str) -> str:
+    return _FOLDERS_OF_ABSOLUTE_PATH.sub(".../", _relative(text))

@@ -1,0 +1,61 @@
+import pandas as pd
+import pytest
+
+from ablate import designs, report
+
+PLAIN = "arm,seed,wer\nbaseline,0,25.5\nbaseline,1,25.7\nnoise,0,21.1\nnoise,1,21.3\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def study(text, metric="wer", **options):
+        (tmp_path / "scores.csv").write_text(text)
+        return report.study_from_table(tmp_path / "scores.csv", metric, False, **options)
+
+    return study
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (PLAIN, {}),
+        ("My runs\n\n" + PLAIN.replace(",", ";").replace(".", ",") + ";;\n", {}),
+        (PLAIN.upper().replace("NOISE,0", "noise,0.0"), {"metric": "WER"}),
+        (PLAIN.replace("baseline", "None"), {"baseline": "none"}),
+        (PLAIN.replace("wer", "error"), {"metric": "error"}),
+        (PLAIN + "noise,2,\n", {}),
+    ],
+)
+def test_a_table_gives_the_same_verdict_however_it_was_saved(read, tmp_path, text, options):
+    summary = report.write(read(text, **options), tmp_path / "out")
+    assert "Helps: noise (+4.4)" in summary.text
+    assert "noise looks best, but is not confirmed" in summary.text
+
+
+@pytest.mark.parametrize(
+    ("design", "question"), [(designs.Forward(), {"seeds": "auto"}), (designs.Factorial(), {}), (designs.Pairs(), {})]
+)
+def test_a_reports_own_runs_give_its_tables_again(simulate, tmp_path, design, question):
+    report.write(simulate(design, failing=[("gain", 0)], question=question), tmp_path)
+    report.write(report.study_from_table(tmp_path / "runs.csv", "accuracy", True), tmp_path / "again")
+    for table in ("effects.csv", "interactions.csv"):
+        pd.testing.assert_frame_equal(pd.read_csv(tmp_path / table), pd.read_csv(tmp_path / "again" / table))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (PLAIN.replace("wer", "cer"), "no column 'wer'; it has arm, seed, cer"),
+        (PLAIN.replace("baseline", "plain"), "give --baseline one of plain, noise"),
+        (PLAIN.replace("noise,1", "Noise,0"), "noise with seed 0 appears more than once"),
+        (PLAIN.replace("noise,1", "noise,"), "line 5: a run needs an arm, and a whole number"),
+        (PLAIN.replace("21.3", "bad"), "line 5: wer must be a plain number"),
+        ("arm,seed,wer,split\nbaseline,0,1,dev\nbaseline,1,2,test\n", "more than one split"),
+        ("arm,seed,wer,condition\nbaseline,0,1,car\nbaseline,0,2,street\n", "--target one of car, street"),
+        ("arm,seed,wer,status\nbaseline,0,1,ok\n", "status must be 'finished'"),
+        ("arm,seed,wer,phase\nbaseline,0,1,tuning\n", "the phase 'tuning'"),
+    ],
+)
+def test_a_table_that_would_mislead_is_refused_with_the_cause(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
