@@ -1,5 +1,6 @@
 """How often each augmentation really changes what the model is given."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
@@ -7,6 +8,7 @@ import numpy as np
 import torch
 
 from ablate.augment import Batch, Compose
+from ablate.augment.config import unused_name
 
 NEGLIGIBLE = 0.01  # a difference whose RMS is below this share of the features' own
 
@@ -15,17 +17,20 @@ NEGLIGIBLE = 0.01  # a difference whose RMS is below this share of the features'
 def changed_shares(
     transforms: Compose, probe: Iterable[Batch], model_input: Callable[[Compose, Batch], Batch] = Compose.__call__
 ) -> dict[str, float]:
-    """For each augmentation, the share of the probe's examples whose features differ when it is taken out."""
-    members = list(transforms.transforms)
-    augmentations = [member for member in members if not all(leaf.preprocessing for leaf in member.leaves())]
-    if not augmentations:
-        return {}
+    """For each augmentation, the share of the probe's examples whose features differ when it is switched off."""
+    without: dict[str, Compose] = {}
+    for member in transforms.transforms:
+        if not all(leaf.preprocessing for leaf in member.leaves()):
+            # Switched off, not removed: a repeat such as `noise_2` keeps its name, and so its draws.
+            off = copy.copy(member)
+            off.p = 0
+            rest = [off if other is member else other for other in transforms.transforms]
+            without[unused_name(member.name, without)] = Compose(rest, seed=transforms.seed)
     differs: dict[str, list[bool]] = defaultdict(list)
-    for batch in probe:
+    for batch in probe if without else ():
         whole = model_input(transforms, batch)
-        for augmentation in augmentations:
-            rest = Compose([member for member in members if member is not augmentation], seed=transforms.seed)
-            differs[augmentation.name].extend(_differs(whole, model_input(rest, batch)))
+        for name, others in without.items():
+            differs[name].extend(_differs(whole, model_input(others, batch)))
     return {name: float(np.mean(flags)) for name, flags in differs.items()}
 
 

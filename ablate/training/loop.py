@@ -74,7 +74,7 @@ class _Run:
         settings: Settings,
     ) -> None:
         self.task, self.split, self.transforms, self.seed, self.settings = task, split, transforms, seed, settings
-        self.features, self.masks = Features(split, transforms), transforms.features
+        self.features, self.masks = Features(split, transforms), _masks(transforms)
         self.model = Model(task, encoder, self.features.stored.bins, settings)
         self.weights = list(self.model.parameters())
         self.optimizer = torch.optim.AdamW(self.weights, weight_decay=settings.weight_decay, fused=True)
@@ -122,7 +122,12 @@ class _Run:
         return self.task.score([predictions[index] for index in range(len(split))], split)
 
     def model_input(self, transforms: Compose, audio: Batch) -> Batch:
-        return self.model.eval().augment(transforms.front_end(transforms.waveform(audio)), transforms.features)
+        return self.model.eval().augment(transforms.front_end(transforms.waveform(audio)), _masks(transforms))
+
+
+def _masks(transforms: Compose) -> Compose:
+    """The feature transforms, without their check of bins and hop, which an encoder's output would not pass."""
+    return Compose(transforms.features.transforms, transforms.seed)
 
 
 @contextmanager

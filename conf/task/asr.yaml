@@ -9,8 +9,8 @@ task:
   candidates: { speed: kaldi, tempo: range, specaug: mild, noise: white, reverb: room }
 
 train:
-  epochs: 70
-  batch_size: 16
+  epochs: 50  # masks slow learning down, so a short run judges them unfairly
+  batch_size: 24
   learning_rate: 0.01  # the peak of a one-cycle schedule
   weight_decay: 0.05
   masks_on: features  # or encoder: warp and masks then act on the encoder's output

@@ -9,7 +9,7 @@ task:
   usual: { specaug: keyword, freqmask: keyword, timemask: keyword }
 
 train:
-  epochs: 20
+  epochs: 15
   batch_size: 32
   learning_rate: 0.01  # the peak of a one-cycle schedule
   weight_decay: 0.05
