@@ -98,12 +98,13 @@ class Setup:
             training.check_encoder(self.encoder, self.settings["features"]["bins"])
         else:
             training.check_trainer(self.trainer)
-        unheard = set(digest_files(condition_files(self.settings["conditions"])))
+        unheard = set(digest_files([*condition_files(self.settings["conditions"]), *self.corpus.backgrounds]))
         files = [file for step in augmentations for file in step.source_files()]
         for file, digest in zip(files, digest_files(files), strict=True):
             if digest in unheard:
                 raise ValueError(
-                    f"{file} is in both training and a condition, which flatters it: give each its own files"
+                    f"{file} is in both training and a condition or data.background, which flatters the augmentation: "
+                    "give each its own files"
                 )
         return warnings
 

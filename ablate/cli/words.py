@@ -14,8 +14,8 @@ from hydra.errors import HydraException
 
 # Paths and names: Hydra would trip over `=`, `~` or `é`, split at a comma, and read `2024` as a number.
 TEXT_KEYS = re.compile(
-    r"name|base|target|task\.keyword|.*\.(path|source)|conditions\..*\.(noise|rir)"
-    r"|data\.(train|valid|test|noise|background|audio\w*|columns\..*)"
+    r"name|base|target|task\.wake_word|data\.(train|valid|test|background)|conditions\..*\.(noise|rir)"
+    r"|.*\.(path|source|audio_root|columns\..*)"
 )
 
 
@@ -52,6 +52,8 @@ def read(typed: str) -> Word:
     prefix, key, value = match.groups()
     if value is None:
         return Word(prefix, key, (), typed)
+    if key.endswith(".speaker_pattern") and value != "null":
+        return Word(prefix, key, (quote(value),), typed)  # its brackets are no list, and its commas no alternatives
     as_text = TEXT_KEYS.fullmatch(key) and value != "null" and not re.match(r"""['"]|\$\{|\[['"]""", value)
     return Word(prefix, key, _text_values(value) if as_text else _values(value), typed)
 

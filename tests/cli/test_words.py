@@ -18,6 +18,10 @@ def test_a_path_reaches_hydra_as_typed(path):
     assert as_hydra_reads(read(f"data.path={path}")) == path
 
 
+def test_a_pattern_keeps_its_brackets_and_commas():
+    assert as_hydra_reads(read(r"data.speaker_pattern=[_-](\w{2,8})[_-]")) == r"[_-](\w{2,8})[_-]"
+
+
 def test_a_tilde_is_the_home_folder(monkeypatch):
     monkeypatch.setenv("HOME", "/home/someone")
     assert as_hydra_reads(read("noise.source=~/noise")) == "/home/someone/noise"
