@@ -11,7 +11,7 @@ _AUDIO_SUFFIXES = {
     *(".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"),
     *(".au", ".caf", ".sph", ".m4a", ".aac", ".wma", ".amr", ".webm"),
 }
-_NOT_CLIPS = {"__MACOSX", "_background_noise_"}  # left by unzipping on a Mac; part of Speech Commands
+_NOT_CLIPS = {"__MACOSX", "lost+found", "_background_noise_"}  # the last is part of Speech Commands
 
 
 def read_folder(folder: Path, kind: str | None) -> list[Entry]:

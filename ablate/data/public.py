@@ -34,7 +34,7 @@ def load_an4(path: str | Path, *, kind: str, **options: Any) -> Corpus:
     if kind not in ("text", "speaker"):
         raise ValueError("AN4 has transcripts and speakers, so it suits task=asr and task=speaker only")
     folder = user_path(path)
-    files = {file.stem: file for file in audio_files(folder / "wav")}
+    files = {file.stem: file for file in audio_files(folder)}
     entries = []
     for part in ("train", "test"):
         listing = folder / "etc" / f"an4_{part}.transcription"

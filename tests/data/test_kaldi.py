@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import soundfile
+
+from ablate.data import load_files
+from ablate.data.sources import read_source
+
+
+def test_a_recipes_directories_load_with_their_segments(wav, table, tmp_path, each_split):
+    for part in ("train", "dev", "test"):
+        path = wav(f"recipe/corpus/{part} 1.wav", seconds=1)
+        table(f"recipe/data/{part}/wav.scp", f"rec corpus/{path.name}")
+        table(f"recipe/data/{part}/segments", "one rec 0.25 0.5", "two rec 0.5 -1")
+        table(f"recipe/data/{part}/text", "two GOOD  BYE", "one HELLO")
+        table(f"recipe/data/{part}/utt2spk", f"one {part}-voice", f"two {part}-voice")
+    corpus = load_files(tmp_path / "recipe/data", kind="text")
+    test, (whole, _) = corpus.splits["test"], soundfile.read(path, dtype="float32")
+    assert test.batch([0, 1]).transcripts == ["HELLO", "GOOD BYE"]
+    np.testing.assert_array_equal(test.audio(0), whole[2000:4000])
+    np.testing.assert_array_equal(test.audio(1), whole[4000:])
+    assert each_split(corpus, "speaker") == [["train-voice"], ["dev-voice"], ["test-voice"]]
+
+
+def test_an_utterance_named_as_its_own_speaker_has_none(table):
+    table("d/text", "one HELLO")
+    table("d/utt2spk", "one one")
+    [entry] = read_source(table("d/wav.scp", "one one.wav").parent, "text")
+    assert entry.clip.speaker is None
+
+
+def test_a_piped_command_is_refused_and_never_run(table, tmp_path):
+    table("d/text", "one HELLO")
+    table("d/wav.scp", f"one touch {tmp_path / 'ran'} | ")
+    with pytest.raises(ValueError, match=r"d/wav\.scp line 1 is a piped command"):
+        load_files(tmp_path / "d", kind="text", skip_bad=True)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "lines", "cause"),
+    [
+        ("text", "text", ["one A", "one B"], "text line 2 repeats the id one"),
+        ("text", "segments", ["one one soon"], "segments line 1 must hold"),
+        ("text", "wav.scp", [], "lists no recordings"),
+        ("speaker", "text", ["one A"], "no file named utt2spk"),
+        ("events", "text", ["one A"], "no event times"),
+    ],
+)
+def test_a_broken_directory_is_refused_with_the_cause(table, kind, name, lines, cause):
+    table("d/wav.scp", "one one.wav")
+    table("d/text", "one A")
+    with pytest.raises((ValueError, FileNotFoundError), match=cause):
+        read_source(table(f"d/{name}", *lines).parent, kind)

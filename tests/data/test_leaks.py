@@ -1,0 +1,53 @@
+import shutil
+
+import numpy as np
+import pytest
+import soundfile
+
+from ablate.data import load_files
+
+
+@pytest.fixture
+def load(wav, table):
+    """Loads a clean corpus with given splits, and some more rows."""
+    clean = [
+        f"{wav(f'{part}-{label}.wav').name},{label},{part},,,"
+        for part in ("train", "valid", "test")
+        for label in ("cat", "dog")
+    ]
+    header = "path,label,split,offset,duration,speaker"
+    return lambda *rows: load_files(table("a.csv", header, *rows, *clean), kind="label")
+
+
+def test_the_same_audio_in_two_given_splits_is_an_error_whatever_its_name_and_encoding(load, wav):
+    wav("copy.flac", audio=soundfile.read(wav("a.wav"), dtype="int16")[0])
+    with pytest.raises(ValueError, match=r"two splits: a\.csv line 2: .*a\.wav \(train\) and .*copy\.flac \(test\)"):
+        load("a.wav,cat,train", "copy.flac,cat,test")
+
+
+@pytest.mark.parametrize("stretch", ["0.5,1", "0.25,0.25", ","])
+def test_so_are_segments_that_overlap(load, wav, stretch):
+    wav("a.wav", seconds=2)
+    with pytest.raises(ValueError, match="The same audio is in two splits"):
+        load("a.wav,cat,train,0,1", f"a.wav,cat,valid,{stretch}")
+
+
+def test_segments_that_barely_touch_and_shared_speakers_get_a_warning(load, wav):
+    wav("a.wav", seconds=2), wav("b.wav"), wav("c.wav")
+    corpus = load("a.wav,cat,train,0,1", "a.wav,cat,valid,0.9,1", "b.wav,cat,train,,,ann", "c.wav,cat,test,,,ann")
+    assert "train and valid splits share 1 group (a.wav)" in corpus.warnings[0]
+    assert "train and test splits share 1 speaker (ann)" in corpus.warnings[1]
+
+
+def test_silence_in_two_splits_is_no_leak(load, wav):
+    wav("a.wav", audio=np.zeros(800)), wav("b.wav", audio=np.zeros(800))
+    assert len(load("a.wav,cat,train", "b.wav,cat,test").splits["test"]) == 3
+
+
+def test_copies_that_our_own_split_parts_are_left_out_of_the_later_split(pets):
+    for number in range(20):
+        shutil.copy(pets / "cat/s0_0.wav", pets / f"cat/copy{number}.wav")
+    corpus = load_files(pets, kind="label")
+    contents = [set(split.digests) for split in corpus.splits.values()]
+    assert sum(map(len, contents)) == len(set().union(*contents)) == 20
+    assert "already in another split" in corpus.warnings[0]
