@@ -44,9 +44,10 @@ def parameter(name: str, value: Any, low: float = -math.inf, high: float = math.
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """Check a setting that is not drawn."""
-    parsed = parameter(name, value, low, high)
-    if isinstance(parsed, tuple | Choice):
-        raise ValueError(f"{name} must be a single number, not {value}")
+    parsed = _parse(value)
+    if not isinstance(parsed, int | float):
+        raise ValueError(f"{name} must be a single number, not {value!r}")
+    parameter(name, parsed, low, high)
     return parsed
 
 

@@ -54,7 +54,7 @@ class Random:
 
     def sample(self, value: Parameter) -> np.ndarray:
         """A float from a number, a range or a Choice."""
-        if isinstance(value, str | list):
+        if not isinstance(value, int | float | tuple | Choice):  # as a config wrote it
             value = parameter("a parameter", value)
         if isinstance(value, Choice):
             return np.array(value.values, dtype=np.float64)[self.integers(0, len(value.values))]

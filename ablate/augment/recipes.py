@@ -59,7 +59,7 @@ def read_document(path: Path) -> Any:
 
 def _checked(document: dict[str, Any], path: Path) -> dict[str, Any]:
     version = document.pop("format", FORMAT)
-    if version != FORMAT:
+    if str(version) != str(FORMAT):
         raise ValueError(f"{path} has format {version!r}, but this version reads format {FORMAT}: upgrade ablate-audio")
     refuse_unknown(document, KEYS, f"key in {path}:")
     if not isinstance(document.get("transforms"), list):

@@ -160,13 +160,11 @@ class SpecAugment(Transform):
         self.freq_count = whole_number("freq_count", freq_count, 0, MOST_MASKS)
         self.time_width = _checked_width("time_width", time_width)
         self.time_count = whole_number("time_count", time_count, 0, MOST_MASKS)
-        self.max_frames, self.max_fraction, self.max_count, self.fill = max_frames, max_fraction, max_count, fill
-        self.adaptive_width, self.adaptive_count = adaptive_width, adaptive_count
-        self._parts = (
-            TimeWarp(max_frames),
-            FreqMask(freq_width, freq_count, fill),
-            TimeMask(time_width, time_count, max_fraction, adaptive_width, adaptive_count, max_count, fill),
-        )
+        warp = TimeWarp(max_frames)
+        time = TimeMask(time_width, time_count, max_fraction, adaptive_width, adaptive_count, max_count, fill)
+        self.max_frames, self.max_fraction, self.max_count = warp.max_frames, time.max_fraction, time.max_count
+        self.adaptive_width, self.adaptive_count, self.fill = time.adaptive_width, time.adaptive_count, fill
+        self._parts = (warp, FreqMask(freq_width, freq_count, fill), time)
 
     @classmethod
     def preset(cls, preset: str, /, **changes: Any) -> "SpecAugment":

@@ -87,7 +87,7 @@ class Transform(_Module):
     def __init__(self, *, p: float = 1.0, seed: int | None = None, name: str | None = None) -> None:
         super().__init__()
         self.p = number("p", p, 0, 1)
-        if self.preprocessing and p != 1:
+        if self.preprocessing and self.p != 1:
             raise ValueError(f"{type(self).__name__} is preprocessing, which every example gets: p must be 1")
         self.seed = None if seed is None else whole_number("seed", seed)
         self.name = name or type(self).__name__.lower()
@@ -96,7 +96,7 @@ class Transform(_Module):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if "apply" in vars(cls):
-            cls.apply = _also_module_apply(cls.apply)
+            cls.apply = _also_module_apply(cls.apply)  # type: ignore[method-assign]
         if cls.domain == "features" and cls.stage <= Stage.LOG_MEL:
             cls.stage = Stage.TIME_MASK
 
@@ -170,6 +170,10 @@ class Transform(_Module):
 
     def _start(self, batch: Batch, call: Call) -> Batch:
         """Run on zero padding, and give back the caller's own padding unless the lengths changed."""
+        device = batch.data.device.type
+        if torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device):
+            with torch.autocast(device, enabled=False):  # half precision is too coarse for filters
+                return self._start(batch, call)
         cleared = with_zero_padding(batch)
         out = self._run(cleared, call)
         if out is cleared:

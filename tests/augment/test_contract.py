@@ -201,6 +201,14 @@ def test_the_dtype_is_kept(name, dtype, build):
 
 
 @every_transform
+def test_autocast_does_not_lower_its_precision(name, build):
+    batch = batch_for(build(name))
+    with torch.autocast("cpu"):
+        out = build(name)(batch)
+    assert_same(out, build(name)(batch))
+
+
+@every_transform
 def test_empty_very_short_and_silent_clips_give_finite_output(name, build):
     transform = build(name)
     full = batch_for(transform)

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -123,6 +124,14 @@ def test_a_negative_number_of_rates_is_a_range(load):
     assert load(AUGMENTATION.replace('"num_rates": 3', '"num_rates": -1')).transforms[0].factor == (0.9, 1.1)
 
 
+def test_numbers_in_quotes_read_as_numbers(load, tmp_path):
+    quoted = re.sub(r": (-?[\d.]+)", r': "\1"', AUGMENTATION)
+    assert load(quoted).to_config() == load(AUGMENTATION).to_config()
+    (tmp_path / "data/mean_std.json").write_text('{"mean_stat": ["150"], "var_stat": ["2290"], "frame_num": "10"}')
+    standardize = load(PREPROCESS).front_end.transforms[1]
+    assert (standardize.mean, standardize.std) == ([15], [2])
+
+
 def test_a_positive_shift_is_earlier(load):
     shift = load('[{"type": "shift", "params": {"min_shift_ms": 10, "max_shift_ms": 10}, "prob": 1}]')
     np.testing.assert_array_equal(shift(CLIP, sample_rate=16000)[:-160], CLIP[160:])
@@ -155,7 +164,7 @@ def test_a_translation_can_be_saved_as_a_recipe(text, load, tmp_path):
         (AUGMENTATION.replace("volume", "bayesian_normal"), "unknown type 'bayesian_normal'"),
         (AUGMENTATION.replace('"F": 10, ', ""), "specaug needs F"),
         (AUGMENTATION.replace('"prob": 0.5', '"prob": 50'), "prob must lie between 0 and 1"),
-        (AUGMENTATION.replace("data/list", "data/mean_std.json"), "each with an audio_filepath"),
+        (AUGMENTATION.replace("data/list", "data/mean_std.json"), "line 1 of .* with an audio_filepath"),
         (WAV2VEC2 + "  mask_time_prob: 0.05", "spec_augment argument 'mask_time_prob'"),
         (WAV2VEC2 + "  freq_mask: False\n  time_mask: False", "at least one of"),
         ("mask_time_prob: 0.05", "neither a recipe"),

@@ -119,7 +119,7 @@ def test_a_source_can_be_given_to_a_transform_that_names_none():
         ("hop_ms: 20}", "hop: 20}", "'hop': did you mean 'hop_ms'"),
         ("snr_db", "SNR_dB", "'SNR_dB': did you mean 'snr_db'"),
         ("[5, 15]", "[15, 5]", "snr_db has its bounds reversed"),
-        ("p: 0.6", "p: 0,6", "p must be a number"),
+        ("p: 0.6", "p: 0,6", "p must be a single number"),
         ("[5, 15]", "[5, 15", "cannot be read.*line"),
         ("ablate.augment.Noise", "os.getcwd", "os.getcwd is not a transform"),
         (FORMAT_1, "", "neither a recipe"),

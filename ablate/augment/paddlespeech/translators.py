@@ -102,18 +102,19 @@ def fbank_kaldi(
 
 def cmvn_json(cmvn_path: Path) -> Steps:
     sums = read_document(cmvn_path)
-    if not isinstance(sums, dict) or not all(sums.get(key) for key in ("mean_stat", "var_stat", "frame_num")):
-        raise ValueError(f"{cmvn_path} must hold mean_stat, var_stat and frame_num")
-    mean = np.array(sums["mean_stat"]) / sums["frame_num"]
-    variance = np.array(sums["var_stat"]) / sums["frame_num"] - mean**2
+    try:
+        totals = np.array([sums["mean_stat"], sums["var_stat"]], dtype=np.float64)
+        mean, square = totals / number("frame_num", sums["frame_num"], 1)
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{cmvn_path} must hold mean_stat, var_stat and frame_num, as numbers ({error})") from error
+    variance = square - mean**2
     return step("Standardize", mean=mean.tolist(), std=np.sqrt(variance.clip(1e-20)).tolist())
 
 
 def speed(min_speed_rate: float, max_speed_rate: float, num_rates: int = 3) -> Steps:
-    low, high = number("min_speed_rate", min_speed_rate), number("max_speed_rate", max_speed_rate, min_speed_rate)
-    if whole_number("num_rates", num_rates, -np.inf) <= 0:
-        return step("Speed", factor=[low, high])
-    return step("Speed", factor=Choice(*np.linspace(low, high, int(num_rates)).round(6)))
+    low, count = number("min_speed_rate", min_speed_rate), whole_number("num_rates", num_rates, -np.inf, 1000)
+    high = number("max_speed_rate", max_speed_rate, low)
+    return step("Speed", factor=Choice(*np.linspace(low, high, count).round(6)) if count > 0 else [low, high])
 
 
 def shift(min_shift_ms: float, max_shift_ms: float) -> Steps:
@@ -122,11 +123,12 @@ def shift(min_shift_ms: float, max_shift_ms: float) -> Steps:
 
 
 def volume(min_gain_dBFS: float, max_gain_dBFS: float) -> Steps:
-    return step("Gain", gain_db=[min_gain_dBFS, max_gain_dBFS])
+    return step("Gain", gain_db=[number("min_gain_dBFS", min_gain_dBFS), number("max_gain_dBFS", max_gain_dBFS)])
 
 
 def noise(min_snr_dB: float, max_snr_dB: float, noise_manifest_path: Path) -> Steps:
-    return step("Noise", snr_db=[min_snr_dB, max_snr_dB], source=_manifest(noise_manifest_path))
+    snr_db = [number("min_snr_dB", min_snr_dB), number("max_snr_dB", max_snr_dB)]
+    return step("Noise", snr_db=snr_db, source=_manifest(noise_manifest_path))
 
 
 def impulse(impulse_manifest_path: Path) -> Steps:
@@ -181,9 +183,12 @@ def _width(value: Any) -> Any:
 
 
 def _manifest(path: Path) -> list[str]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-        names = [json.loads(line)["audio_filepath"] for line in lines if line.strip()]
-    except (ValueError, KeyError, TypeError) as error:
-        raise ValueError(f"{path} must be JSON Lines, each with an audio_filepath ({error})") from error
+    names = []
+    for row, line in enumerate(path.read_bytes().splitlines(), start=1):
+        try:
+            names += [json.loads(line)["audio_filepath"]] if line.strip() else []
+        except (ValueError, KeyError, TypeError) as error:
+            raise ValueError(f"line {row} of {path} is not a JSON object with an audio_filepath") from error
+    if not names:
+        raise ValueError(f"{path} lists no audio")
     return [str(find(name, path)) for name in names]
