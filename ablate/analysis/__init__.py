@@ -1,6 +1,6 @@
 """A table of scores in; effects, interactions and verdicts out."""
 
-from ablate.analysis.arms import BASELINE, arm_of, group_of, parts_of
+from ablate.analysis.arms import BASELINE, arm_of, group_of, parts_of, tidy
 from ablate.analysis.conclusion import Conclusion, Step, best_path, conclude
 from ablate.analysis.criteria import Criteria, Scores
 from ablate.analysis.sampling import Counts, Sampling, bootstrap
@@ -28,4 +28,5 @@ __all__ = [
     "group_of",
     "parts_of",
     "scores_of",
+    "tidy",
 ]

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ablate.analysis.arms import BASELINE, arm_of
+from ablate.analysis.arms import BASELINE, tidy
 from ablate.analysis.criteria import Criteria, Scores
 from ablate.analysis.verdicts import Analysis, compare
 
@@ -55,7 +55,7 @@ def scores_of(runs: pd.DataFrame, metric: str, baseline: str = BASELINE) -> Scor
     for name, seed, value in zip(runs["arm"].astype(str), runs["seed"].tolist(), values.tolist(), strict=True):
         if name == BASELINE != baseline:
             raise ValueError(f"an arm is named {BASELINE!r} but the baseline is {baseline!r}: rename that arm")
-        arm = BASELINE if name == baseline else arm_of(part.strip() for part in name.split("+"))
+        arm = BASELINE if name == baseline else tidy(name)
         if seed in scores.setdefault(arm, {}):
             raise ValueError(f"{name} with seed {seed} appears more than once: keep one row per arm and seed")
         scores[arm][seed] = value

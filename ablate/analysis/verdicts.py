@@ -166,6 +166,6 @@ def _pairs(model: Model, pairs: Sequence[tuple[str, ...]], criteria: Criteria) -
 
     # Which part is better is itself uncertain, so `added` and its bounds are each the smaller of the two.
     bounds = np.stack([value, value - reach, value + reach], axis=1)
-    added, excess = bounds[..., :2].min(axis=2).tolist(), bounds[..., 2].tolist()
-    rows = zip(pairs, added, excess, estimates.why[2::3], strict=True)
-    return [Pair(a, b, *(*gain, *surplus, why)) for (_, a, b), gain, surplus, why in rows]
+    added_and_excess = np.hstack([bounds[..., :2].min(axis=2), bounds[..., 2]]).tolist()
+    rows = zip(pairs, added_and_excess, estimates.why[2::3], strict=True)
+    return [replace(Pair(first, second, *numbers), why=why) for (_, first, second), numbers, why in rows]

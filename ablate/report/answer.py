@@ -42,8 +42,7 @@ def advice(found: Findings) -> Note:
         )
     if study.target not in found.confirmations:
         return Note(
-            "It was picked by the same scores that measure it, which flatters it. "
-            "It has no runs on a test split with fresh seeds to confirm it.",
+            "The scores that picked it also flatter it, and it has no runs on a test split with fresh seeds.",
             f"{recipe} looks best, but is not confirmed.",
         )
     effect = found.confirmations[study.target].effect
@@ -103,7 +102,8 @@ def _pairs(found: Findings) -> Iterator[Note]:
             yield Note(f"{listing(names)}.", f"{lead}{tag}:", verdict=verdict)
         elif pairs and verdict == "cancels":
             unclear = sum(pair.verdict == "unclear" for pair in pairs)
-            yield Note(f"none shown; {unclear} of {count(len(pairs), 'pair')} unclear.", f"{lead}{tag}:")
+            rest = f"; {unclear} of {count(len(pairs), 'pair')} unclear" if unclear else ""
+            yield Note(f"none shown{rest}.", f"{lead}{tag}:")
 
 
 def _with_verdict(effects: Iterable[Effect], verdict: str) -> list[Effect]:

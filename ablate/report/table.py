@@ -2,12 +2,13 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from ablate.analysis import BASELINE, Criteria, arm_of, conclude, scores_of
+from ablate.analysis import BASELINE, Criteria, conclude, scores_of, tidy
 from ablate.report.study import Study
 from ablate.tables import Table, column_name, read_table
 
@@ -31,7 +32,7 @@ def study_from_table(
     metric = column_name(metric)
     runs = _read_runs(read_table(path, ["arm", "seed", metric, *DEFAULTS]), metric, baseline)
     conditions = list(runs["condition"].unique())
-    target = target.casefold() if target else conditions[0] if len(conditions) == 1 else "clean"
+    target = _folded(target) if target else conditions[0] if len(conditions) == 1 else "clean"
     searched = runs[(runs["phase"] == "search") & (runs["condition"] == target)]
     if searched.empty:
         raise ValueError(f"{path} has no search run in {target!r}: give --target one of {', '.join(conditions)}")
@@ -75,7 +76,11 @@ def _read_runs(table: Table, metric: str, baseline: str) -> pd.DataFrame:
 
     runs = pd.DataFrame({"arm": _arms(table.columns["arm"], baseline), "seed": [int(seed or 0) for seed in seeds]})
     for name, default in DEFAULTS.items():
-        runs[name] = [cell.casefold() for cell in table.columns[name]] if name in table.columns else default
+        runs[name] = [_folded(cell) for cell in table.columns[name]] if name in table.columns else default
+    for condition, arms in runs.groupby("condition")["arm"]:
+        if not condition or arms.nunique() == 1 < runs["arm"].nunique():
+            problem = f"no other arm has the condition {condition!r}" if condition else "a run needs its condition"
+            raise ValueError(f"{table.where(arms.index[0])}: {problem}; correct or remove the row")
     if unknown := set(runs["phase"]) - set(PHASES):
         raise ValueError(f"{table.path} has the phase {min(unknown)!r}: use {', '.join(PHASES)}, or drop the column")
     runs[metric] = [math.nan if score is None else score for score in table.numbers(metric)]
@@ -85,14 +90,18 @@ def _read_runs(table: Table, metric: str, baseline: str) -> pd.DataFrame:
 
 def _arms(names: list[str], baseline: str) -> list[str]:
     """One name for each arm, whatever the order and letter case of its parts."""
-    spellings: dict[str, str] = {}
+    spellings = {BASELINE: BASELINE}
 
     def arm(name: str) -> str:
         name = re.sub(r"^'(?=[=+@-])", "", name)  # the guard against spreadsheet formulas in our own files
-        return arm_of(spellings.setdefault(part.strip().casefold(), part.strip()) for part in name.split("+"))
+        return tidy("+".join(spellings.setdefault(_folded(part), part.strip()) for part in name.split("+")))
 
     arms = [arm(name) for name in names]
     reference = arm(baseline)
     if reference != BASELINE and BASELINE in arms:
         raise ValueError(f"an arm is named {BASELINE!r} but the baseline is {baseline!r}: rename that arm")
     return [BASELINE if name == reference else name for name in arms]
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().casefold()

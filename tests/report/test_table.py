@@ -24,6 +24,7 @@ def read(tmp_path):
         (PLAIN.replace("baseline", "None"), {"baseline": "none"}),
         (PLAIN.replace("wer", "error"), {"metric": "error"}),
         (PLAIN + "noise,2,\n", {}),
+        (PLAIN.replace("noise,1", "\N{FULLWIDTH LATIN SMALL LETTER N}oise,1"), {}),
     ],
 )
 def test_a_table_gives_the_same_verdict_however_it_was_saved(read, tmp_path, text, options):
@@ -52,6 +53,8 @@ def test_a_reports_own_runs_give_its_tables_again(simulate, tmp_path, design, qu
         (PLAIN.replace("21.3", "bad"), "line 5: wer must be a plain number"),
         ("arm,seed,wer,split\nbaseline,0,1,dev\nbaseline,1,2,test\n", "more than one split"),
         ("arm,seed,wer,condition\nbaseline,0,1,car\nbaseline,0,2,street\n", "--target one of car, street"),
+        ("arm,seed,wer,condition\nbaseline,0,1,clean\na,0,2,clean\na,1,2,clean.\n", "line 4: no other arm has"),
+        ("arm,seed,wer,condition\nbaseline,0,1,clean\nTotal,0,1,\n", "line 3: a run needs its condition"),
         ("arm,seed,wer,status\nbaseline,0,1,ok\n", "status must be 'finished'"),
         ("arm,seed,wer,phase\nbaseline,0,1,tuning\n", "the phase 'tuning'"),
     ],
@@ -59,3 +62,7 @@ def test_a_reports_own_runs_give_its_tables_again(simulate, tmp_path, design, qu
 def test_a_table_that_would_mislead_is_refused_with_the_cause(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_a_plus_that_joins_nothing_is_part_of_the_name(read):
+    assert read(PLAIN.replace("noise", "specaug++")).conclusion.recipe == "specaug++"
