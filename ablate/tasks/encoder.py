@@ -20,6 +20,8 @@ class ConvEncoder(nn.Module):
     an augmentation that changes lengths would also change how every other clip is normalised.
     """
 
+    ignores_padding = True  # so clips of different lengths can be scored in one batch
+
     def __init__(
         self, bins: int, channels: int = 64, strides: Sequence[int] = (2, 2, 2), kernel: int = 5, dropout: float = 0.0
     ) -> None:

@@ -10,7 +10,7 @@ import torch
 from ablate.augment import Batch, Compose
 from ablate.augment.config import unused_name
 
-NEGLIGIBLE = 0.01  # a difference whose RMS is below this share of the features' own
+NEGLIGIBLE = 0.02  # a difference whose RMS is below this share of the features' own
 
 
 @torch.no_grad()

@@ -88,6 +88,7 @@ class _Stored:
             for index, frames, length in zip(indices, batch.data.numpy(), batch.sizes, strict=True):
                 self.starts[index], self.lengths[index] = self.file.tell(), length
                 self.file.write(frames[:length])
+        self.file.flush()
         self.bins, self.rate = batch.data.shape[2], batch.sample_rate
 
     def fill(self, batch: Batch, touched: np.ndarray, fresh: Batch | None = None) -> Batch:

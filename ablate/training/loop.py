@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def train(
     split, device = corpus.splits["train"], settings.torch_device()
     with own_generators(device), _threads(settings.threads):
         reseed(seed, device)
-        run = _Run(task, split, transforms, encoder, seed, settings)
+        run = Run(task, split, transforms, encoder, seed, settings)
         curves = {name: [math.nan] * settings.epochs for name in ("loss", *task.metrics)}
         measured = {math.ceil(settings.epochs * point / CURVE_POINTS) - 1 for point in range(1, CURVE_POINTS + 1)}
         for epoch in range(settings.epochs):
@@ -63,7 +64,9 @@ def train(
     )
 
 
-class _Run:
+class Run:
+    """A model in training, with its optimiser and its arm's input."""
+
     def __init__(
         self,
         task: Task,
@@ -114,7 +117,10 @@ class _Run:
         features = Features(split, self.transforms)
         predictions: dict[int, Any] = {}
         self.model.eval()
-        for indices in chunks(split, np.arange(len(split))):
+        # An encoder that may hear padding gets none: only clips with the same number of frames share a batch.
+        may_pad = getattr(self.model.encoder, "ignores_padding", False)
+        keys = np.zeros(len(split)) if may_pad else features.stored.lengths
+        for indices in chain.from_iterable(chunks(split, np.flatnonzero(keys == key)) for key in np.unique(keys)):
             encoded = self.model(features.clean(indices), self.masks, train=False)
             if not encoded.data.isfinite().all():
                 raise FloatingPointError("training diverged, as the output is not finite: lower train.learning_rate")
