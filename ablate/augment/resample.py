@@ -36,7 +36,9 @@ def resample(clip: Tensor, factor: float, length: int) -> Tensor:
     padded = pad(clip, (before, (periods - 1) * advance + (BANDS - 1) * step + taps - before - len(clip)))
     windows = padded.as_strided((BANDS, periods, taps), (step, advance, 1))
     if not clip.is_cpu or clip.requires_grad:
-        return torch.bmm(windows, filters).transpose(0, 1).reshape(-1)[:length]
+        # Inside a model's autocast, half precision would leave errors louder than the aliases.
+        with torch.autocast("cuda" if clip.is_cuda else "cpu", enabled=False):
+            return torch.bmm(windows, filters).transpose(0, 1).reshape(-1)[:length]
     # Numpy's product is quicker at these sizes, and writes each band straight to its place.
     inputs, weights = windows.numpy(), filters.numpy()
     out = np.empty((periods, BANDS, PERIOD // BANDS), dtype=np.float32)

@@ -1,13 +1,12 @@
 """Reverberation."""
 
-from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 
 from ablate.augment.batch import Batch, Draws
-from ablate.augment.clips import clips_of, collect, level_ratio
+from ablate.augment.clips import level_ratio
 from ablate.augment.parameters import Parameter, parameter
 from ablate.augment.randomness import Random
 from ablate.augment.rooms import Room, SyntheticRoom, direct_tap, reverberate
@@ -50,8 +49,7 @@ class Reverb(Transform):
         return {"wet": wet, "source": np.array(names, dtype=str), "applied": np.array(audible, dtype=bool)}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        clips = map(partial(reverberate, sample_rate=round(batch.sample_rate)), clips_of(batch), self._rooms(draws))
-        data = collect(clips, batch.data, batch.data.shape[1])
+        data = reverberate(batch, self._rooms(draws))
         if (draws["wet"] < 1).any():
             data.lerp_(batch.data, batch.column(1 - draws["wet"]))
         return batch.replace(data=data.mul_(level_ratio(batch.data, data)))

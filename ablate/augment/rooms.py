@@ -1,14 +1,23 @@
 """Room impulse responses, measured or synthetic, and convolution with them."""
 
+import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+import scipy.fft
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from ablate.augment.batch import Batch
 from ablate.augment.cache import remembered
+from ablate.augment.clips import clips_of, collect, quick_views
 from ablate.augment.sources import Recording
+
+# SciPy transforms four rows for about the price of two, as long as they fit the processor's cache.
+ROWS_PER_FFT = 4
+LONGEST_WHOLE = 100_000
 
 
 @dataclass(frozen=True)
@@ -30,21 +39,42 @@ class SyntheticRoom:
 Room = Recording | SyntheticRoom
 
 
-def reverberate(clip: Tensor, room: Room, sample_rate: int) -> Tensor:
-    """The clip convolved with the room, with the direct path at time zero and the tail cut at the clip's end.
+def reverberate(batch: Batch, rooms: list[Room]) -> Tensor:
+    """Each clip convolved with its room, with the direct path at time zero and the tail cut at the clip's end."""
+    rate, (count, width) = round(batch.sample_rate), batch.data.shape
+    (dry,) = quick_views(batch.data)
+    if isinstance(dry, np.ndarray) and count >= ROWS_PER_FFT and batch.sizes.min() == width <= LONGEST_WHOLE:
+        return torch.from_numpy(_convolve_whole(dry, rooms, rate))
+    return collect(map(partial(_convolve_in_blocks, sample_rate=rate), clips_of(batch), rooms), batch.data, width)
 
-    Clip and response are both cut into blocks (partitioned overlap-save). Short FFTs stay in the processor's cache,
-    and a room's spectra serve clips of any length.
-    """
+
+def _convolve_whole(dry: np.ndarray, rooms: list[Room], sample_rate: int) -> np.ndarray:
+    """Clips of one length in one FFT each, which is half the work of overlapping blocks."""
+    width, longest = dry.shape[1], max(len(_response(room, sample_rate)) for room in rooms)
+    # Rounded up to half seconds, so that batches share a size and with it their spectra.
+    reach = min(math.ceil(math.ceil(2 * longest / sample_rate) * sample_rate / 2), width)
+    size = scipy.fft.next_fast_len(width + reach, real=True)
+    wet = np.empty_like(dry)
+    for first in range(0, len(dry), ROWS_PER_FFT):
+        group = slice(first, first + ROWS_PER_FFT)
+        spectra = scipy.fft.rfft(dry[group], size)
+        for spectrum, room in zip(spectra, rooms[group], strict=True):
+            spectrum *= _whole_spectrum(room, sample_rate, size, reach)
+        wet[group] = scipy.fft.irfft(spectra, size)[:, :width]
+    return wet
+
+
+def _convolve_in_blocks(clip: Tensor, room: Room, sample_rate: int) -> Tensor:
+    """Partitioned overlap-save: short FFTs stay in the processor's cache, and a room's spectra serve any length."""
     block = 4096 if len(clip) > 20000 else 2048
     start = int(direct_tap(room, sample_rate))
     stop = start + len(clip)
     dry = torch.fft.rfft(pad(clip, (block, start + -stop % block)).unfold(0, 2 * block, block))
-    first, *later = _spectra(room, sample_rate, block, clip.device)[: len(dry)].unbind()
+    first, *later = _block_spectra(room, sample_rate, block, clip.device)[: len(dry)].unbind()
     wet = dry * first
     for delay, spectrum in enumerate(later, start=1):
         wet[delay:].addcmul_(dry[:-delay], spectrum)
-    return torch.fft.irfft(wet)[:, block:].reshape(-1)[start:stop]
+    return torch.fft.irfft(wet, norm="forward")[:, block:].reshape(-1)[start:stop]
 
 
 @remembered
@@ -64,6 +94,16 @@ def _response(room: Room, sample_rate: int) -> np.ndarray:
 
 
 @remembered
-def _spectra(room: Room, sample_rate: int, block: int, device: torch.device) -> Tensor:
+def _whole_spectrum(room: Room, sample_rate: int, size: int, reach: int) -> np.ndarray:
+    """Of the taps within `reach` of the direct path. Those before it wrap round to the end."""
+    taps, direct = _response(room, sample_rate), int(direct_tap(room, sample_rate))
+    before, after = taps[max(direct - reach + 1, 0) : direct], taps[direct : direct + reach]
+    return scipy.fft.rfft(np.concatenate([after, np.zeros(size - len(before) - len(after), np.float32), before]))
+
+
+@remembered
+def _block_spectra(room: Room, sample_rate: int, block: int, device: torch.device) -> Tensor:
+    """One for each block of the response. They carry the FFT's scaling, which saves a pass over every clip."""
     taps = torch.from_numpy(_response(room, sample_rate))
-    return torch.fft.rfft(pad(taps, (0, -len(taps) % block)).view(-1, block), 2 * block).to(device, non_blocking=True)
+    blocks = pad(taps, (0, -len(taps) % block)).view(-1, block)
+    return torch.fft.rfft(blocks, 2 * block, norm="forward").to(device, non_blocking=True)

@@ -23,7 +23,7 @@ def stretch(batch: Batch, lengths: np.ndarray) -> Iterator[Tensor]:
     """
     hop = max(round(HOP_SECONDS * batch.sample_rate), 1)
     tolerance = round(TOLERANCE_SECONDS * batch.sample_rate)
-    fade = torch.hann_window(2 * hop, device=batch.data.device)[:hop]
+    fade = torch.hann_window(2 * hop, dtype=batch.data.dtype, device=batch.data.device)[:hop]
     for clip, samples, length in zip(clips_of(batch), on_host(batch.data), lengths.tolist(), strict=True):
         if length == len(clip):
             yield clip

@@ -45,11 +45,16 @@ class Row:
 class Shape:
     title: str
     clips: int
-    seconds: int
+    seconds: float
     per_call: int
 
 
-SHAPES = (Shape("32 clips of 4 s", 32, 4, 32), Shape("one clip a call", 8, 4, 1), Shape("4 clips of 40 s", 4, 40, 4))
+SHAPES = (
+    Shape("32 clips of 4 s", 32, 4, 32),
+    Shape("one clip a call", 8, 4, 1),
+    Shape("4 clips of 40 s", 4, 40, 4),
+    Shape("32 clips of 0.5 s", 32, 0.5, 32),
+)
 
 
 def clip_by_clip(*choices: Callable[[np.ndarray, int], Any]) -> Runner:
@@ -102,9 +107,9 @@ def build_rows(noise: Path, rooms: Path) -> dict[str, Row]:
 
     torch-audiomentations has no part in reverb and recorded noise: it reads files through `torchaudio.info`, now gone.
     """
-    methods = ("signalsmith_stretch", "librosa_phase_vocoder")
-    tempos = {m: am.TimeStretch(0.8, 1.25, leave_length_unchanged=False, method=m, p=1) for m in methods}
-    pitches = {m: am.PitchShift(-2, 2, method=m, p=1) for m in methods}
+    methods = {"signalsmith": "signalsmith_stretch", "librosa": "librosa_phase_vocoder"}
+    tempos = {m: am.TimeStretch(0.8, 1.25, leave_length_unchanged=False, method=methods[m], p=1) for m in methods}
+    pitches = {m: am.PitchShift(-2, 2, method=methods[m], p=1) for m in methods}
     shift = am.Shift(-0.2, 0.2, rollover=False, fade_duration=0, p=1)
     reverb, recorded = am.ApplyImpulseResponse(rooms, p=1), am.AddBackgroundNoise(noise, 10, 25, p=1)
     gain = am.Gain(-3.09, 2.92, p=1)
@@ -117,12 +122,12 @@ def build_rows(noise: Path, rooms: Path) -> dict[str, Row]:
     rows = {
         "pitch": Row(
             augment.Pitch(),
-            {f"audiomentations ({m.split('_')[0]})": clip_by_clip(pitches[m]) for m in methods}
+            {f"audiomentations ({m})": clip_by_clip(pitches[m]) for m in methods}
             | {"torch-audiomentations": batched(tam.PitchShift, -2, 2)},
         ),
         "tempo": Row(
             augment.Tempo(),
-            {f"audiomentations ({m.split('_')[0]})": clip_by_clip(tempos[m]) for m in methods}
+            {f"audiomentations ({m})": clip_by_clip(tempos[m]) for m in methods}
             | {"torchaudio": clip_by_clip(on_tensors(torchaudio_tempo))},
         ),
         "reverb": Row(
@@ -178,8 +183,9 @@ def build_rows(noise: Path, rooms: Path) -> dict[str, Row]:
     rows["chain"] = Row(
         augment.Compose([rows[name].ours for name in ("tempo", "pitch", "shift", "reverb", "recorded-noise", "gain")]),
         {
-            "audiomentations": clip_by_clip(am.Compose([tempos[a], pitches[b], shift, reverb, recorded, gain]))
-            for a, b in [methods[:1] * 2]
+            f"audiomentations ({a}, {b})": clip_by_clip(am.Compose([tempo, pitch, shift, reverb, recorded, gain]))
+            for a, tempo in tempos.items()
+            for b, pitch in pitches.items()
         },
     )
     return rows
@@ -202,9 +208,9 @@ def compare(row: Row, clips: np.ndarray, per_call: int) -> tuple[float, str, flo
         cpu_ms(ours, calls)
 
     # A short trial, which also warms the peers, spares the rounds those that are far behind.
-    sample = [clips[: min(per_call, 4), : 4 * RATE]]
+    sample = [clips[: min(per_call, max(16 * RATE // clips[0].size, 1))]]
     trial = {name: min(cpu_ms(peer, sample) for _ in range(3)) for name, peer in row.peers.items()}
-    runners = {name: peer for name, peer in row.peers.items() if trial[name] < 2 * min(trial.values()) + 2}
+    runners = {name: peer for name, peer in row.peers.items() if trial[name] < 1.5 * min(trial.values()) + 2}
     runners["ablate"] = ours
 
     times: dict[str, list[float]] = {name: [] for name in runners}
@@ -216,6 +222,22 @@ def compare(row: Row, clips: np.ndarray, per_call: int) -> tuple[float, str, flo
     our_ms = medians.pop("ablate")
     fastest = min(medians, key=medians.__getitem__)
     return our_ms, fastest, medians[fastest]
+
+
+def pitch_cliff() -> str:
+    """Each step is timed on its first call, which also builds its filter."""
+    clip = speech(5, 44100).astype(np.float32)
+    augment.Pitch(0.5)(clip, 44100)
+    times = [cpu_ms(partial(augment.Pitch(step), sample_rate=44100), [clip]) for step in range(-12, 13)]
+    slowest, median = max(times), statistics.median(times)
+    return (
+        f"Pitch on 5 s at 44.1 kHz, each step from -12 to 12 semitones: the slowest takes {slowest / median:.1f} "
+        f"times the median ({slowest:.0f} / {median:.0f} ms)."
+    )
+
+
+def figure(value: float) -> str:
+    return np.format_float_positional(value, precision=2, fractional=False, trim="-")
 
 
 def load_speech(folder: Path | None, seconds: int) -> np.ndarray:
@@ -242,7 +264,7 @@ def main() -> None:
         if unknown := [name for name in arguments.rows if name not in rows]:
             parser.error(f"no row is named {unknown[0]}: choose from {', '.join(rows)}")
         try:
-            audio = load_speech(arguments.speech, max(shape.clips * shape.seconds for shape in SHAPES))
+            audio = load_speech(arguments.speech, max(round(shape.clips * shape.seconds) for shape in SHAPES))
         except (ValueError, FileNotFoundError) as error:
             parser.error(str(error))
 
@@ -251,14 +273,16 @@ def main() -> None:
         for name in arguments.rows or rows:
             peers, cells = [], []
             for shape in SHAPES:
-                clips = audio[: shape.clips * shape.seconds * RATE].reshape(shape.clips, -1)
+                clips = audio[: round(shape.clips * shape.seconds * RATE)].reshape(shape.clips, -1)
                 if rows[name].ours.domain == "features":
                     clips = augment.LogMel(RATE)(clips, RATE)
                 our_ms, peer, peer_ms = compare(rows[name], clips, shape.per_call)
                 peers.append(peer)
-                cells.append(f"**{peer_ms / our_ms:.2g}x** ({our_ms:.3g} / {peer_ms:.3g})")
-            named = peers[0] if len(set(peers)) == 1 else "; ".join(peers)
+                cells.append(f"**{figure(peer_ms / our_ms)}x** ({figure(our_ms)} / {figure(peer_ms)})")
+            named = "; ".join(dict.fromkeys(peers))
             print(f"| {name} | {named} | {' | '.join(cells)} |", flush=True)
+        if "pitch" in (arguments.rows or rows):
+            print(f"\n{pitch_cliff()}")
 
 
 if __name__ == "__main__":

@@ -21,10 +21,24 @@ def at_level_of(clip, other):
 @pytest.mark.parametrize(("taps", "direct"), [(1, 0), (300, 200), (8000, 0), (8000, 7000), (50000, 150)])
 def test_it_is_scipys_convolution_with_the_delay_removed_and_the_level_restored(taps, direct, tmp_path):
     room = response(taps, direct)
-    clips = [hiss(size, seed=size) for size in (1, 40, 4000, 4001, 8192, 12480, 12481, 33000, 200000)]
-    for clip, out in zip(clips, Reverb(write(tmp_path / "room.wav", room))(clips, RATE), strict=True):
-        expected = fftconvolve(clip.astype(np.float64), room)[direct : direct + len(clip)]
-        np.testing.assert_allclose(out, at_level_of(clip, expected), atol=1e-5)
+    reverb = Reverb(write(tmp_path / "room.wav", room))
+    uneven = [hiss(size, seed=size) for size in (1, 40, 2048, 4001, 20001, 33000, 200000)]
+    for clips in (uneven, *(list(hiss(5, size)) for size in (1, 250, 8000, 8001, 60000))):
+        for clip, out in zip(clips, reverb(clips, RATE), strict=True):
+            expected = fftconvolve(clip.astype(np.float64), room)[direct : direct + len(clip)]
+            np.testing.assert_allclose(out, at_level_of(clip, expected), atol=1e-5)
+
+
+def test_each_clip_is_heard_in_the_room_that_is_recorded_for_it(tmp_path):
+    rooms = {f"{taps}.wav": response(taps, taps // 10) for taps in (100, 3000, 9000)}
+    for name, room in rooms.items():
+        write(tmp_path / name, room)
+    clips = hiss(9, RATE)
+    out = Reverb(tmp_path, seed=0)(Batch(clips, RATE))
+    assert len(set(out.draws["reverb"]["source"])) > 1
+    for clip, heard, name in zip(clips, out.data, out.draws["reverb"]["source"], strict=True):
+        expected = fftconvolve(clip, rooms[name])[rooms[name].argmax() :][:RATE]
+        np.testing.assert_allclose(heard, at_level_of(clip, expected), atol=1e-5)
 
 
 @pytest.mark.parametrize("recorded", [True, False])
