@@ -22,7 +22,7 @@ class _Plan:
 
 _PLANS = {
     "label": _Plan(clips=(320, 240), speakers=(4, 12), words=(1, 1)),
-    "text": _Plan(clips=(300, 120), speakers=(4, 12), words=(2, 4)),
+    "text": _Plan(clips=(120, 80), speakers=(4, 12), words=(2, 4)),
     "speaker": _Plan(clips=(400, 160), speakers=(40, 16), words=(2, 2), variety=1.0),
     "events": _Plan(clips=(200, 100), speakers=(4, 10), words=(1, 1)),
 }
