@@ -1,0 +1,37 @@
+"""The shipped `data` options, the loaders and the manual agree."""
+
+import inspect
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ablate import data
+from ablate.data.loading import Options
+from ablate.data.manifest import USUAL_COLUMNS
+
+ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs/data.md").read_text(encoding="utf-8")
+CONFIGS = {path.stem: yaml.safe_load(path.read_text()) for path in sorted(ROOT.glob("conf/data/*.yaml"))}
+
+
+@pytest.mark.parametrize("option", CONFIGS)
+def test_an_option_holds_only_settings_that_its_loader_takes(option):
+    config = dict(CONFIGS[option])
+    loader = getattr(data, config.pop("_target_").removeprefix("ablate.data."))
+    passed_on = {data.load_demo: [], data.load_soundscapes: [data.load_files, Options]}.get(loader, [Options])
+    assert set(config) <= {name for each in (loader, *passed_on) for name in inspect.signature(each).parameters}
+    assert set(config.get("columns", ())) <= set(USUAL_COLUMNS)
+
+
+@pytest.mark.parametrize("option", ["folder", "manifest", "kaldi"])
+def test_the_users_files_have_the_same_defaults_in_every_form(option):
+    assert asdict(Options()).items() <= CONFIGS[option].items()
+
+
+def test_the_manual_names_real_settings_and_every_usual_column():
+    assert set(re.findall(r"\bdata\.(\w+)", MANUAL)) <= {key for config in CONFIGS.values() for key in config}
+    for field, names in USUAL_COLUMNS.items():
+        assert f"| `{field}` | {', '.join(f'`{name}`' for name in names)} |" in MANUAL
