@@ -36,11 +36,13 @@ def workers(config: DictConfig) -> int:
     launcher = config.hydra.launcher
     if "n_jobs" not in launcher:
         return launcher.get("array_parallelism", 1)
-    count, gpus = joblib.effective_n_jobs(launcher.n_jobs), len(_gpus(config))
-    return min(count, WORKERS_PER_GPU * gpus) if gpus and launcher.n_jobs == -1 else count
+    if launcher.n_jobs != -1:
+        return joblib.effective_n_jobs(launcher.n_jobs)
+    count = max(joblib.cpu_count() // (config.train.get("threads") or 1), 1)
+    return min(count, WORKERS_PER_GPU * len(usable_gpus(config)) or count)
 
 
-def _gpus(config: DictConfig) -> list[str]:
+def usable_gpus(config: DictConfig) -> list[str]:
     """The GPUs that the runs may use, as CUDA_VISIBLE_DEVICES names them."""
     device, count = str(config.train.get("device", "auto")), torch.cuda.device_count()
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
@@ -67,7 +69,7 @@ class Runner:
         engine = type(self.launcher).__name__
         self.slurm = self._prepare_slurm() if engine == "SlurmLauncher" else None
         if engine == "JoblibLauncher":
-            self.launcher.joblib |= {"initializer": start_local_worker, "initargs": (os.getpid(), _gpus(config))}
+            self.launcher.joblib |= {"initializer": start_local_worker, "initargs": (os.getpid(), usable_gpus(config))}
             self.launcher.joblib |= {"n_jobs": workers(config), "batch_size": 1}
         self.results: dict[str, RunRecord] = {}
         self.trained = self.reused = 0
@@ -75,7 +77,8 @@ class Runner:
     def _prepare_slurm(self) -> SlurmJobs:
         self.launcher.params["name"] += f"-{fingerprint(str(self.folder))[:8]}"  # this folder's and this name's alone
         jobs = SlurmJobs(self.launcher.params["name"])
-        logging.getLogger("submitit").setLevel(logging.ERROR)  # it warns at each look where Slurm keeps no accounts
+        # It warns at each look where Slurm keeps no accounts. A level would be reset when it is imported.
+        logging.getLogger("submitit").addFilter(lambda record: record.levelno >= logging.ERROR)
         if self.store.is_sqlite:
             print("Warning: SQLite is not safe on a disk that machines share. Set MLFLOW_TRACKING_URI to a server.")
         return jobs

@@ -66,7 +66,8 @@ def _train(name: str, run: RunRecord) -> tuple[RunRecord, dict[str, bytes]]:
             settings=setup.train_settings,
         )
     measured = {key: value for key, value in vars(result).items() if key != "files"}
-    environment = {**run.environment, "threads": str(torch.get_num_threads()), "gpu": _gpu_name()}
+    threads = (None if setup.trainer else setup.train_settings.threads) or torch.get_num_threads()
+    environment = {**run.environment, "threads": str(threads), "gpu": _gpu_name()}
     run = replace(run, **measured, status="finished", seconds=time.perf_counter() - start, environment=environment)
     return run, {**result.files, "recipe.yaml": transforms.to_yaml(Path("results", name)).encode()}
 
