@@ -31,7 +31,7 @@ from ablate.training.model import Model
 CONF = Path(__file__).parents[2] / "conf"
 RATE, BINS = 8000, 40
 SETTINGS = training.Settings(device="cpu")
-OPTIONS = ("tempo/range", "pitch/two", "shift/zeros", "reverb/recordings", "noise/white", "gain/mild")
+OPTIONS = ("speed/range", "tempo/range", "pitch/two", "shift/zeros", "reverb/recordings", "noise/white", "gain/mild")
 
 
 def config(name: str) -> dict[str, Any]:
@@ -79,9 +79,10 @@ def by_hand(corpus: Corpus, files: list[Path], augmentation: am.Compose) -> Call
 def augmentations(rooms: Path, p: float | None) -> tuple[list[augment.Transform], am.Compose]:
     """Our shipped options, at their own `p` unless one is given, and audiomentations with the same ranges and `p`."""
     options = [config(name) | ({} if p is None else {"p": p}) for name in OPTIONS]
-    tempo, pitch, shift, reverb, noise, gain = options
+    speed, tempo, pitch, shift, reverb, noise, gain = options
     reverb["source"] = str(rooms)
     peer = [
+        am.Resample(*(round(RATE / factor) for factor in reversed(speed["factor"])), p=speed["p"]),
         am.TimeStretch(*tempo["factor"], leave_length_unchanged=False, p=tempo["p"]),
         am.PitchShift(*pitch["semitones"], p=pitch["p"]),
         am.Shift(*shift["fraction"], rollover=False, fade_duration=0, p=shift["p"]),
@@ -110,8 +111,8 @@ def measure(fsdd: Path, scratch: Path, epochs: int) -> None:
     files, front_end = [by_name[clip.name] for clip in split.clips], training.front_end(corpus, BINS)
     rows = {
         "none": ([], am.Compose([])),
-        "all six, at the shipped p": augmentations(rooms, None),
-        "all six, at p=1": augmentations(rooms, 1),
+        "all seven, at the shipped p": augmentations(rooms, None),
+        "all seven, at p=1": augmentations(rooms, 1),
     }
 
     print(f"CPU seconds for an epoch of {len(split):,} clips, the median of {epochs} after one to warm up.\n")
