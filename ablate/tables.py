@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Literal
 
 MAX_BYTES = 2**30
 MAX_ROWS = 2_000_000
@@ -151,7 +152,7 @@ def _rows(path: Path, text: str, separator: str, *, strict: bool) -> Iterator[tu
     """Each row that holds anything, with the line on which it starts."""
     # Common Voice leaves quotation marks unpaired, so between tabs they never join cells or lines.
     tabbed = separator == "\t"
-    quoting = csv.QUOTE_NONE if tabbed else csv.QUOTE_MINIMAL
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if tabbed else csv.QUOTE_MINIMAL
     reader = csv.reader(io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=strict)
     line = 1
     try:

@@ -102,7 +102,7 @@ def _recordings(name: str, spec: Spec, corpus: Corpus, split: str, kind: str) ->
     if kind != "speaker" and (unknown := labels - set(corpus.classes)):
         raise ValueError(f"{key} has labels that the corpus lacks ({some(unknown)}); it has {some(corpus.classes)}")
     known = {content: part for part in SPLITS[::-1] for content in corpus.splits[part].digests if content}
-    rows = {}  # a copy could land in the other half, so only the first is kept
+    rows: dict[str, int] = {}  # a copy could land in the other half, so only the first is kept
     for row, content in enumerate(bank.digests):
         if known.get(content) == "train":
             raise ValueError(f"{key} holds audio that is also in the train split: {entries[row]}; remove it from one")

@@ -27,8 +27,10 @@ class Clip:
 
     def classes(self, kind: str) -> list[str]:
         """The classes that this clip is an example of, for a kind of task."""
-        names = {"label": [self.label], "speaker": [self.speaker], "events": [e.label for e in self.events or ()]}
-        return [name for name in names.get(kind, ()) if name is not None]
+        if kind == "events":
+            return [event.label for event in self.events or ()]
+        name = {"label": self.label, "speaker": self.speaker}.get(kind)
+        return [] if name is None else [name]
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def read_kaldi(folder: Path, kind: str | None, audio_root: Path | None) -> list[
         speaker = speakers[key][1] if key in speakers else None
         # Kaldi's way to say that the speaker is unknown is to name the utterance in its place.
         speaker = None if speaker == key else speaker or None
-        clip = Clip(key, speaker=speaker, **{"label" if kind == "label" else "text": text})
+        clip = Clip(key, label=text if kind == "label" else None, text=text, speaker=speaker)
         problem = "" if recording in files else "not a recording in wav.scp"
         entries.append(Entry(clip, root / files.get(recording, recording), where, start, duration, problem=problem))
     return entries

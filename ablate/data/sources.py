@@ -133,5 +133,5 @@ def _with_speakers(entries: list[Entry], pattern: str) -> list[Entry]:
 
 def _name(path: Path) -> str:
     """A generic name such as index.csv says less than the folder that holds it."""
-    generic = path.stem.lower() in {*SPLIT_NAMES, "index", "manifest", "metadata", "audio", "clips"}
+    generic = path.stem.lower() in {*SPLIT_NAMES, "index", "manifest", "metadata"}
     return (path.parent.name if generic else path.name) or path.name

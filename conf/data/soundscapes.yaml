@@ -24,6 +24,7 @@ columns:  # null: find the column by its usual names; none: ignore it
   fold: null
 valid_fold: null  # a fold or a list; null: the last but one
 test_fold: null  # null: the last
+speaker_pattern: null  # a regular expression that finds the speaker in a clip's name, such as '_([a-z]+)_'
 sample_rate: null  # null: the rate of most files, kept within 8 to 16 kHz
 skip_bad: false  # leave out missing and unreadable files instead of stopping
 valid_share: 0.15  # taken from the training clips where no validation split is given

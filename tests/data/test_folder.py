@@ -22,6 +22,10 @@ def test_folders_named_for_the_splits_are_respected(wav, tmp_path, each_split):
     assert each_split(load_files(tmp_path / "set", kind="label"), "name") == names
 
 
+def test_a_corpus_is_named_for_its_folder_and_not_for_the_home_above_it(pets):
+    assert load_files(pets.rename(pets.with_name("clips")), kind="label").name == "clips"
+
+
 def test_a_class_may_be_called_train(wav, tmp_path):
     wav("set/train/a.wav"), wav("set/bus/a.wav")
     assert [entry.clip.label for entry in read_source(tmp_path / "set", "label")] == ["bus", "train"]
