@@ -129,7 +129,7 @@ class _FrameHead(Head):
     def _events(self, is_on: np.ndarray, rate: float) -> list[Event]:
         window = 2 * round(self.smoothing_seconds * rate / 2) + 1
         events = []
-        for column in np.flatnonzero(is_on.any(0)):
+        for column in np.flatnonzero(is_on.any(0)).tolist():
             smooth = median_filter(is_on[:, column].astype(np.int8), window, mode="nearest")
             edges = np.flatnonzero(np.diff(smooth, prepend=0, append=0)) / rate
             events += [Event(self.classes[column], *span) for span in edges.reshape(-1, 2).tolist()]

@@ -101,7 +101,7 @@ class _Stored:
             data[touched, : fresh.data.shape[1]] = fresh.data.numpy()
         for row in np.flatnonzero(~touched):
             self.file.seek(starts[row])
-            self.file.readinto(data[row, : lengths[row]])
+            self.file.readinto(data[row, : lengths[row]].data)
         return batch.replace(data=torch.from_numpy(data), lengths=torch.from_numpy(lengths), sample_rate=self.rate)
 
 
