@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if os.environ.get("ABLATE_DEBUG"):
             raise
         print(f"ablate: {redact(str(error))}", file=sys.stderr)
-        return 2
+        return 1 if isinstance(error, ChildProcessError) else 2  # a run that failed, or a mistake
 
 
 def _dispatch(arguments: Namespace) -> int:

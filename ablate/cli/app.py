@@ -3,7 +3,6 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import hydra
@@ -48,8 +47,7 @@ def run(arguments: Namespace) -> int:
 
         if arguments.multirun:
             return tune(request, app.multirun)
-        request.compose(request.words)
-        app.run("config", partial(train_one, request), request.overrides(request.words))
+        train_one(request, request.compose(request.words))
         return 0
 
 

@@ -49,5 +49,5 @@ def introduce(setup: Setup, parts: Sequence[Part], composed: DictConfig) -> None
         setup.train_settings.torch_device()
     warnings = dict.fromkeys(warning for arm in ([], *([part] for part in parts)) for warning in setup.check(arm))
     print(*setup.corpus.summary, sep="\n  ")
-    for warning in [*setup.corpus.warnings, *warnings]:
+    for warning in [*setup.about["warnings"], *warnings]:
         print(f"Warning: {warning}")

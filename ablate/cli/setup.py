@@ -10,7 +10,7 @@ from ablate.augment import Compose, LogMel, Standardize, Transform, from_config,
 from ablate.cli import identity
 from ablate.cli.arms import Part
 from ablate.cli.configs import Config, arguments_of, build, locate
-from ablate.data import Corpus, Split, build_conditions, condition_files, digest_files
+from ablate.data import Corpus, Split, build_conditions, condition_files, condition_warnings, digest_files
 
 SETUP_KEYS = ("data", "task", "model", "trainer", "train", "features", "conditions", "base")
 
@@ -72,10 +72,16 @@ class Setup:
     def about(self) -> Config:
         """What a report says of this setup."""
         own = self.trainer is not None
+        valid, test = self.conditions.values()
+        for name, spec in self.settings["conditions"].items():
+            if spec.get("path") and not own:  # recordings that the task cannot score must not wait for a run to say so
+                for half in (valid, test):
+                    self.task.trivial_scores(half[name])
+        of_conditions = (condition_warnings(self.corpus, name, valid[name], test[name]) for name in valid)
         return {
             "corpus": self.corpus.name,
             "data": self.corpus.summary,
-            "warnings": self.corpus.warnings,
+            "warnings": [*self.corpus.warnings, *(warning for warnings in of_conditions for warning in warnings)],
             "synthetic": self.corpus.synthetic,
             "model": self.settings["trainer" if own else "model"]["_target_"],
             "metric": None if own else self.task.default_metric,

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
@@ -24,9 +23,8 @@ from ablate.tracking import Outbox, Store
 MOST_RUNS = 100_000
 
 
-def train_one(request: Request, task_config: DictConfig) -> float:
-    """Hydra's task function. It returns the validation metric, for sweepers such as Optuna's."""
-    composed = OmegaConf.create({**task_config, "hydra": HydraConfig.get()})
+def train_one(request: Request, composed: DictConfig) -> float:
+    """Returns the validation metric, for sweepers such as Optuna's."""
     config = resolve(composed, leave_out=request.groups)
     parts = switched_on(request, composed)
     setup = load_setup(settings_of(config))
@@ -61,7 +59,11 @@ def tune(request: Request, multirun: Callable[..., object]) -> int:
         _check_direction(composed, metric, setup.task.metrics[metric])
     best = Path(composed.hydra.sweep.dir, "optimization_results.yaml")  # Optuna's, which Hydra would only log
     best.unlink(missing_ok=True)
-    multirun("config", partial(train_one, request), request.overrides(request.words))
+
+    def trial(config: DictConfig) -> float:
+        return train_one(request, OmegaConf.create({**config, "hydra": HydraConfig.get()}))
+
+    multirun("config", trial, request.overrides(request.words))
     if best.exists():
         print(f"\n{best.read_text()}The best of many noisy runs is flattered: check it with `ablate study`.")
     return 0

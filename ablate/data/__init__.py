@@ -1,7 +1,7 @@
 """Read corpora, split them, cache their decoded audio, and make the demo corpora."""
 
 from ablate.data.cache import digest_files
-from ablate.data.conditions import build_conditions, condition_files
+from ablate.data.conditions import build_conditions, condition_files, condition_warnings
 from ablate.data.corpus import Clip, Corpus, Split
 from ablate.data.demo import load_demo
 from ablate.data.public import load_an4, load_fsdd
@@ -15,6 +15,7 @@ __all__ = [
     "Split",
     "build_conditions",
     "condition_files",
+    "condition_warnings",
     "digest_files",
     "load_an4",
     "load_demo",

@@ -10,7 +10,7 @@ import numpy as np
 from ablate.augment import Noise, Reverb, Transform
 from ablate.data.audio import progress
 from ablate.data.cache import cached_bank, digest_files
-from ablate.data.corpus import SPLITS, Corpus, Split, some
+from ablate.data.corpus import SPLITS, Corpus, Split, sharing_warnings, some
 from ablate.data.loading import check, decode_all
 from ablate.data.sources import read_source
 from ablate.data.splitting import divide
@@ -32,6 +32,14 @@ def build_conditions(corpus: Corpus, specs: Mapping[str, Spec | None], split: st
         else:
             conditions[name] = _corrupted(name, spec, corpus, split)
     return conditions
+
+
+def condition_warnings(corpus: Corpus, name: str, valid: Split, test: Split) -> list[str]:
+    """Speakers or groups that a condition's recordings share with training, or its two halves with each other."""
+    if valid.clips == corpus.splits["valid"].clips:
+        return []
+    shared = sharing_warnings({"train": corpus.splits["train"], "valid": valid, "test": test})
+    return [f"conditions.{name}: {warning}" for warning in shared]
 
 
 def condition_files(specs: Mapping[str, Spec | None]) -> list[Path]:

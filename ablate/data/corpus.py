@@ -182,7 +182,7 @@ def make_corpus(
         ],
         warnings=[
             *warnings,
-            *_sharing_warnings(splits),
+            *sharing_warnings(splits),
             *_case_warnings(splits, present),
             *([] if kind == "speaker" else _class_warnings(present)),
         ],
@@ -225,7 +225,7 @@ def _count(number: int, one: str, many: str) -> str:
     return f"{number:,} {one if number == 1 else many}"
 
 
-def _sharing_warnings(splits: Mapping[str, Split]) -> list[str]:
+def sharing_warnings(splits: Mapping[str, Split]) -> list[str]:
     warnings = []
     for first, second in combinations(SPLITS, 2):
         for field in ("speaker", "group"):

@@ -64,7 +64,11 @@ def load_soundscapes(
     clips = load_files(kind="label", seed=seed, **source)
     backgrounds = [] if background is None else Noise(source=background).source_files()
     splits = compose_scenes(clips, scenes, backgrounds)
-    corpus = make_corpus(f"soundscapes of {clips.name}", splits, warnings=clips.warnings)
+    reuse = (
+        f"The test scenes are made of {len(clips.splits['test']):,} clips, used over and over, so on other recordings "
+        "the gain may vary more than its interval shows."
+    )
+    corpus = make_corpus(f"soundscapes of {clips.name}", splits, warnings=[*clips.warnings, reuse])
     return replace(corpus, backgrounds=tuple(backgrounds))
 
 

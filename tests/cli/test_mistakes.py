@@ -46,6 +46,7 @@ from ablate.tracking import Store
         ("train noise=white,pink", "ablate train -m"),
         ("train -m noise=white noise.p=interval(0,1)", "hydra/sweeper=optuna"),
         ("train -m hydra/sweeper=optuna noise=white noise.p=interval(0,1)", "direction=maximize"),
+        ("train data=folder data.path=nowhere", "nowhere"),
         ("train seeds=3", "seed=0,1,2"),
         ("preview", "no augmentation is on"),
         ("export specaug=keyword", "nothing would change the audio"),

@@ -12,9 +12,9 @@ from ablate.tracking import Store
 RATE = 8000
 
 
-def write_tones(folder, clips=80):
+def write_tones(folder, clips=80, seed=0):
     """Four classes that differ in nothing but pitch: a semitone apart, each clip a little out of tune."""
-    random, time = np.random.default_rng(0), np.arange(RATE // 4) / RATE
+    random, time = np.random.default_rng(seed), np.arange(RATE // 4) / RATE
     for step in range(4):
         (folder / f"note {step}").mkdir(parents=True)
         for clip in range(clips):
@@ -109,6 +109,20 @@ def test_chosen_arms_train_again_for_longer(ablate):
     assert "synthetic" in written
     ablate("report", "demo")
     assert Path("results/demo/report.md").read_text() == written
+
+
+def test_recordings_from_deployment_can_decide_and_a_lone_speaker_gets_a_warning(ablate, tmp_path):
+    write_tones(tmp_path / "studio", clips=10)
+    write_tones(tmp_path / "field", clips=4, seed=1)
+    rows = [f"{file},{file.parent.name},ada" for file in sorted(Path("field").rglob("*.wav"))]
+    Path("field.csv").write_text("\n".join(["path,label,speaker", *rows]))
+    words = ["data=folder", "data.path=studio", "conditions.field.path=field.csv", "target=field"]
+    shown = ablate("study", *words, "gain=mild", "seeds=1", "margin=1").out
+    assert "Warning: conditions.field: The valid and test splits share 1 speaker (ada)" in shown
+    assert next(iter(pd.read_csv("results/studio/effects.csv")["condition"])) == "field"
+
+    Path("field.csv").write_text("\n".join(["path,label,speaker", *rows[4:]]))
+    assert "with and without note 0" in ablate("study", *words, "task.wake_word=note 0", status=2).err
 
 
 def test_noise_that_a_condition_is_made_of_cannot_be_trained_on(ablate):
