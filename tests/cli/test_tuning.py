@@ -1,0 +1,19 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from ablate.tracking import Store
+
+PAGE = (Path(__file__).parents[2] / "docs/scaling.md").read_text(encoding="utf-8")
+
+
+def test_optuna_tunes_a_strength_by_the_validation_score_as_the_docs_show(ablate):
+    pytest.importorskip("optuna")
+    example = re.search(r"^ablate (train -m hydra/sweeper=optuna .*?)^```", PAGE, re.DOTALL | re.MULTILINE)[1]
+    printed = ablate(*shlex.split(example.replace("\\\n", "").replace("n_trials=20", "n_trials=3"))).out
+    scores = {run.params["noise.p"]: run.scores["noisy"]["accuracy"] for run in Store().runs("tuned")}
+    assert len(scores) == 3
+    best, value = (float(re.search(rf"{key}: (\S+)", printed)[1]) for key in ("noise.p", "best_value"))
+    assert value == scores[best] == max(scores.values())
