@@ -4,11 +4,13 @@ from typing import Unpack
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from ablate.augment.batch import Batch, Draws
-from ablate.augment.clips import on_host
+from ablate.augment.clips import on_host, quick_views
 from ablate.augment.parameters import Parameter, parameter
 from ablate.augment.randomness import Random
+from ablate.augment.rows import host_array
 from ablate.augment.transform import Common, Stage, Transform
 
 # Just under 1, so that rounding cannot carry a peak past it.
@@ -30,10 +32,18 @@ class Gain(Transform):
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         gain_db = random.sample(self.gain_db)
-        if batch.data.numel() and gain_db.max() > 0:
-            peaks = on_host(torch.maximum(batch.data.amax(dim=1), -batch.data.amin(dim=1))).astype(np.float64)
-            gain_db = np.fmin(gain_db, 20 * np.log10(FULL_SCALE / peaks.clip(1e-20, FULL_SCALE)))
+        louder = (gain_db > 0).nonzero()[0]
+        if batch.data.numel() and len(louder):
+            headroom_db = 20 * np.log10(FULL_SCALE / _peaks(batch.data, louder).clip(1e-20, FULL_SCALE))
+            gain_db[louder] = np.fmin(gain_db[louder], headroom_db)
         return {"gain_db": gain_db}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        return batch.replace(data=batch.data * batch.column(10 ** (draws["gain_db"] / 20)))
+        data, gains = quick_views(batch.data, batch.column(10 ** (draws["gain_db"] / 20)))
+        return batch.replace(data=torch.as_tensor(data * gains))
+
+
+def _peaks(data: Tensor, rows: np.ndarray) -> np.ndarray:
+    if (array := host_array(data)) is None:
+        return on_host(data.abs().amax(dim=1))[rows].astype(np.float64)
+    return np.array([max(array[row].max(), -array[row].min()) for row in rows.tolist()], dtype=np.float64)

@@ -6,7 +6,7 @@ from typing import Unpack
 import torch
 
 from ablate.augment.background import COLORS, Background
-from ablate.augment.batch import Batch, Draws
+from ablate.augment.batch import Batch, Draws, beside
 from ablate.augment.clips import level_ratio, on_host
 from ablate.augment.parameters import Parameter, one_of, parameter
 from ablate.augment.randomness import Random
@@ -42,7 +42,7 @@ class Noise(Transform):
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         rows = self._background.read(draws, batch.sizes, batch.sample_rate, batch.data.shape[1])
-        noise = torch.from_numpy(rows).to(batch.data.device, non_blocking=True)
+        noise = beside(batch.data, rows)
         scale = level_ratio(batch.data, noise) * batch.column(10 ** (-draws["snr_db"] / 20))
         return batch.replace(data=noise.mul_(scale).add_(batch.data))
 

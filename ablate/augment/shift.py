@@ -4,11 +4,10 @@ from pathlib import Path
 from typing import Unpack
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from ablate.augment.background import Background
-from ablate.augment.batch import Batch, Draws
+from ablate.augment.batch import Batch, Draws, beside
 from ablate.augment.clips import empty_rows, level_ratio, quick_views
 from ablate.augment.parameters import Parameter, number, one_of, parameter
 from ablate.augment.randomness import Random
@@ -75,6 +74,6 @@ class Shift(Transform):
         if self.fill == "zeros":
             return batch.data.new_zeros(int(gaps.max())).expand(len(batch), -1)
         rows = self._background.read(draws, gaps, batch.sample_rate, int(gaps.max()))
-        noise = torch.from_numpy(rows).to(batch.data.device, non_blocking=True)
+        noise = beside(batch.data, rows)
         share = batch.column(10 ** (self.ambient_db / 20) * np.sqrt(gaps / batch.sizes))
         return noise.mul_(level_ratio(batch.data, noise) * share)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ablate.augment.batch import Batch
+from ablate.augment.batch import Batch, beside
 from ablate.augment.clips import clips_of, on_host
 
 HOP_SECONDS = 0.016
@@ -30,8 +30,8 @@ def stretch(batch: Batch, lengths: np.ndarray) -> Iterator[Tensor]:
             continue
         starts = _frame_starts(samples[: len(clip)], length, hop, tolerance)
         pieces = pad(clip, (0, 2 * hop)).unfold(0, hop, 1)
-        chosen = pieces.index_select(0, torch.from_numpy(starts).to(clip.device, non_blocking=True))
-        yield torch.lerp(*chosen.chunk(2), fade).view(-1)[:length]
+        fading_out, fading_in = pieces.index_select(0, beside(clip, starts)).chunk(2)
+        yield torch.lerp(fading_out, fading_in, fade).view(-1)[:length]
 
 
 def _frame_starts(clip: np.ndarray, length: int, hop: int, tolerance: int) -> np.ndarray:

@@ -258,6 +258,8 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     warnings.simplefilter("ignore")
+    # Once glibc has freed a large block it keeps smaller ones, which spares the peers page faults in the first rows.
+    np.empty(31 * 2**20, dtype=np.uint8)
 
     with tempfile.TemporaryDirectory() as folder:
         rows = build_rows(*write_sources(Path(folder)))
@@ -277,7 +279,7 @@ def main() -> None:
                 if rows[name].ours.domain == "features":
                     clips = augment.LogMel(RATE)(clips, RATE)
                 our_ms, peer, peer_ms = compare(rows[name], clips, shape.per_call)
-                peers.append(peer)
+                peers.append(peer.partition(" (")[0])
                 cells.append(f"**{figure(peer_ms / our_ms)}x** ({figure(our_ms)} / {figure(peer_ms)})")
             named = "; ".join(dict.fromkeys(peers))
             print(f"| {name} | {named} | {' | '.join(cells)} |", flush=True)
