@@ -32,12 +32,17 @@ def advice(found: Findings) -> Note:
         )
     if recipe is None and not study.finished:
         return Note("The search has not ended.", "No recipe yet.")
+    if recipe is None and math.isnan(found.mean(BASELINE)):
+        return Note("No run of the baseline has finished, so there is nothing to compare with.", "No recipe.")
     if recipe is None:
-        return Note("That takes finished runs of the baseline and of another arm.", "No recipe.")
+        score = f"{study.target} {study.metric} is {units.score(found.mean(BASELINE))}"
+        return Note(f"The baseline's {score}, and no other arm has finished most of its runs.", "No recipe.")
     if recipe == BASELINE:
         return Note(
             f"Nothing that was tried beat its {study.metric} of {units.score(found.mean(BASELINE))} on {study.target} "
-            f"by more than the margin, {units.margin(found.analysis.margin)}.",
+            f"by more than the margin, {units.margin(found.analysis.margin)}."
+            + " More seeds could still show a gain."
+            * any(e.high > e.margin for e in found.ranked),
             "Keep the baseline.",
         )
     if study.target not in found.confirmations:

@@ -21,7 +21,8 @@ def urgent(found: Findings) -> list[Note]:
 
 
 def further(found: Findings) -> list[Note]:
-    checks = [_trades, _harmed_classes, _budget, _test_split, _unclear, _scale] if found.learnt else [_budget]
+    judged = found.learnt and found.ranked
+    checks = [_trades, _harmed_classes, _budget, _test_split, _unclear, _scale] if judged else []
     return [note for check in [*checks, _model, _warnings] for note in check(found)]
 
 
@@ -109,7 +110,7 @@ def _harmed_classes(found: Findings) -> Iterator[Note]:
 def _budget(found: Findings) -> Iterator[Note]:
     if changed := [usual.arm for usual, longer in found.longer if usual.verdict != longer.verdict]:
         yield Note(f"See {listing(changed)} under Longer training.", "Longer training gave another verdict.")
-    lead, improving = "Verdicts hold for this training budget.", found.still_improving
+    lead, improving = "Longer training could change the verdicts.", found.still_improving
     text = "Augmentation slows learning, so what hurts in short training may help in long."
     if improving:
         lead = "Still improving when training stopped."

@@ -1,12 +1,13 @@
 """Write a report's files."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from ablate.analysis import BASELINE
 from ablate.files import write_atomically
 from ablate.report import answer, cautions, figures
 from ablate.report.document import Figure, as_terminal_text, render
@@ -45,6 +46,8 @@ def write(study: Study, folder: Path) -> Summary:
         write_atomically(folder / name, content)
     for stale in {f"{name}.svg" for name in figures.NAMES} - set(files):
         (folder / stale).unlink(missing_ok=True)
+    if found.advised and found.advised != BASELINE and study.train_command:
+        advice = replace(advice, command=study.train_with(found.advised))
     text = "\n\n".join(as_terminal_text(notes) for notes in (verdicts, urgent, [advice]) if notes)
     return Summary(text, answer.headline_gain(found), found.advised, [folder / name for name in files])
 

@@ -29,8 +29,9 @@ class Axis:
 
     @property
     def ticks(self) -> dict[float, str]:
-        """Up to six round values."""
-        rough = (self.high - self.low) / 6
+        """Round values; fewer where they need decimals, and so more room."""
+        extent = self.high - self.low
+        rough = extent / (6 if extent > 3 else 4)
         power = 10 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         multiples = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)

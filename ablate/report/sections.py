@@ -42,7 +42,7 @@ def _recipe(found: Findings) -> Iterator[Block]:
         helping = {effect.arm for effect in found.ranked if effect.verdict == "helps"}
         doubtful = listing(part for part in parts_of(recipe) if part not in helping)
         caveat = f" Of its parts, {doubtful} did not earn the verdict helps." if doubtful else ""
-        command = " ".join([study.train_command, *(study.words[part] for part in parts_of(recipe))])
+        command = study.train_with(recipe)
         yield Note(f"The recipe is {'the ' * (recipe == BASELINE)}{recipe}.{caveat} Train with it:", command=command)
         yield Note("Or use it in your own code:")
         rate = study.settings.get("data.sample_rate", "sample_rate")
@@ -127,6 +127,7 @@ def _path(found: Findings) -> Iterator[Block]:
     )
     if found.design == "forward":
         yield figures.path(found)
+        yield Note("Grey dots are the round's other arms. A hollow dot was not kept.")
     rows = [[step.arm, step.over, units.gain(step.gain) + units.suffix, "yes" if step.kept else "no"] for step in steps]
     yield Table(["best arm", "against", "gain", "kept"], rows)
 

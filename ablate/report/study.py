@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ablate.analysis import Conclusion
+from ablate.analysis import Conclusion, parts_of
 
 _FOLDERS_OF_ABSOLUTE_PATH = re.compile(r"""(?<![^\s='"(\[,])/(?:[^\s/'",]+/)+""")
 
@@ -48,6 +48,9 @@ class Study:
     recipes_tested: int = 0  # on this data's test split, by any study in the store
     epochs_multiple: int = 1
     finished: bool = True
+
+    def train_with(self, arm: str) -> str:
+        return " ".join([self.train_command, *(self.words[part] for part in parts_of(arm))])
 
     def rerun(self, key: str, value: object) -> str:
         """The command with one setting changed; empty for scores that we did not train."""

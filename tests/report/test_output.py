@@ -33,6 +33,7 @@ def test_the_terminal_says_what_helps_what_hurts_and_what_to_use(study, tmp_path
     assert re.search(r"^Helps: speed \(\+6\.\d\) and specaug .*\nHurts: pitch \(−7\.\d\) and noise", summary.text, re.M)
     assert "Pairs that cancel (exploratory): none shown" in summary.text
     assert f"Use {study.conclusion.recipe}." in summary.text
+    assert summary.text.endswith("\n    ablate train data=fsdd reverb=usual specaug=usual speed=usual")
     assert re.fullmatch(r"accuracy \+\d+\.\d points \(.*\), helps", summary.gain)
 
 
