@@ -119,10 +119,10 @@ def _budget(found: Findings) -> Iterator[Note]:
     arms = [arm for arm in dict.fromkeys([found.recipe or BASELINE, *hurting, *improving]) if arm != BASELINE]
     # Without curves the trainer is the user's own, whose epochs are not ours to multiply.
     if arms and not found.longer and not found.curves.empty:
-        words = [arm if re.fullmatch(r"[A-Za-z][\w+:.]*", arm, re.ASCII) else f"'{arm}'" for arm in arms[:4]]
+        words = [arm if re.fullmatch(r"[A-Za-z][\w+:.]*", arm, re.ASCII) else f'"{arm}"' for arm in arms[:4]]
         command = found.study.rerun("longer.arms", f"[{','.join(words)}]")
         yield Note(f"{text} This trains for longer and says whether the verdicts hold:", lead, command)
-    elif found.study.study_command:
+    elif found.study.study_command and (improving or not found.longer):
         yield Note(text, lead)
 
 

@@ -77,7 +77,7 @@ class Forest:
 
     @property
     def width(self) -> int:
-        return max(340, round(self.letters * LETTER) + 250)
+        return max(340, round(self.letters * LETTER) + 284)
 
     @property
     def height(self) -> int:

@@ -41,7 +41,7 @@ def _recipe(found: Findings) -> Iterator[Block]:
     if recipe and study.train_command:
         helping = {effect.arm for effect in found.ranked if effect.verdict == "helps"}
         doubtful = listing(part for part in parts_of(recipe) if part not in helping)
-        caveat = f" Of its parts, {doubtful} did not earn the verdict helps." if doubtful else ""
+        caveat = f" Of its parts, {doubtful} did not earn the verdict helps." if doubtful and "+" in recipe else ""
         command = study.train_with(recipe)
         yield Note(f"The recipe is {'the ' * (recipe == BASELINE)}{recipe}.{caveat} Train with it:", command=command)
         yield Note("Or use it in your own code:")
