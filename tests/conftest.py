@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from ablate.tracking import Store
+
 os.environ.update(OMP_NUM_THREADS="1", MLFLOW_DISABLE_TELEMETRY="true")
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
@@ -10,6 +12,12 @@ os.environ.pop("MLFLOW_TRACKING_URI", None)
 @pytest.fixture(scope="session", autouse=True)
 def _working_files_stay_out_of_the_tree(tmp_path_factory):
     os.environ["ABLATE_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session")
+def new_database(tmp_path_factory):
+    """Making one takes seconds, and copying it none."""
+    return Store(f"sqlite:///{tmp_path_factory.mktemp('new')}/mlflow.db").path
 
 
 @pytest.fixture(scope="session")

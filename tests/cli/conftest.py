@@ -7,15 +7,8 @@ import pytest
 
 from ablate.cli import main
 from ablate.cli.setup import _load
-from ablate.tracking import Store
 
 SMALL = ["data.train_clips=40", "data.held_out_clips=20", "train.epochs=1"]
-
-
-@pytest.fixture(scope="session")
-def new_database(tmp_path_factory):
-    """Making one takes seconds, and copying it none."""
-    return Store(f"sqlite:///{tmp_path_factory.mktemp('new')}/mlflow.db").path
 
 
 @pytest.fixture

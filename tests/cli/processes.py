@@ -67,6 +67,7 @@ class Project:
                 command.signal_all(signal.SIGKILL)
 
     def start(self, *words, faults=None):
+        self.diary.with_name("go").unlink(missing_ok=True)
         environment = os.environ | self.environment | {"TOY_FAULTS": json.dumps(faults or {})}
         self.commands.append(Command(words, self.folder, environment, self.home / f"{uuid.uuid4().hex}.log"))
         return self.commands[-1]

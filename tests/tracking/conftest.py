@@ -31,17 +31,12 @@ def record():
     return build
 
 
-@pytest.fixture(scope="session")
-def empty_database(tmp_path_factory):
-    return Store(f"sqlite:///{tmp_path_factory.mktemp('empty')}/mlflow.db").path
-
-
 @pytest.fixture
-def project(tmp_path, empty_database, monkeypatch):
+def project(tmp_path, new_database, monkeypatch):
     """A working folder with an empty store, and a name that breaks careless URIs."""
     folder = tmp_path / "wh?t = 100%41 é#"
     folder.mkdir()
-    shutil.copytree(empty_database.parent, folder, dirs_exist_ok=True)
+    shutil.copytree(new_database.parent, folder, dirs_exist_ok=True)
     monkeypatch.chdir(folder)
     monkeypatch.delenv("ABLATE_HOME")
     return folder
