@@ -19,7 +19,7 @@ from ablate.files import work_folder
 T = TypeVar("T")
 
 CANCEL_PATIENCE = 10  # seconds
-_seats = []  # a lock that nothing refers to is released
+_seats: list[object] = []  # a lock that nothing refers to is released
 
 
 def start_local_worker(parent: int, gpus: Sequence[str]) -> None:

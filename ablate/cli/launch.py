@@ -61,7 +61,8 @@ class Runner:
     def __init__(self, name: str, store: Store, context: HydraContext, config: DictConfig) -> None:
         self.name, self.store, self.outbox = name, store, Outbox(name)
         self.folder = work_folder(f"jobs/{fingerprint(name)}")
-        self.launcher: Any = Plugins.instance().instantiate_launcher(
+        self.launcher: Any  # its attributes differ by engine
+        self.launcher = Plugins.instance().instantiate_launcher(
             hydra_context=replace(context, config_loader=FrozenConfigs()),  # type: ignore[arg-type]
             task_function=partial(worker.work, name, self.folder, sys.path),
             config=config,

@@ -65,6 +65,7 @@ class Store:
     def __init__(self, uri: str | None = None, create: bool = True) -> None:
         uri = uri or os.environ.get("MLFLOW_TRACKING_URI", "").strip() or f"{database.SCHEME}mlflow.db"
         _check_uri(uri)
+        self.path: Path | None
         self.path, self.secret_uri = database.locate(uri) if uri.startswith(database.SCHEME) else (None, uri)
         self.is_sqlite = self.path is not None
         self.is_server = urlsplit(uri).scheme in ("http", "https")
@@ -152,7 +153,7 @@ class Store:
     def _studies_in(self, experiments: Sequence["Experiment"]) -> list[StudyRecord]:
         names = {experiment.experiment_id: experiment.name for experiment in experiments}  # the UI can rename them
         reports = {run.info.experiment_id: run for run in self._client.search(experiments, {layout.KIND: "study"})}
-        return [StudyRecord(**layout.unpack(run.data.tags) | {"name": names[id_]}) for id_, run in reports.items()]
+        return [replace(StudyRecord(**layout.unpack(run.data.tags)), name=names[id_]) for id_, run in reports.items()]
 
     def names(self) -> list[str]:
         return list(self.experiment_ids())
@@ -160,7 +161,7 @@ class Store:
     @_patient
     def experiment_ids(self) -> dict[str, str]:
         """Our experiments by name, oldest first."""
-        experiments = sorted(self._client.experiments(), key=lambda experiment: experiment.creation_time)
+        experiments = sorted(self._client.experiments(), key=lambda experiment: experiment.creation_time or 0)
         return {experiment.name: experiment.experiment_id for experiment in experiments}
 
     @_patient
