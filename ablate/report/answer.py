@@ -26,7 +26,8 @@ def advice(found: Findings) -> Note:
     if not found.learnt:
         return Note(
             f"Its {study.metric} is {units.score(found.mean(BASELINE, condition='clean'))}, and always giving the same "
-            f"answer scores {units.score(study.trivial_score or 0)}. Check the labels, train for longer or add data.",
+            f"answer scores {units.score(study.trivial_score or 0)}: no clear lead, given how much its runs vary. "
+            "Check the labels, train for longer, or add data or seeds.",
             "No verdicts: the baseline does not beat a constant guess.",
             verdict="hurts",
         )
@@ -59,12 +60,14 @@ def advice(found: Findings) -> Note:
         "unclear": f"{recipe} is the best guess, but its gain is not confirmed.",
     }
     interval = effect.why or f"{units.level} interval {units.interval(effect.low, effect.high)}"
-    return Note(
+    text = (
         f"On the test split, with {count(effect.seeds, 'fresh seed')}, {study.target} {study.metric} went "
-        f"from {before} to {after}: a gain of {units.gain(effect.gain)}{units.suffix} ({interval}).",
-        leads[effect.verdict],
-        verdict=effect.verdict,
+        f"from {before} to {after}: a gain of {units.gain(effect.gain)}{units.suffix} ({interval})."
     )
+    if (sampling := found.confirmations[study.target].sampling) and sampling.groups and not sampling.by_group:
+        few = "one speaker or group" if sampling.groups == 1 else f"{sampling.groups} speakers or groups"
+        text += f" That split holds {few}, too few to say what others would gain."
+    return Note(text, leads[effect.verdict], verdict=effect.verdict)
 
 
 def headline_gain(found: Findings) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ablate.analysis import BASELINE, Effect, compare, group_of
+from ablate.analysis import BASELINE, Effect, compare, gains_between, group_of
 from ablate.report.document import Note
 from ablate.report.findings import Findings
 from ablate.report.wording import count, listing
@@ -16,8 +16,8 @@ MOST_SEEDS_ADVISED = 100
 
 def urgent(found: Findings) -> list[Note]:
     """Those that belong beside the answer, also in the terminal."""
-    checks = [_unfinished, _lost_runs, _synthetic, *([_inert, _judged_on_clean] if found.learnt else [])]
-    return [note for check in checks for note in check(found)]
+    of_verdicts = [_inert, _splits_disagree, _judged_on_clean] if found.learnt else []
+    return [note for check in [_unfinished, _lost_runs, _synthetic, *of_verdicts] for note in check(found)]
 
 
 def further(found: Findings) -> list[Note]:
@@ -61,6 +61,18 @@ def _inert(found: Findings) -> Iterator[Note]:
                 f"It changed {share:.0%} of the examples checked, so its verdict says little about the augmentation. "
                 "Check its p and its strength, and that the clips are long enough for it.",
                 f"{candidate} {'seldom' if share else 'never'} changed the model's input.",
+            )
+
+
+def _splits_disagree(found: Findings) -> Iterator[Note]:
+    if confirmation := found.confirmations.get(found.study.target):
+        test, units = confirmation.effect, found.units
+        [valid] = gains_between(found.scores(), {test.arm: (test.arm, BASELINE)}, found.once)
+        if test.low > valid.high or test.high < valid.low:
+            yield Note(
+                f"{test.arm} gains {units.gain(valid.gain)}{units.suffix} on validation and {units.gain(test.gain)} "
+                "on the test split, so its gain depends on the recordings. Count on the smaller.",
+                "Validation and test disagree.",
             )
 
 
@@ -136,9 +148,6 @@ def _test_split(found: Findings) -> Iterator[Note]:
         text += f" The confirmation covers both, by resampling the test split's {sampling.groups} speakers or groups."
     elif sampling:
         text += f" The confirmation covers both, by resampling the test split's {sampling.examples:,} examples."
-        if sampling.groups:
-            few = "one speaker or group" if sampling.groups == 1 else f"{sampling.groups} speakers or groups"
-            text += f" They come from {few}, too few to say how the gain varies among others."
     yield Note(text, "The evaluation set is a sample too.")
     if found.study.recipes_tested > 1:
         yield Note(

@@ -47,7 +47,10 @@ def _recipe(found: Findings) -> Iterator[Block]:
         yield Note("Or use it in your own code:")
         rate = study.settings.get("data.sample_rate", "sample_rate")
         load = f"recipe = Compose.load({json.dumps(study.recipe_path, ensure_ascii=False)})"
-        yield Code(f"from ablate.augment import Compose\n{load}\nfeatures = recipe(clip, sample_rate={rate})", "python")
+        call = f"features = recipe(clip, sample_rate={rate})"
+        if any("Mix" in str(study.parameters.get(part)) for part in parts_of(recipe)):
+            call = "augmented = recipe(batch)  # a Batch with labels, since clips are mixed"
+        yield Code(f"from ablate.augment import Compose\n{load}\n{call}", "python")
 
 
 def _effects(found: Findings) -> Iterator[Block]:

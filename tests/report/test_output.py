@@ -89,6 +89,19 @@ def test_the_confirmation_is_widened_by_the_choice_of_examples(study, tmp_path):
     assert low(study) < low(replace(study, examples={})) - 1
 
 
+def test_a_gain_that_depends_on_the_speakers_is_flagged_beside_the_answer(study, tmp_path):
+    answer = " ".join(report.write(study, tmp_path).text.split())
+    assert "That split holds one speaker or group" in answer
+    assert "disagree" not in answer
+    lucky = shifted(study.runs, "phase == 'confirm' and arm != 'baseline'", 0.12, "accuracy")
+    assert "Validation and test disagree." in report.write(replace(study, runs=lucky), tmp_path).text
+
+
+def test_a_recipe_that_mixes_is_shown_on_a_batch(study, text):
+    assert "recipe(clip, sample_rate=8000)" in text(study)
+    assert "recipe(batch)" in text(study, parameters={"speed": {"_target_": "ablate.augment.Mixup"}})
+
+
 def test_the_baseline_is_kept_when_nothing_helps(simulate, text):
     assert "Keep the baseline. Nothing that was tried beat" in text(simulate(planted={"clean": {"pitch": -0.07}}))
 
