@@ -1,6 +1,6 @@
 """What is stored about a run and a study: plain data that survives a trip through JSON."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 FORMAT = 1
@@ -22,6 +22,9 @@ class RunRecord:
     params: dict[str, Any]  # flat, for the UI: "noise.snr_db"
     environment: dict[str, str]  # versions, commit, device
     about: dict[str, Any] = field(default_factory=dict)  # what a report says of the setup: data, model, trivial scores
+    recipe: dict[str, Any] = field(default_factory=dict)  # the config of its whole chain of transforms
+    words: str = ""  # what to type for its setup
+    command: str = ""  # trains this arm; empty where no command can be told
     seconds: float = 0.0
     error: str = ""
     scores: dict[str, dict[str, float]] = field(default_factory=dict)  # condition, metric
@@ -32,6 +35,11 @@ class RunRecord:
     notes: list[str] = field(default_factory=list)
     run_id: str = ""  # set by the store
     experiment_id: str = ""  # set by the store
+
+    def asked_as(self, job: "RunRecord") -> "RunRecord":
+        """This result under the names, paths and words of a later job with the same key."""
+        spelling = ("arm", "parts", "config", "params", "about", "recipe", "words", "command")
+        return replace(self, **{name: getattr(job, name) for name in spelling})
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import difflib
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -108,7 +109,9 @@ def _add_flags(parser: ArgumentParser, command: str) -> None:
     if command == "report":
         add("--scores", type=_path, metavar="TABLE", help="a table with the columns arm, seed and the metric")
         add("--metric", help="the metric that decides")
-        add("--lower-is-better", action="store_true", help="the table's metric is an error or a loss")
+        direction = partial(parser.add_mutually_exclusive_group().add_argument, dest="higher_is_better", default=None)
+        direction("--lower-is-better", action="store_false", help="the table's metric is an error or a loss")
+        direction("--higher-is-better", action="store_true", help="it is a score, although named like an error")
         add("--baseline", default="baseline", metavar="ARM", help="the table's arm without augmentation")
         add("--target", metavar="CONDITION", help="the condition that decides")
         add("--margin", type=float, help="the smallest gain worth having")

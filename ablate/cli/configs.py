@@ -28,7 +28,10 @@ class Request:
         self.config_dir = config_dir
         self.options = groups.options(config_dir)
         self.groups = groups.augmentations(config_dir)
-        self.words = list({word.key: word for word in map(read, overrides)}.values())
+        self.words = [
+            replace(word, values=tuple(value.strip("'\"") for value in word.values)) if key in self.options else word
+            for key, word in {word.key: word for word in map(read, overrides)}.items()
+        ]
         self.shared = [word for word in self.words if word.root not in self.groups]
         self.fixed = [word for word in self.shared if not word.is_sweep]
         for word in self.words:
@@ -57,7 +60,8 @@ class Request:
             if word.key in self.options and word.values:
                 if word.values == ("none",) and "none" not in self.options[word.key]:
                     continue
-                word = replace(word, prefix="" if word.key in listed else "+")
+                options = tuple(map(quote, word.values))  # or an option named 10 would be a number
+                word = replace(word, prefix="" if word.key in listed else "+", values=options)
             elif not word.prefix and re.match(open_keys, word.key):
                 word = replace(word, prefix="++")
             overrides.append(str(word))

@@ -16,7 +16,6 @@ from ablate import report as reporting
 from ablate.cli.arms import Part, describe, differing, name_arm, name_parts
 from ablate.cli.configs import build, flatten
 from ablate.cli.plan import Plan
-from ablate.cli.words import command_line
 from ablate.records import RunRecord
 from ablate.tracking import Store
 
@@ -27,7 +26,7 @@ def comparisons(plan: Plan, runs: Sequence[RunRecord]) -> Iterator[tuple[str, Pl
     for run in runs:
         if run.split == "valid":
             setups[run.setup].append(run)
-    settings = {setup: _settings(members[0]) for setup, members in setups.items()}
+    settings = {setup: _settings(members[-1]) for setup, members in setups.items()}
     keys = differing(settings.values()) if settings else []
     labels = {
         setup: describe({key: values[key] for key in keys}).replace("/", "_") for setup, values in settings.items()
@@ -93,17 +92,17 @@ def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord]
             if row["phase"] == "confirm" and run.about["metric"]  # a user's trainer gives no per-example scores
         },
         parameters={candidate: part.config for candidate, part in parts.items()},
-        settings=_settings(first),
+        settings={key: value for key, value in _settings(first).items() if value not in (None, [])},
         trivial_score=first.about["trivial"].get(metric),
         data=first.about["data"],
         warnings=list(dict.fromkeys(text for _, run in finished for text in run.about["warnings"])) + _notes(finished),
         synthetic=first.about["synthetic"],
         model=first.about["model"],
         percent=first.about["percent"],
-        train_command=f"ablate train {plan.shared}".strip(),
-        words={candidate: command_line(part.words) for candidate, part in parts.items()},
+        train_commands={row["arm"]: run.command for row, run in finished if row["phase"] != "budget"},
+        sample_rate=first.recipe["tested_with"]["sample_rate"],
         recipe_path=(folder / "recipe.yaml").as_posix(),
-        study_command=plan.follow_up,
+        study_command=" ".join(filter(None, ["ablate study", first.words, plan.follow_up])),
         recipes_tested=store.tested_recipes(first.data),
         epochs_multiple=plan.epochs_multiple,
         finished=plan.finished,
@@ -146,5 +145,4 @@ def _notes(finished: Sequence[tuple[dict, RunRecord]]) -> list[str]:
 
 def _settings(run: RunRecord) -> dict:
     varying = {"seed", *(part["group"] for part in run.parts)}
-    flat = flatten({key: value for key, value in run.config.items() if key not in varying})
-    return {key: value for key, value in flat.items() if value not in (None, [])}
+    return flatten({key: value for key, value in run.config.items() if key not in varying})

@@ -4,6 +4,7 @@ import ast
 import hashlib
 import importlib.util
 import json
+import os
 import site
 import sys
 from collections.abc import Iterator, Mapping
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ablate.augment import Transform
+from ablate.augment.sources import Recordings
 from ablate.data import digest_files
 
 
@@ -21,21 +23,31 @@ def fingerprint(*values: Any) -> str:
 
 
 def of_transform(transform: Transform) -> str:
-    files = transform.source_files()
-    folders = {folder: number for number, folder in enumerate(dict.fromkeys(file.parent for file in files))}
-    layout = [folders[file.parent] for file in files]  # sources are drawn folder by folder
-    return fingerprint(transform.name, with_code(transform.to_config()), digest_files(files), layout)
+    return fingerprint(transform.name, by_content(transform.to_config()), digest_files(transform.source_files()))
 
 
-def with_code(node: Any) -> Any:
-    """A config without its paths, and with the source code of each `_target_` that is the user's own."""
-    if isinstance(node, Mapping):
-        ours = str(node.get("_target_")).startswith("ablate.")
-        settings = {key: with_code(value) for key, value in node.items() if not (ours and key == "source")}
-        if node.get("_target_") and not ours:
-            settings["_code_"] = sorted(_sources(node["_target_"], set()))
-        return settings
-    return [with_code(item) for item in node] if isinstance(node, list | tuple) else node
+def by_content(node: Any) -> Any:
+    """A config with content in place of its paths, and with the source code of each `_target_` that is the user's."""
+    if not isinstance(node, Mapping):
+        return [by_content(item) for item in node] if isinstance(node, list | tuple) else node
+    settings = {key: by_content(value) for key, value in node.items()}
+    target = node.get("_target_")
+    if target and not target.startswith("ablate."):
+        return {key: _files(value) for key, value in settings.items()} | {"_code_": sorted(_sources(target, set()))}
+    if target and (source := node.get("source")):  # entry by entry, since each gets an equal share of the draws
+        entries = [source] if isinstance(source, str) else source
+        settings["source"] = [digest_files(Recordings(entry).paths()) for entry in entries]
+    return settings
+
+
+def _files(argument: Any) -> Any:
+    """An argument of the user's may name a checkpoint or a file of settings."""
+    if isinstance(argument, Mapping):
+        return {key: _files(value) for key, value in argument.items()}
+    if isinstance(argument, list):
+        return [_files(item) for item in argument]
+    is_file = isinstance(argument, str) and os.path.isfile(os.path.expanduser(argument))  # noqa: PTH111, PTH113
+    return digest_files([argument]) if is_file else argument
 
 
 def _sources(name: str, seen: set[Path], *, imported: bool = False) -> Iterator[str]:

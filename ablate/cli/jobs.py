@@ -10,13 +10,16 @@ from pathlib import Path
 
 from ablate import training
 from ablate.cli.arms import Part
+from ablate.cli.commands import Typed
 from ablate.cli.configs import Config, flatten
 from ablate.cli.identity import fingerprint
 from ablate.cli.setup import Setup
 from ablate.records import RunRecord
 
 
-def new_run(setup: Setup, parts: Sequence[Part], *, arm: str, seed: int, split: str = "valid") -> RunRecord:
+def new_run(
+    setup: Setup, parts: Sequence[Part], typed: Typed, *, arm: str, seed: int, split: str = "valid"
+) -> RunRecord:
     """The record of a run before it trains. It counts as failed until a result says otherwise."""
     check_seed(seed)
     config = {**setup.settings, **{part.group: part.config for part in parts}, "seed": seed}
@@ -33,6 +36,9 @@ def new_run(setup: Setup, parts: Sequence[Part], *, arm: str, seed: int, split: 
         params={"arm": arm, **_params(config, parts)},
         environment=_environment(),
         about={**setup.about, "warnings": [*setup.about["warnings"], *setup.task.check(setup.augmentations(parts))]},
+        recipe=setup.transforms(parts, seed=None).to_config(),
+        words=typed.setup,
+        command=typed.train_command(parts),
     )
 
 

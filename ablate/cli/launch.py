@@ -115,7 +115,7 @@ class Runner:
     def finish(self, runs: Sequence[RunRecord]) -> None:
         """Put each run into `results`, finished or failed."""
         wanted = {run.key: run for run in runs if run.key not in self.results}
-        stored = self.store.reuse(self.name, {key: run.arm for key, run in wanted.items()})
+        stored = self.store.reuse(self.name, list(wanted.values()))
         self.results |= stored
         self.reused += len(stored)
         todo = [run for key, run in wanted.items() if key not in stored]

@@ -11,7 +11,7 @@ from ablate import training
 from ablate.augment import Compose, Speed, Transform, in_default_order
 from ablate.cli import worker
 from ablate.cli.arguments import nearest
-from ablate.cli.arms import Part
+from ablate.cli.arms import Part, name_arm, name_parts
 from ablate.cli.candidates import switched_on
 from ablate.cli.configs import Request, resolve
 from ablate.cli.setup import Setup, load_setup, settings_of
@@ -57,11 +57,13 @@ def replay(arguments: Namespace) -> int:
     runs = [run for run in store.runs(arguments.name) if run.status == "finished"]
     if not runs:
         raise ValueError(f"there are no finished runs named {arguments.name}; `ablate report` lists the names")
-    labels = {f"{run.arm} --seed {run.seed}": run for run in runs}  # the newest of each
+    held = {run.key: [Part(**part) for part in run.parts] for run in runs}
+    named = name_parts(part for parts in held.values() for part in parts)  # as the report of single runs names them
+    labels = {f"{arm} --seed {run.seed}": run for run in runs for arm in (run.arm, name_arm(held[run.key], named))}
     wanted = f"{arguments.arm} --seed {arguments.seed}"
     if wanted not in labels:
         raise ValueError(f"{arguments.name} has no run {wanted}; {nearest(wanted, labels)}")
-    run = labels[wanted]
+    run = labels[wanted]  # the newest, where there are several
     setup, parts = worker.rebuild(run)
     audio, features = training.replay(
         store.read(run, "draws.parquet"),

@@ -11,12 +11,13 @@ from ablate.cli.arguments import nearest
 from ablate.designs import Question
 from ablate.records import RunRecord
 
+LARGEST_MARGIN = 0.2
+
 
 @dataclass(frozen=True)
 class Plan:
     command: str
-    shared: str  # the words of the command that every run shares, for `ablate train`
-    follow_up: str  # the command without its design, for suggestions to build on
+    follow_up: str  # its words apart from the setup's, the design and the seeds, for suggestions to build on
     metric: str | None  # None: the setup's own
     target: str
     question: dict[str, Any]  # arguments of designs.Question
@@ -57,3 +58,9 @@ class Plan:
 def check_choice(key: str, value: str, known: list[str]) -> None:
     if value not in known:
         raise ValueError(f"there is no {key} {value} here; {nearest(str(value), known)}")
+
+
+def check_margin(margin: object, *, percent: bool) -> None:
+    """Reports show points, so that is what people type. Read as a fraction, it would make everything "no effect"."""
+    if percent and isinstance(margin, int | float) and margin > LARGEST_MARGIN:
+        raise ValueError(f"margin is a fraction, up to {LARGEST_MARGIN}: for {margin:g} points, give {margin / 100:g}")

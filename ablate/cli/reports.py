@@ -4,13 +4,14 @@ import sys
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from ablate import report as reporting
 from ablate.cli.arguments import nearest
 from ablate.cli.evidence import comparisons, gather
-from ablate.cli.plan import Plan
+from ablate.cli.plan import Plan, check_margin
 from ablate.cli.words import command_line
 from ablate.files import write_atomically
 from ablate.records import RunRecord, StudyRecord
@@ -21,7 +22,7 @@ def report(arguments: Namespace) -> int:
     given = {key: value for key in ("margin", "level", "scale") if (value := getattr(arguments, key)) is not None}
     if arguments.scores:
         return _report_table(arguments, given)
-    if arguments.lower_is_better or arguments.baseline != "baseline":
+    if arguments.higher_is_better is not None or arguments.baseline != "baseline":
         raise ValueError("--lower-is-better and --baseline describe a table: give it with --scores")
     store, name = Store(create=False), arguments.name
     if name is None:
@@ -30,14 +31,16 @@ def report(arguments: Namespace) -> int:
         raise ValueError(f"{store.location} has no study named {name}; {nearest(name, store.names())}")
     Outbox(name).deliver(store)
     stored = store.study(name)
-    plan = Plan(**stored.plan) if stored else Plan("", "", "", None, "clean", {}, finished=True)
+    plan = Plan(**stored.plan) if stored else Plan("", "", None, "clean", {}, finished=True)
     if not (given or arguments.metric or arguments.target):
         return publish(store, name, plan, store.runs(name), arguments.out)
     if plan.design:
         # Another question would have led to other runs, so this recipe and its confirmation would not answer it.
         raise ValueError("a study's question steers its runs: run it again with the new setting, which reuses them")
+    runs = store.runs(name)
+    check_margin(arguments.margin, percent=any(run.about["percent"] for run in runs))
     plan = replace(plan, metric=arguments.metric or plan.metric, target=arguments.target or plan.target)
-    return publish(store, name, replace(plan, question=plan.question | given), store.runs(name), arguments.out)
+    return publish(store, name, replace(plan, question=plan.question | given), runs, arguments.out)
 
 
 def publish(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], out: Path | None = None) -> int:
@@ -52,10 +55,12 @@ def publish(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], out:
             continue
         where = folder.with_name(folder.name + label)
         summary = reporting.write(gather(store, name + label, comparison, own, where), where)
-        files = summary.files + _write_recipe(store, summary.recipe, comparison, own, where / "recipe.yaml")
+        files = summary.files + _write_recipe(summary.recipe, comparison, own, where / "recipe.yaml")
         print(summary.text, f"\nReport: {where / 'report.html'}    Runs: ablate ui {command_line([name])}\n", sep="\n")
         corpus = next(iter(own.values())).about["corpus"]
         headline = {"data": corpus, "recipe": summary.recipe or "", "gain": summary.gain}
+    if files and files[0].parent != folder and (folder / "report.html").exists():
+        print(f"{folder} is out of date: it is from before {name} held several setups.")
     store.save_study(StudyRecord(name, asdict(plan), headline), files)
     _list_failures(failed)
     if not files:
@@ -63,12 +68,12 @@ def publish(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], out:
     return 1 if failed or not files else 0
 
 
-def _write_recipe(
-    store: Store, arm: str | None, plan: Plan, results: Mapping[str, RunRecord], path: Path
-) -> list[Path]:
+def _write_recipe(arm: str | None, plan: Plan, results: Mapping[str, RunRecord], path: Path) -> list[Path]:
+    from ablate.augment import recipes  # late, as it brings in torch, which the list of studies can do without
+
     runs = [results.get(run["key"]) for run in plan.runs if run["arm"] == arm]
-    if run := next((run for run in runs if run and run.status == "finished"), None):
-        write_atomically(path, store.read(run, "recipe.yaml"))
+    if run := next((run for run in runs if run), None):
+        write_atomically(path, recipes.to_yaml(deepcopy(run.recipe), path.parent))
         return [path]
     path.unlink(missing_ok=True)  # an earlier study's answer must not pass for this one's
     return []
@@ -106,14 +111,13 @@ def _list_studies(store: Store) -> int:
 def _report_table(arguments: Namespace, given: dict) -> int:
     if not arguments.metric:
         raise ValueError("--scores needs --metric, the column that decides (and --lower-is-better for an error)")
-    options = {"margin": None, "level": 0.95, "scale": "points", **given}
     study = reporting.study_from_table(
         arguments.scores,
         arguments.metric,
-        not arguments.lower_is_better,
+        arguments.higher_is_better,
         baseline=arguments.baseline,
         target=arguments.target,
-        **options,
+        **given,
     )
     folder = arguments.out or Path("results", arguments.name or f"{arguments.scores.stem}-report")
     if (folder / "runs.csv").resolve() == arguments.scores.resolve():

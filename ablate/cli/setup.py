@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from ablate import training
-from ablate.augment import Compose, LogMel, Standardize, Transform, from_config, in_default_order
+from ablate.augment import Compose, Standardize, Transform, from_config, in_default_order
 from ablate.cli import identity
 from ablate.cli.arms import Part
 from ablate.cli.configs import Config, arguments_of, build, locate
@@ -20,10 +20,17 @@ def settings_of(config: Config) -> Config:
     settings = {key: config[key] for key in SETUP_KEYS}
     settings["task"] = {key: value for key, value in config["task"].items() if key not in ("candidates", "usual")}
     settings["conditions"] = {name: spec for name, spec in (config["conditions"] or {}).items() if spec is not None}
-    base = Compose.load(Path(config["base"]).expanduser()).transforms if config["base"] else []
-    # The front end is ours, from `features`, so that it is the same with and without a base.
-    settings["base"] = [step.to_config() for step in base if not isinstance(step, LogMel | Standardize)]
+    settings["base"] = _base(Path(config["base"])) if config["base"] else []
     return settings
+
+
+def _base(path: Path) -> list[Config]:
+    """Its front end gives way to ours, from `features`, so that it is the same with and without a base."""
+    recipe = Compose.load(path)
+    if recipe.p != 1:
+        raise ValueError(f"{path} has p={recipe.p} for the whole recipe, but a base is always on: give its parts a p")
+    steps = [*recipe.waveform.transforms, *recipe.features.transforms]
+    return [step.to_config() for step in steps if not isinstance(step, Standardize)]
 
 
 def load_setup(settings: Config) -> "Setup":
@@ -61,7 +68,7 @@ class Setup:
         settings["train"] = {key: value for key, value in self.settings["train"].items() if key != "device"}
         return identity.fingerprint(
             training.VERSION,
-            identity.with_code(settings),
+            identity.by_content(settings),
             self.corpus.fingerprint,
             self.corpus.sample_rate,
             [{name: split.fingerprint for name, split in splits.items()} for splits in self.conditions.values()],
@@ -93,7 +100,7 @@ class Setup:
         """The base in its own order, with each part put in where the default order has it."""
         return _merge([from_config(step) for step in self.settings["base"]], [transform_of(part) for part in parts])
 
-    def transforms(self, parts: Sequence[Part], seed: int) -> Compose:
+    def transforms(self, parts: Sequence[Part], seed: int | None) -> Compose:
         return Compose(_merge(self.augmentations(parts), self.front_end), seed=seed)
 
     def check(self, parts: Sequence[Part]) -> list[str]:

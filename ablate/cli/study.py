@@ -28,10 +28,13 @@ def study(request: Request, context: HydraContext, composed: DictConfig) -> int:
     design = build(config["design"])
     setup = load_setup(settings_of(config))
     name = commands.name_of(config, composed, setup)
+    commands.protect_base(name, config)
     longer, multiple = config["longer"]["arms"], config["longer"]["multiple"]
     if not isinstance(multiple, int) or multiple < 2:
         raise ValueError(f"longer.multiple must be a whole number from 2 up, not {multiple!r}")
-    plan = commands.new_plan(request, "study", config)
+    if longer and setup.trainer:
+        raise ValueError("longer.arms cannot lengthen your own trainer: run the study again with its setting raised")
+    plan, typed = commands.new_plan(request, "study", config), commands.Typed.of(request, request.fixed, composed)
     question = plan.question | {
         "candidates": list(parts),
         "seeds": config["seeds"],
@@ -53,10 +56,10 @@ def study(request: Request, context: HydraContext, composed: DictConfig) -> int:
             train = {**setup.settings["train"], "epochs": setup.train_settings.epochs * multiple}
             trained_with = load_setup({**setup.settings, "train": train})
         split = "test" if run.phase == "confirm" else "valid"
-        return new_run(trained_with, parts_of(run.arm, parts), arm=run.arm, seed=run.seed, split=split)
+        return new_run(trained_with, parts_of(run.arm, parts), typed, arm=run.arm, seed=run.seed, split=split)
 
     if config["dry_run"]:
-        _dry_run(name, [job(run) for run in runs], most_runs, setup, parts, workers(composed))
+        _dry_run([job(run) for run in runs], most_runs, setup, parts, workers(composed))
         return 0
     store = Store()
     runner = Runner(name, store, context, composed)
@@ -71,11 +74,10 @@ def study(request: Request, context: HydraContext, composed: DictConfig) -> int:
     return reports.publish(store, name, replace(plan, finished=True), list(runner.results.values()))
 
 
-def _dry_run(
-    name: str, first: Sequence[RunRecord], most_runs: int, setup: Setup, parts: dict[str, Part], at_once: int
-) -> None:
+def _dry_run(first: Sequence[RunRecord], most_runs: int, setup: Setup, parts: dict[str, Part], at_once: int) -> None:
     try:
-        stored = [run for run in Store(create=False).runs(name) if run.setup == setup.fingerprint]
+        store = Store(create=False)
+        stored = [run for name in store.names() for run in store.runs(name) if run.setup == setup.fingerprint]
     except FileNotFoundError:
         stored = []
     seconds = {run.key: run.seconds for run in stored if run.status == "finished"}
@@ -84,7 +86,7 @@ def _dry_run(
         print(f"  {arm}: seeds {', '.join(seeds)}")
     print(f"\n{len(first)} runs to begin with; at most {most_runs} in all, as their scores decide.")
     if not seconds and setup.trainer:
-        print("Your trainer's time is unknown until a run of it has finished under this name.")
+        print("Your trainer's time is unknown until a run of it has finished.")
         return
     each = statistics.mean(seconds.values()) if seconds else _probe(setup, parts)
     todo = sum(run.key not in seconds for run in first)

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import HydraContext
@@ -29,12 +30,13 @@ def train_one(request: Request, composed: DictConfig) -> float:
     parts = switched_on(request, composed)
     setup = load_setup(settings_of(config))
     name = commands.name_of(config, composed, setup, "-train")
-    job = new_run(setup, parts, arm=name_arm(parts, name_parts(parts)), seed=config["seed"])
+    typed = commands.Typed.of(request, request.fixed, request.compose(request.fixed))
+    job = new_run(setup, parts, typed, arm=name_arm(parts, name_parts(parts)), seed=config["seed"])
     commands.introduce(setup, parts, composed)
 
     store, outbox = Store(), Outbox(name)
     outbox.deliver(store)
-    stored = store.reuse(name, {job.key: job.arm})
+    stored = store.reuse(name, [job])
     if not stored:
         print(f"Training {job.arm} with seed {job.seed}.", flush=True)
         worker.train(name, job)
@@ -61,7 +63,8 @@ def tune(request: Request, multirun: Callable[..., object]) -> int:
     best.unlink(missing_ok=True)
 
     def trial(config: DictConfig) -> float:
-        return train_one(request, OmegaConf.create({**config, "hydra": HydraConfig.get()}))
+        picked = Request(HydraConfig.get().overrides.task, request.config_dir)
+        return train_one(picked, OmegaConf.create({**config, "hydra": HydraConfig.get()}))
 
     multirun("config", trial, request.overrides(request.words))
     if best.exists():
@@ -79,7 +82,7 @@ def _check_direction(composed: DictConfig, metric: str, higher_is_better: bool) 
 
 def sweep(request: Request, context: HydraContext, composed: DictConfig) -> int:
     seed_words = [word for word in request.shared if word.key == "seed"]
-    grid: list[tuple[Setup, list[Part], int]] = []
+    grid: list[tuple[Setup, list[Part], commands.Typed, Any]] = []
     names = set()
     for shared in combinations([word for word in request.shared if word.key != "seed"]):
         one = request.compose(shared)
@@ -90,20 +93,24 @@ def sweep(request: Request, context: HydraContext, composed: DictConfig) -> int:
         setup = load_setup(settings_of(config))
         name = commands.name_of(config, one, setup, "-train")
         names.add(name)
+        commands.protect_base(name, config)
+        typed = commands.Typed.of(request, shared, one)
         commands.introduce(setup, [part for parts in choices for part in parts if part], one)
         for *picks, seed in itertools.product(*choices, seeds or [config["seed"]]):
-            grid.append((setup, list(filter(None, picks)), seed))
+            grid.append((setup, list(filter(None, picks)), typed, seed))
             if len(grid) > MOST_RUNS:
                 raise ValueError(f"this sweep has more than {MOST_RUNS:,} runs: split it")
     if len(names) > 1:
         raise ValueError("a sweep over several corpora or tasks needs one name: add name=...")
 
-    named = name_parts(part for _, parts, _ in grid for part in parts)
-    jobs = [new_run(setup, parts, arm=name_arm(parts, named), seed=seed) for setup, parts, seed in grid]
+    named = name_parts(part for _, parts, _, _ in grid for part in parts)
+    jobs = [new_run(setup, parts, typed, arm=name_arm(parts, named), seed=seed) for setup, parts, typed, seed in grid]
     asked = [{"arm": job.arm, "seed": job.seed, "phase": "search", "key": job.key, "setup": job.setup} for job in jobs]
     plan = replace(commands.new_plan(request, "train -m", config), runs=asked)
     plan.asked({})  # checks margin, level and scale
     store = Store()
+    if (earlier := store.study(name)) and earlier.plan["design"]:
+        raise ValueError(f"{name} is a study, whose report this sweep would replace: give the sweep another name")
     runner = Runner(name, store, context, composed)
     with runner.session(len(jobs)):
         store.save_study(StudyRecord(name, asdict(plan), {"data": setup.corpus.name}))

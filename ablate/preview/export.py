@@ -53,6 +53,7 @@ def _write(corpus: Corpus, batch: Batch, indices: np.ndarray, copy: int, folder:
             "example": index,
             "copy": copy,
             "speaker": clip.speaker,
+            "group": clip.group or clip.name,  # so that no later split parts the copies of a clip
             "text": clip.text,
             **_labels(corpus, batch, row),
             "scaled_by": scale,

@@ -87,7 +87,8 @@ def verdicts(found: Findings) -> Iterator[Note]:
         return
     study, unit = found.study, found.units.suffix.strip()
     where = " on validation" if study.study_command else ""
-    yield Note(f"Gains in {study.target} {study.metric}{where}{f', in {unit}' * bool(unit)}, {meaning(found)}:")
+    metric = f"{study.target} {study.metric} ({'higher' if study.higher_is_better else 'lower'} is better)"
+    yield Note(f"Gains in {metric}{where}{f', in {unit}' * bool(unit)}, {meaning(found)}:")
     for verdict in ("helps", "hurts", "no effect", "unclear"):
         effects = _with_verdict(found.ranked, verdict)
         reasons = "".join(f" No interval where {why}." for why in dict.fromkeys(e.why for e in effects) if why)

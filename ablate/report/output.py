@@ -14,6 +14,7 @@ from ablate.report.document import Figure, as_terminal_text, render
 from ablate.report.findings import Findings
 from ablate.report.sections import sections
 from ablate.report.study import Study
+from ablate.report.table import question_of
 from ablate.report.wording import count
 
 
@@ -38,7 +39,7 @@ def write(study: Study, folder: Path) -> Summary:
     files = {
         **{name: render(name, **page, sections=evidence) for name in ("report.html", "report.md")},
         **{f"{figure.name}.svg": render("figure.svg", figure=figure) for figure in drawn},
-        "runs.csv": _csv(runs.assign(design=found.design, looks=found.criteria.looks)),
+        "runs.csv": _csv(runs.assign(design=found.design, looks=found.criteria.looks, question=question_of(study))),
         "effects.csv": _csv(_by_condition(found, "effects")),
         "interactions.csv": _csv(_by_condition(found, "interactions")),
     }
@@ -46,8 +47,8 @@ def write(study: Study, folder: Path) -> Summary:
         write_atomically(folder / name, content)
     for stale in {f"{name}.svg" for name in figures.NAMES} - set(files):
         (folder / stale).unlink(missing_ok=True)
-    if found.advised and found.advised != BASELINE and study.train_command:
-        advice = replace(advice, command=study.train_with(found.advised))
+    if found.advised and found.advised != BASELINE:
+        advice = replace(advice, command=study.train_commands.get(found.advised, ""))
     text = "\n\n".join(as_terminal_text(notes) for notes in (verdicts, urgent, [advice]) if notes)
     return Summary(text, answer.headline_gain(found), found.advised, [folder / name for name in files])
 

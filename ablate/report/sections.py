@@ -38,16 +38,16 @@ def sections(found: Findings) -> list[Section]:
 
 def _recipe(found: Findings) -> Iterator[Block]:
     study, recipe = found.study, found.advised
-    if recipe and study.train_command:
+    if recipe and recipe in study.train_commands:
         helping = {effect.arm for effect in found.ranked if effect.verdict == "helps"}
         doubtful = listing(part for part in parts_of(recipe) if part not in helping)
         caveat = f" Of its parts, {doubtful} did not earn the verdict helps." if doubtful and "+" in recipe else ""
-        command = study.train_with(recipe)
-        yield Note(f"The recipe is {'the ' * (recipe == BASELINE)}{recipe}.{caveat} Train with it:", command=command)
-        yield Note("Or use it in your own code:")
-        rate = study.settings.get("data.sample_rate", "sample_rate")
+        named = f"The recipe is {'the ' * (recipe == BASELINE)}{recipe}.{caveat}"
+        if command := study.train_commands[recipe]:
+            yield Note(f"{named} Train with it:", command=command)
+        yield Note("Or use it in your own code:" if command else f"{named} Use it in your own code:")
         load = f"recipe = Compose.load({json.dumps(study.recipe_path, ensure_ascii=False)})"
-        call = f"features = recipe(clip, sample_rate={rate})"
+        call = f"features = recipe(clip, sample_rate={study.sample_rate})"
         if any("Mix" in str(study.parameters.get(part)) for part in parts_of(recipe)):
             call = "augmented = recipe(batch)  # a Batch with labels, since clips are mixed"
         yield Code(f"from ablate.augment import Compose\n{load}\n{call}", "python")

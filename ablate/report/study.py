@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ablate.analysis import Conclusion, parts_of
+from ablate.analysis import Conclusion
 
 _FOLDERS_OF_ABSOLUTE_PATH = re.compile(r"""(?<![^\s='"(\[,])/(?:[^\s/'",]+/)+""")
 
@@ -41,16 +41,13 @@ class Study:
     model: str = ""
     percent: bool = False  # whether scores are fractions, to be shown as percentages
     command: str = ""
-    train_command: str = ""  # for the baseline
-    words: Mapping[str, str] = field(default_factory=dict)  # per candidate: what to add to `train_command`
+    train_commands: Mapping[str, str] = field(default_factory=dict)  # per trained arm; empty where none can be told
+    sample_rate: int | None = None
     recipe_path: str = ""
     study_command: str = ""  # `command` as a study, without its design and seeds
     recipes_tested: int = 0  # on this data's test split, by any study in the store
     epochs_multiple: int = 1
     finished: bool = True
-
-    def train_with(self, arm: str) -> str:
-        return " ".join([self.train_command, *(self.words[part] for part in parts_of(arm))])
 
     def rerun(self, key: str, value: object) -> str:
         """The command with one setting changed; empty for scores that we did not train."""
@@ -65,7 +62,7 @@ class Study:
 
         Commands must still run, so in them a path outside the working and home folders stays as it was typed.
         """
-        commands = ("command", "train_command", "words", "recipe_path", "study_command")
+        commands = ("command", "train_commands", "recipe_path", "study_command")
         cleaned = {name: _each_text(getattr(self, name), _relative) for name in commands}
         for name in ("parameters", "settings", "data", "warnings"):
             cleaned[name] = _each_text(getattr(self, name), _without_folders)

@@ -1,10 +1,12 @@
 """A study from anybody's table of runs."""
 
+import json
 import math
 import re
 import unicodedata
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -14,23 +16,38 @@ from ablate.tables import Table, column_name, read_table
 
 DEFAULTS = {"phase": "search", "split": "", "condition": "clean", "status": "finished", "design": "sweep", "looks": "1"}
 PHASES = ("search", "confirm", "budget")
+CRITERIA = ("margin", "level", "scale")
+ERROR_NAMES = {
+    *("wer", "cer", "eer", "der", "ter", "er", "err", "error", "errors", "loss", "miss", "misses", "frr", "far"),
+    *("mae", "mse", "rmse", "nll", "perplexity", "ppl", "dcf", "mindcf"),
+}
 MOST_ARMS = 2000
+
+
+def question_of(study: Study) -> str:
+    """What a study asked, for a column of its runs.csv: without it, the same scores could give another answer."""
+    criteria = {key: getattr(study.conclusion.analysis.criteria, key) for key in ("higher_is_better", *CRITERIA)}
+    return json.dumps({"metric": study.metric, "target": study.target, "constant": study.trivial_score, **criteria})
 
 
 def study_from_table(
     path: str | Path,
     metric: str,
-    higher_is_better: bool,
+    higher_is_better: bool | None = None,
     *,
     baseline: str = BASELINE,
-    margin: float | None = None,
-    level: float = 0.95,
-    scale: str = "points",
     target: str | None = None,
+    **given: Any,
 ) -> Study:
-    """Needs the columns arm, seed and the metric, and understands the others of a report's own runs.csv."""
+    """Needs the columns arm, seed and the metric, and understands the others of a report's own runs.csv.
+
+    `given` may hold `margin`, `level` and `scale`.
+    """
     metric = column_name(metric)
-    runs = _read_runs(read_table(path, ["arm", "seed", metric, *DEFAULTS]), metric, baseline)
+    table = read_table(path, ["arm", "seed", metric, "question", *DEFAULTS])
+    runs, asked = _read_runs(table, metric, baseline), _question(table, metric)
+    higher_is_better = _direction(metric, higher_is_better, asked.get("higher_is_better"))
+    target = target or asked.get("target")
     conditions = list(runs["condition"].unique())
     target = _folded(target) if target else conditions[0] if len(conditions) == 1 else "clean"
     searched = runs[(runs["phase"] == "search") & (runs["condition"] == target)]
@@ -40,7 +57,8 @@ def study_from_table(
         raise ValueError(f"no run in {path} counts: each needs a {metric}, and any status must be 'finished'")
 
     looks = searched["looks"].iloc[0]
-    criteria = Criteria(higher_is_better, margin, level, scale, max(int(looks), 1) if looks.isdecimal() else 1)
+    settings = {key: asked[key] for key in CRITERIA if key in asked} | given
+    criteria = Criteria(higher_is_better, **settings, looks=max(int(looks), 1) if looks.isdecimal() else 1)
     design = searched["design"].iloc[0]
     if design not in ("forward", "singles", "pairs", "leave_one_out", "factorial"):
         design = "sweep"
@@ -60,8 +78,27 @@ def study_from_table(
         target=target,
         conclusion=replace(conclusion, recipe=confirmed.pop()) if confirmed else conclusion,
         runs=runs,
+        trivial_score=asked.get("constant"),
         data=[f"Scores from {Path(path).name}" + (f", with {baseline} as the baseline." * (baseline != BASELINE))],
     )
+
+
+def _question(table: Table, metric: str) -> dict[str, Any]:
+    """Empty for anybody else's table. Of a question about another metric, only what holds for any metric."""
+    try:
+        asked = dict(json.loads(table.columns["question"][0]))
+        return asked if column_name(asked["metric"]) == metric else {key: asked[key] for key in ("target", "level")}
+    except (LookupError, ValueError, TypeError):
+        return {}
+
+
+def _direction(metric: str, given: bool | None, recorded: bool | None) -> bool:
+    """The wrong direction would turn every verdict round, so it is never guessed for what looks like an error."""
+    if None not in (given, recorded) and given != recorded:
+        raise ValueError(f"the table says that {'higher' if recorded else 'lower'} {metric} is better: drop the flag")
+    if given is None and recorded is None and ERROR_NAMES & set(re.findall("[a-z]+", metric)):
+        raise ValueError(f"{metric} looks like an error or a loss: add --lower-is-better, or else --higher-is-better")
+    return False not in (given, recorded)
 
 
 def _read_runs(table: Table, metric: str, baseline: str) -> pd.DataFrame:

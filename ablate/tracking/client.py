@@ -118,7 +118,7 @@ class Client:
     def write_report(self, experiment: Experiment, tags: dict[str, str], files: Iterable[Path]) -> None:
         found = self.search([experiment], {layout.KIND: "study"})
         run, *twins = found or [self._mlflow.create_run(experiment.experiment_id, tags=tags, run_name="report")]
-        self._mlflow.log_batch(run.info.run_id, tags=[RunTag(key, value) for key, value in tags.items()])
+        self.tag_run(run.info.run_id, tags)
         for file in files:
             self._files_of(run).log_artifact(str(file))
         self._mlflow.set_terminated(run.info.run_id)
@@ -126,6 +126,9 @@ class Client:
 
     def tag(self, experiment_id: str, key: str, value: str) -> None:
         self._mlflow.set_experiment_tag(experiment_id, key, value)
+
+    def tag_run(self, run_id: str, tags: Mapping[str, str]) -> None:
+        self._mlflow.log_batch(run_id, tags=[RunTag(key, value) for key, value in tags.items()])
 
     def delete(self, runs: Iterable[Run]) -> None:
         for run in runs:

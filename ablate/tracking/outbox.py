@@ -30,9 +30,6 @@ class Outbox:
             for name, content in {**files, layout.RECORD_FILE: layout.to_json(record).encode()}.items():
                 archive.writestr(name, content)
 
-    def waiting(self) -> list[RunRecord]:
-        return [record for _, record, _ in self._parcels()]
-
     def deliver(self, store: Store) -> list[RunRecord]:
         """Move what waits into the store. A parcel goes only once its run is whole there, and adding twice is safe."""
         self.folder.mkdir(parents=True, exist_ok=True)

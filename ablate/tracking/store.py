@@ -109,12 +109,21 @@ class Store:
                 chosen[key] = run
         return [_record(run) for run in chosen.values()]
 
-    def reuse(self, name: str, wanted: Mapping[str, str]) -> dict[str, RunRecord]:
-        """The finished runs among `wanted` (key to arm), under those arm names. Other experiments' are copied in."""
-        found = {run.key: run for run in self.runs(name) if run.key in wanted and run.status == "finished"}
+    def reuse(self, name: str, jobs: Sequence[RunRecord]) -> dict[str, RunRecord]:
+        """The jobs that have already finished, by key and as they are asked now. Other experiments' are copied in."""
+        wanted, found = {job.key: job for job in jobs}, {}
+        for run in self.runs(name):
+            if run.key in wanted and run.status == "finished":
+                found[run.key] = run.asked_as(wanted[run.key])
+                if layout.to_json(found[run.key]) != layout.to_json(run):
+                    self._rewrite(found[run.key])
         for run, files in self._finished_elsewhere(name, [key for key in wanted if key not in found]):
-            found[run.key] = self.add(name, replace(run, arm=wanted[run.key], run_id="", experiment_id=""), files)
-        return {key: replace(run, arm=wanted[key]) for key, run in found.items()}
+            found[run.key] = self.add(name, replace(run.asked_as(wanted[run.key]), run_id="", experiment_id=""), files)
+        return found
+
+    @_patient
+    def _rewrite(self, record: RunRecord) -> None:
+        self._client.tag_run(record.run_id, layout.run_tags(record))
 
     @_patient
     def _finished_elsewhere(self, name: str, keys: Sequence[str]) -> list[tuple[RunRecord, dict[str, bytes]]]:

@@ -179,7 +179,7 @@ def test_a_moved_project_with_over_1000_runs_trains_nothing_again(finished, undi
     finished.run("report", "toy")
     assert finished.trained() == []
     assert finished.tables() == undisturbed.tables()
-    assert (finished.folder / "results/toy/recipe.yaml").exists()  # read from a run's artifacts
+    assert (finished.folder / "results/toy/recipe.yaml").exists()
     assert not old_folder.exists()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import soundfile
 
 from ablate.augment import Noise
-from ablate.cli.identity import of_transform, with_code
+from ablate.cli.identity import by_content, of_transform
 
 
 def test_noise_is_known_by_its_content_and_not_by_its_path(tmp_path):
@@ -31,10 +31,27 @@ def test_the_users_code_counts_with_all_of_their_own_that_it_imports(tmp_path, m
     def after_writing(file, text):
         (tmp_path / file).write_text(text)
         importlib.invalidate_caches()
-        return with_code({"_target_": "their_model.Encoder"})
+        return by_content({"_target_": "their_model.Encoder"})
 
     after_writing("their_layers.py", "WIDTH = 1")
     first = after_writing("their_model.py", "import json, numpy\nfrom their_layers import WIDTH")
     assert len(first["_code_"]) == 2
     assert after_writing("their_notes.py", "unused = True") == first
     assert after_writing("their_layers.py", "WIDTH = 2") != first
+
+
+def test_the_same_files_in_other_shares_are_another_noise(tmp_path):
+    for number, folder in enumerate("abb"):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        soundfile.write(tmp_path / folder / f"{number}.wav", np.random.default_rng(number).normal(0, 0.1, 800), 8000)
+    by_file = of_transform(Noise(source=tmp_path))
+    assert of_transform(Noise(source=[tmp_path])) == by_file
+    assert of_transform(Noise(source=[tmp_path / "a", tmp_path / "b"])) != by_file
+
+
+def test_a_file_that_the_users_argument_names_counts_by_its_content(tmp_path):
+    def with_settings(file, text):
+        (tmp_path / file).write_text(text)
+        return by_content({"_target_": "json.loads", "settings": {"file": str(tmp_path / file)}})
+
+    assert with_settings("a", "rate: 1") == with_settings("b", "rate: 1") != with_settings("a", "rate: 2")

@@ -36,6 +36,7 @@ from ablate.tracking import Store
         ("study train.learning_rate=0.1,0.01", "differ in augmentation alone"),
         ("study train.device=cuda:99", "no such GPU"),
         ("study design=strength noise=white", "several values"),
+        ("study margin=1", "for 1 points, give 0.01"),
         ("study level=95", "level must be"),
         ("study name=a/b", "cannot be a folder"),
         ("study base=nowhere.yaml", "nowhere.yaml"),

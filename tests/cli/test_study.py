@@ -59,7 +59,7 @@ def test_a_study_finds_planted_effects_and_confirms_its_recipe(ablate, tmp_path)
 def test_more_seeds_candidates_or_another_design_add_only_their_runs(ablate):
     def trained(*words):
         before = {run.key for name in Store().names() for run in Store().runs(name)}
-        ablate("study", "margin=1", *words)  # no gain is worth that much, so nothing is confirmed
+        ablate("study", "margin=0.2", *words)  # no gain is that large, so nothing is confirmed
         new = [run for name in Store().names() for run in Store().runs(name) if run.key not in before]
         return sorted(f"{run.arm} {run.seed}" for run in new)
 
@@ -92,7 +92,7 @@ def test_a_dry_run_lists_the_usual_candidates_and_stores_nothing(ablate):
 
 def test_the_base_is_in_every_arm_and_an_override_only_in_its_own(ablate):
     Compose([Noise(snr_db=30), Gain(gain_db=-3)]).save("mine.yaml")
-    ablate("study", "base=mine.yaml", "candidates=[pitch]", "pitch.p=1", "seeds=1", "margin=1")
+    ablate("study", "base=mine.yaml", "candidates=[pitch]", "pitch.p=1", "seeds=1", "margin=0.2")
     runs = arms("demo")
     assert set(runs["baseline"].changed) == {"noise", "gain"}
     assert list(runs["pitch"].changed) == ["pitch", "noise", "gain"]
@@ -102,7 +102,7 @@ def test_the_base_is_in_every_arm_and_an_override_only_in_its_own(ablate):
 
 
 def test_chosen_arms_train_again_for_longer(ablate):
-    ablate("study", "gain=mild", "seeds=2", "margin=1", "longer.arms=[gain]", "longer.multiple=2")
+    ablate("study", "gain=mild", "seeds=2", "margin=0.2", "longer.arms=[gain]", "longer.multiple=2")
     epochs = sorted((run.arm, len(run.curves["loss"])) for run in Store().runs("demo") if run.seed == 0)
     assert epochs == [("baseline", 1), ("baseline", 2), ("gain", 1), ("gain", 2)]
     written = Path("results/demo/report.md").read_text()
@@ -117,7 +117,7 @@ def test_recordings_from_deployment_can_decide_and_a_lone_speaker_gets_a_warning
     rows = [f"{file},{file.parent.name},ada" for file in sorted(Path("field").rglob("*.wav"))]
     Path("field.csv").write_text("\n".join(["path,label,speaker", *rows]))
     words = ["data=folder", "data.path=studio", "conditions.field.path=field.csv", "target=field"]
-    shown = ablate("study", *words, "gain=mild", "seeds=1", "margin=1").out
+    shown = ablate("study", *words, "gain=mild", "seeds=1", "margin=0.2").out
     assert "Warning: conditions.field: The valid and test splits share 1 speaker (ada)" in shown
     assert next(iter(pd.read_csv("results/studio/effects.csv")["condition"])) == "field"
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -48,3 +49,12 @@ def test_a_folder_that_holds_files_is_left_alone(demo, tmp_path):
     with pytest.raises(FileExistsError, match="already holds files"):
         exported(demo(), tmp_path, [Noise()])
     assert [file.name for file in tmp_path.iterdir()] == ["mine.txt"]
+
+
+def test_a_later_split_keeps_the_copies_of_a_clip_together(demo, tmp_path):
+    train = demo().splits["train"]
+    unknown = replace(train, clips=[replace(clip, speaker=None, group=None) for clip in train.clips])
+    exported(replace(demo(), splits={"train": unknown}), tmp_path / "out", *[[Noise()]] * 3)
+    again = load_files(kind="label", path=str(tmp_path / "out/manifest.jsonl"))
+    originals = [{clip.name.split("-")[0] for clip in split.clips} for split in again.splits.values()]
+    assert sum(map(len, originals)) == len(train)

@@ -67,8 +67,11 @@ def simulate(design=None, planted=PLANTED, failing=(), sigma=0.008, question=Non
         "percent": True,
         "command": "ablate study data=fsdd seeds=5",
         "study_command": "ablate study data=fsdd",
-        "train_command": "ablate train data=fsdd",
-        "words": {name: f"{name}=usual" for name in question.candidates},
+        "train_commands": {
+            arm: " ".join(["ablate train data=fsdd", *(f"{part}=usual" for part in parts_of(arm))])
+            for arm in finished["arm"]
+        },
+        "sample_rate": 8000,
         "recipe_path": "results/digits/recipe.yaml",
         "recipes_tested": 1,
         "epochs_multiple": 3,

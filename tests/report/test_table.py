@@ -43,6 +43,22 @@ def test_a_reports_own_runs_give_its_tables_again(simulate, tmp_path, design, qu
         pd.testing.assert_frame_equal(pd.read_csv(tmp_path / table), pd.read_csv(tmp_path / "again" / table))
 
 
+def test_a_reports_own_runs_remember_what_it_asked(simulate, tmp_path):
+    study = simulate(question={"higher_is_better": False, "margin": 0.02, "level": 0.9}, trivial_score=0.8)
+    report.write(study, tmp_path)
+    again = report.study_from_table(tmp_path / "runs.csv", "accuracy")
+    assert (again.conclusion.analysis.criteria, again.trivial_score) == (study.conclusion.analysis.criteria, 0.8)
+    with pytest.raises(ValueError, match="lower accuracy is better"):
+        report.study_from_table(tmp_path / "runs.csv", "accuracy", True)
+
+
+@pytest.mark.parametrize("metric", ["wer", "val_loss", "Test CER", "miss_rate"])
+def test_the_direction_of_an_error_is_not_guessed(tmp_path, metric):
+    (tmp_path / "scores.csv").write_text(PLAIN.replace("wer", metric))
+    with pytest.raises(ValueError, match="--lower-is-better"):
+        report.study_from_table(tmp_path / "scores.csv", metric)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

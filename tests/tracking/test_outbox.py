@@ -10,15 +10,14 @@ from ablate.tracking import Outbox
 
 def test_runs_wait_in_order_until_they_are_delivered(store, record):
     outbox = Outbox("../it's é?")
-    assert outbox.waiting() == outbox.deliver(store) == []
+    assert outbox.deliver(store) == []
     for key in "ab":
         outbox.put(record(key), {"draws.parquet": key.encode()})
-    assert outbox.waiting() == [record("a"), record("b")]
-    assert Outbox("another").waiting() == []
+    assert Outbox("another").deliver(store) == []
     delivered = outbox.deliver(store)
     assert delivered == store.runs(outbox.name)
     assert [store.read(run, "draws.parquet") for run in delivered] == [b"a", b"b"]
-    assert outbox.waiting() == []
+    assert outbox.deliver(store) == []
 
 
 @pytest.mark.parametrize("step", ["create_run", "log_batch", "set_terminated"])
@@ -35,8 +34,8 @@ def test_a_delivery_cut_off_at_any_step_ends_as_one_whole_run(store, mlflow, rec
         patch.setattr(type(mlflow), step, interrupted)
         outbox.deliver(store)
     was_whole = step == "set_terminated"
-    assert len(store.runs("digits")) == len(store.reuse("digits", {"a": "noise"})) == was_whole
-    assert len(store.reuse("another", {"a": "noise"})) == was_whole
+    assert len(store.runs("digits")) == len(store.reuse("digits", [record("a")])) == was_whole
+    assert len(store.reuse("another", [record("a")])) == was_whole
 
     (delivered,) = outbox.deliver(store)
     assert [run.info.status for run in mlflow.search_runs([delivered.experiment_id])] == ["FINISHED"]

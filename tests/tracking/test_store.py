@@ -84,7 +84,7 @@ def test_a_retried_run_replaces_its_failure_and_a_finished_one_stays(store, mlfl
     store.add("digits", record(status="failed", error="first"), {})
     store.add("digits", record(status="failed", error="second"), {})
     assert [run.error for run in store.runs("digits")] == ["second"]
-    assert store.reuse("digits", {"a": "noise"}) == {}
+    assert store.reuse("digits", [record("a")]) == {}
     finished = store.add("digits", record(), {})
     assert store.add("digits", record(status="failed"), {}) == store.add("digits", record(seconds=9), {}) == finished
     assert [run.info.run_id for run in mlflow.search_runs([finished.experiment_id])] == [finished.run_id]
@@ -94,9 +94,11 @@ def test_runs_from_another_experiment_are_copied_under_the_wanted_name(store, re
     store.add("first", record("a"), {"draws.parquet": b"draws"})
     store.add("first", record("b", status="failed"), {})
     store.add("second", record("c"), {})
-    found = store.reuse("second", {"a": "noise:white", "b": "gain", "c": "renamed", "d": "pitch"})
+    arms = {"a": "noise:white", "b": "gain", "c": "renamed", "d": "pitch"}
+    found = store.reuse("second", [record(key, arm=arm, status="failed", scores={}) for key, arm in arms.items()])
     assert {key: run.arm for key, run in found.items()} == {"a": "noise:white", "c": "renamed"}
-    assert [run.key for run in store.runs("second")] == ["c", "a"]
+    assert store.runs("second") == [found["c"], found["a"]]
+    assert found["c"].scores == record().scores
     assert store.read(found["a"], "draws.parquet") == b"draws"
     assert json.loads(store.read(found["a"], "record.json"))["arm"] == "noise:white"
     assert store.runs("first")[0].arm == "noise+speed"
@@ -134,7 +136,7 @@ def test_a_deleted_experiment_frees_its_name_and_its_runs_stay_deleted(store, ml
         assert store.runs("digits") == [stored]
         mlflow.delete_experiment(stored.experiment_id)
         assert store.runs("digits") == store.names() == []
-    assert store.reuse("digits", {"a": "noise"}) == {}
+    assert store.reuse("digits", [record("a")]) == {}
 
 
 def test_other_peoples_experiments_and_runs_are_left_alone(store, mlflow, record, tmp_path):
