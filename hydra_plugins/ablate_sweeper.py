@@ -13,10 +13,9 @@ class AblateSweeper(Sweeper):
         self.command = list(command)
 
     def setup(self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig) -> None:
-        self.hydra_context = hydra_context
-        self.config = config
+        self.app = hydra_context, config
 
     def sweep(self, arguments: list[str]) -> int:
         from ablate.cli.app import sweep
 
-        return sweep(self.command, self.hydra_context, self.config)
+        return sweep(self.command, *self.app)

@@ -45,7 +45,7 @@ def candidates(request: Request, config: DictConfig, settings: Config) -> dict[s
             raise ValueError(f"candidates: there is no augmentation {group}; {nearest(str(group), request.groups)}")
     wanted = {*on, *listed} or set(settings["task"]["candidates"])
 
-    parts = []
+    parts: list[Part] = []
     for group in request.groups:
         words = request.words_for(group)
         if group in wanted and group not in chosen and group not in on:

@@ -105,7 +105,7 @@ def _plain(node: Any) -> Any:
 
 
 def flatten(config: Mapping[str, Any], prefix: str = "") -> Config:
-    flat = {}
+    flat: Config = {}
     for key, value in config.items():
         flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
     return flat

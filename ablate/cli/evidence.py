@@ -125,7 +125,7 @@ def _rows(store: Store, row: dict, run: RunRecord | None, example: RunRecord) ->
 
 
 def _changed(parts: Mapping[str, Part], finished: Sequence[tuple[dict, RunRecord]]) -> dict[str, float]:
-    shares = defaultdict(list)
+    shares: dict[str, list[float]] = defaultdict(list)
     for row, run in finished:
         for candidate in set(row["arm"].split("+")) & set(parts):
             # Where the base holds the same augmentation, the candidate is the repeat: `noise_2`.

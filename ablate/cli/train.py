@@ -1,6 +1,7 @@
 """`ablate train`: one run, or with -m every combination of the alternatives."""
 
 import itertools
+import math
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -96,10 +97,10 @@ def sweep(request: Request, context: HydraContext, composed: DictConfig) -> int:
         commands.protect_base(name, config)
         typed = commands.Typed.of(request, shared, one)
         commands.introduce(setup, [part for parts in choices for part in parts if part], one)
-        for *picks, seed in itertools.product(*choices, seeds or [config["seed"]]):
+        if len(grid) + math.prod(map(len, choices)) * max(len(seeds), 1) > MOST_RUNS:
+            raise ValueError(f"this sweep has more than {MOST_RUNS:,} runs: split it")
+        for picks, seed in itertools.product(itertools.product(*choices), seeds or [config["seed"]]):
             grid.append((setup, list(filter(None, picks)), typed, seed))
-            if len(grid) > MOST_RUNS:
-                raise ValueError(f"this sweep has more than {MOST_RUNS:,} runs: split it")
     if len(names) > 1:
         raise ValueError("a sweep over several corpora or tasks needs one name: add name=...")
 

@@ -18,14 +18,22 @@ from ablate.cli.setup import SETUP_KEYS, Setup, load_setup, transform_of
 from ablate.records import RunRecord
 from ablate.tracking import Outbox, redact
 
+HALT = "halt.json"
+
 
 def work(name: str, folder: Path, import_path: list[str], config: DictConfig) -> None:
     """The task function of a sweep's job. Its two files tell the parent whether it began and whether it ended."""
     start_slurm_job()
     sys.path += [entry for entry in import_path if entry not in sys.path]
     job = folder / f"{config.job}.json"
+    if (folder / HALT).exists():
+        return
     job.with_suffix(".started").touch()
-    train(name, RunRecord(**json.loads(job.read_bytes())))
+    try:
+        train(name, RunRecord(**json.loads(job.read_bytes())))
+    except OSError:  # the result could not be kept, and nor could those of the jobs that still wait
+        job.replace(folder / HALT)  # renaming needs no room on a full disk
+        raise
     job.unlink()
 
 

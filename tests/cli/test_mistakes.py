@@ -48,6 +48,7 @@ from ablate.tracking import Store
         ("train -m noise=white noise.p=interval(0,1)", "hydra/sweeper=optuna"),
         ("train -m hydra/sweeper=optuna noise=white noise.p=interval(0,1)", "direction=maximize"),
         ("train data=folder data.path=nowhere", "nowhere"),
+        ("train -m noise=none,white seed=range(60000)", "more than 100,000 runs"),
         ("train seeds=3", "seed=0,1,2"),
         ("preview", "no augmentation is on"),
         ("export specaug=keyword", "nothing would change the audio"),

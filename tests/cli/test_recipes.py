@@ -76,8 +76,9 @@ def test_a_study_is_not_replaced_by_what_builds_on_it(ablate):
 
 def test_a_base_is_taken_whole_or_refused(ablate):
     Compose([Compose([Gain(), LogMel(8000), TimeMask()])]).save("nested.yaml")
-    ablate("train", TOY, "base=nested.yaml", "name=nested")
-    assert list(Store().runs("nested")[0].changed) == ["gain", "timemask"]
+    ablate("study", TOY, "base=nested.yaml", "noise=white", "seeds=1")
+    steps = [step.name for step in Compose.load("results/demo/recipe.yaml").transforms]
+    assert steps == ["noise", "gain", "logmel", "standardize", "timemask"]
     Compose([Gain()], p=0.1).save("seldom.yaml")
     assert "p=0.1" in ablate("train", TOY, "base=seldom.yaml", status=2).err
 

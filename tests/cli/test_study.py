@@ -98,7 +98,6 @@ def test_the_base_is_in_every_arm_and_an_override_only_in_its_own(ablate):
     assert list(runs["pitch"].changed) == ["pitch", "noise", "gain"]
     assert runs["pitch"].params["pitch.p"] == 1
     assert "pitch.p" not in runs["baseline"].params
-    assert [step.name for step in Compose.load("results/demo/recipe.yaml").waveform.transforms] == ["noise", "gain"]
 
 
 def test_chosen_arms_train_again_for_longer(ablate):
