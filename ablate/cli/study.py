@@ -51,12 +51,13 @@ def study(request: Request, context: HydraContext, composed: DictConfig) -> int:
     print(f"Candidates: {', '.join(parts)}\n", flush=True)
 
     def job(run: Run) -> RunRecord:
-        trained_with = setup
-        if run.phase == "budget":
-            train = {**setup.settings["train"], "epochs": setup.train_settings.epochs * multiple}
-            trained_with = load_setup({**setup.settings, "train": train})
-        split = "test" if run.phase == "confirm" else "valid"
-        return new_run(trained_with, parts_of(run.arm, parts), typed, arm=run.arm, seed=run.seed, split=split)
+        held, split = parts_of(run.arm, parts), "test" if run.phase == "confirm" else "valid"
+        if run.phase != "budget":
+            return new_run(setup, held, typed, arm=run.arm, seed=run.seed, split=split)
+        epochs = setup.train_settings.epochs * multiple
+        for_longer = load_setup({**setup.settings, "train": {**setup.settings["train"], "epochs": epochs}})
+        record = new_run(for_longer, held, typed, arm=run.arm, seed=run.seed)
+        return replace(record, about={**record.about, "longer": epochs})
 
     if config["dry_run"]:
         _dry_run([job(run) for run in runs], most_runs, setup, parts, workers(composed))

@@ -55,7 +55,11 @@ class Study:
             return ""
         afresh = key == "design" or self.conclusion.design == "sweep"
         words = shlex.split(self.study_command if afresh else self.command)
-        return shlex.join([*(word for word in words if not word.startswith(f"{key}=")), f"{key}={value}"])
+        changes = {key: value}
+        if key == "design":  # or its report would replace this one
+            changes["name"] = f"{self.name}-{value}"
+        kept = [word for word in words if word.partition("=")[0] not in changes]
+        return shlex.join([*kept, *(f"{key}={value}" for key, value in changes.items())])
 
     def portable(self) -> Self:
         """The study without this machine's folders, since reports get committed and sent around.

@@ -60,7 +60,8 @@ def own_files(record: RunRecord) -> dict[str, bytes]:
 
 
 def run_name(record: RunRecord) -> str:
-    return f"{record.arm[:200]} seed {record.seed}" + (" (test)" if record.split == "test" else "")
+    longer = f" ({record.about['longer']} epochs)" if "longer" in record.about else ""
+    return f"{record.arm[:200]} seed {record.seed}" + (" (test)" if record.split == "test" else longer)
 
 
 def run_tags(record: RunRecord) -> dict[str, str]:

@@ -8,6 +8,7 @@ import soundfile
 
 from ablate.augment import Compose, Gain, Noise
 from ablate.tracking import Store
+from ablate.tracking.layout import run_name
 
 RATE = 8000
 
@@ -104,6 +105,7 @@ def test_chosen_arms_train_again_for_longer(ablate):
     ablate("study", "gain=mild", "seeds=2", "margin=0.2", "longer.arms=[gain]", "longer.multiple=2")
     epochs = sorted((run.arm, len(run.curves["loss"])) for run in Store().runs("demo") if run.seed == 0)
     assert epochs == [("baseline", 1), ("baseline", 2), ("gain", 1), ("gain", 2)]
+    assert {"gain seed 0", "gain seed 0 (2 epochs)"} <= set(map(run_name, Store().runs("demo")))
     written = Path("results/demo/report.md").read_text()
     assert "synthetic" in written
     ablate("report", "demo")
