@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-import torch
 
 from ablate.augment import Batch, Compose
+from ablate.augment.changes import augments, changed_shares
 
 SCATTER_DB = 6  # how much wider than the clips' own spread of levels is too wide
-NEGLIGIBLE = 0.01  # mean change of standardised features
 
 
 def levels(batch: Batch) -> dict[str, np.ndarray]:
@@ -40,19 +39,12 @@ def warnings(transforms: Compose, before: Batch, after: Batch, plain: Batch, fea
     if masked := int(((masked_shares(features) > 0.5) & (masked_shares(plain) <= 0.5)).sum()):
         yield f"{masked} of {count} clips are more than half masked: use narrower or fewer masks."
 
-    steps = list(transforms.transforms)
-    for step in steps:
-        if step.preprocessing:
-            continue
-        without = Compose([other for other in steps if other is not step], seed=transforms.seed)(before)
-        if without.data.shape == features.data.shape and _largest_change(without, features) < NEGLIGIBLE:
-            yield f"{step.name} changed nothing that the model sees in these clips."
-        for parameter in _collapsed(step.to_config(), features.draws.get(step.name, {})):
-            yield f"The range of {step.name}.{parameter} has collapsed to one value."
-
-
-def _largest_change(first: Batch, second: Batch) -> float:
-    return float(((first.data - second.data).abs().mean(2).sum(1) / torch.clamp(first.lengths, min=1)).max())
+    steps = [step for step in transforms.transforms if augments(step)]
+    for step, (name, share) in zip(steps, changed_shares(transforms, [before]).items(), strict=True):
+        if not share:
+            yield f"{name} changed nothing that the model sees in these clips."
+        for parameter in _collapsed(step.to_config(), features.draws.get(name, {})):
+            yield f"The range of {name}.{parameter} has collapsed to one value."
 
 
 def _collapsed(config: Mapping[str, Any], draws: Mapping[str, np.ndarray]) -> Iterator[str]:

@@ -12,9 +12,9 @@ import torch
 from torch import nn
 
 from ablate.augment import Batch, Compose
+from ablate.augment.changes import changed_shares
 from ablate.data import Corpus, Split
 from ablate.tasks import Scores, Task
-from ablate.training.changes import changed_shares
 from ablate.training.draws import DrawLog
 from ablate.training.features import Features, chunks
 from ablate.training.model import Model, own_generators, reseed

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, SupportsFloat
 import torch
 
 from ablate.augment import Compose
+from ablate.augment.changes import changed_shares
 from ablate.data import Corpus, Split
-from ablate.training.changes import changed_shares
 from ablate.training.order import probe
 from ablate.training.result import Result
 from ablate.training.settings import Settings

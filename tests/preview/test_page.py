@@ -34,6 +34,11 @@ def test_gain_that_normalising_undoes_has_changed_nothing(demo, tmp_path):
     assert "gain changed nothing" in " ".join(write_page(demo(), transforms, tmp_path / "page.html"))
 
 
+def test_a_repeated_transform_is_judged_under_its_own_name(demo, tmp_path):
+    warnings = write_page(demo(), chain(demo(), Noise(), Noise(p=0)), tmp_path / "page.html")
+    assert warnings == ["noise_2 changed nothing that the model sees in these clips."]
+
+
 def test_a_sensible_chain_gets_no_warning(demo, tmp_path):
     transforms = chain(demo(), Reverb(p=0.3), Noise(p=0.6), Gain(), FreqMask(width=8))
     assert write_page(demo(), transforms, tmp_path / "page.html") == []

@@ -7,10 +7,16 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import torch
 
-from ablate.augment import Batch, Compose
+from ablate.augment.batch import Batch
+from ablate.augment.compose import Compose
 from ablate.augment.config import unused_name
+from ablate.augment.transform import Transform
 
 NEGLIGIBLE = 0.02  # a difference whose RMS is below this share of the features' own
+
+
+def augments(transform: Transform) -> bool:
+    return not all(leaf.preprocessing for leaf in transform.leaves())
 
 
 @torch.no_grad()
@@ -20,7 +26,7 @@ def changed_shares(
     """For each augmentation, the share of the probe's examples whose features differ when it is switched off."""
     without: dict[str, Compose] = {}
     for member in transforms.transforms:
-        if not all(leaf.preprocessing for leaf in member.leaves()):
+        if augments(member):
             # Switched off, not removed: a repeat such as `noise_2` keeps its name, and so its draws.
             off = copy.copy(member)
             off.p = 0
