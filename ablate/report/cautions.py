@@ -16,7 +16,7 @@ MOST_SEEDS_ADVISED = 100
 
 def urgent(found: Findings) -> list[Note]:
     """Those that belong beside the answer, also in the terminal."""
-    of_verdicts = [_inert, _splits_disagree, _judged_on_clean] if found.learnt else []
+    of_verdicts = [_inert, _depends_on_epochs, _splits_disagree, _judged_on_clean] if found.learnt else []
     return [note for check in [_unfinished, _lost_runs, _synthetic, *of_verdicts] for note in check(found)]
 
 
@@ -62,6 +62,23 @@ def _inert(found: Findings) -> Iterator[Note]:
                 "Check its p and its strength, and that the clips are long enough for it.",
                 f"{candidate} {'seldom' if share else 'never'} changed the model's input.",
             )
+
+
+def _depends_on_epochs(found: Findings) -> Iterator[Note]:
+    gain = found.units.gain
+    changes = [
+        f"{usual.arm} goes from {usual.verdict} ({gain(usual.gain)}) to {longer.verdict} ({gain(longer.gain)})"
+        for usual, longer in found.longer
+        if usual.verdict != longer.verdict
+    ]
+    if changes:
+        yield Note(f"{listing(changes)}.", "Longer training gave another verdict:")
+    untried = set(found.still_improving) - {usual.arm for usual, _ in found.longer}
+    if early := [effect.arm for effect in found.ranked if effect.verdict == "hurts" and effect.arm in untried]:
+        yield Note(
+            "What hurts in short training may help in long; the report says how to find out.",
+            f"Training stopped before {listing(early)} had levelled off.",
+        )
 
 
 def _splits_disagree(found: Findings) -> Iterator[Note]:
@@ -120,8 +137,6 @@ def _harmed_classes(found: Findings) -> Iterator[Note]:
 
 
 def _budget(found: Findings) -> Iterator[Note]:
-    if changed := [usual.arm for usual, longer in found.longer if usual.verdict != longer.verdict]:
-        yield Note(f"See {listing(changed)} under Longer training.", "Longer training gave another verdict.")
     lead, improving = "Longer training could change the verdicts.", found.still_improving
     text = "Augmentation slows learning, so what hurts in short training may help in long."
     if improving:

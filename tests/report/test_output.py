@@ -155,7 +155,19 @@ def test_longer_training_says_whether_a_verdict_holds(simulate, text):
     assert re.search(r"verdict holds pitch.*hurts.*hurts.{,20}yes", text(study))
     page = text(study, runs=shifted(study.runs, "phase == 'budget' and arm == 'pitch'", 0.15, "accuracy"))
     assert re.search(r"verdict holds pitch.*hurts.*helps.{,20}no", page)
-    assert "Longer training gave another verdict" in page
+
+
+def test_a_verdict_that_may_depend_on_the_epochs_is_flagged_beside_the_answer(simulate, study, tmp_path):
+    def answer(one, **changes):
+        return " ".join(report.write(replace(one, **changes), tmp_path).text.split())
+
+    rising = "arm == 'pitch' and epoch == 8"
+    assert "levelled off" not in answer(study)
+    assert "stopped before pitch had levelled off" in answer(study, curves=shifted(study.curves, rising, 0.03))
+    tried = simulate(designs.Singles(), TWO, question={"longer": ("pitch",)})
+    assert not re.search("another verdict|levelled off", answer(tried, curves=shifted(tried.curves, rising, 0.03)))
+    flipped = answer(tried, runs=shifted(tried.runs, "phase == 'budget' and arm == 'pitch'", 0.15, "accuracy"))
+    assert re.search(r"Longer training gave another verdict: pitch goes from hurts \S+ to helps", flipped)
 
 
 def test_a_class_that_pays_for_an_overall_gain_is_named(study, text):
