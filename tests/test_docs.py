@@ -1,4 +1,4 @@
-"""The library's two pages say what the code does."""
+"""The README and the library's two pages say what the code does."""
 
 import re
 from pathlib import Path
@@ -12,15 +12,15 @@ REFERENCE = (ROOT / "docs/transforms.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("page", ["transforms.md", "library.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/transforms.md", "docs/library.md"])
 def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
-    text, namespace = (ROOT / "docs" / page).read_text(encoding="utf-8"), {}
+    text, namespace = (ROOT / page).read_text(encoding="utf-8"), {}
     blocks = list(re.finditer(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
     assert 0 < len(blocks) == text.count("```python")
     monkeypatch.chdir(tmp_path)
     for block in blocks:
         lines_before = "\n" * text.count("\n", 0, block.start(1))  # so that a traceback gives the page's own line
-        exec(compile(lines_before + block[1], ROOT / "docs" / page, "exec"), namespace)
+        exec(compile(lines_before + block[1], ROOT / page, "exec"), namespace)
 
 
 def test_the_reference_gives_every_transform_with_its_defaults():
