@@ -51,7 +51,7 @@ dry_run: false
 hydra:
   output_subdir: null # the store keeps each run's config
   run:
-    dir: ${oc.env:ABLATE_HOME,.ablate}/hydra
+    dir: ${work_folder:hydra}
   sweep:
-    dir: ${oc.env:ABLATE_HOME,.ablate}/hydra
+    dir: ${work_folder:hydra}
     subdir: .

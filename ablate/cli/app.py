@@ -14,6 +14,9 @@ from ablate.cli import groups
 from ablate.cli.arguments import parse
 from ablate.cli.configs import STUDY_KEYS, Request, hydra_errors
 from ablate.cli.words import Word, combinations, quote
+from ablate.files import work_folder
+
+OmegaConf.register_new_resolver("work_folder", lambda name: str(work_folder(name)), replace=True)
 
 
 def run(arguments: Namespace) -> int:

@@ -1,5 +1,6 @@
 """A study on a real one-node Slurm, logging to a real MLflow server on PostgreSQL."""
 
+import pickle
 import shlex
 import signal
 import subprocess
@@ -49,7 +50,12 @@ def jobs(*options):
 
 def test_a_study_on_slurm_outlives_a_killed_job_and_gives_the_tables_of_a_local_one(project):
     study = ["study", *TOY, "noise=white", "gain=mild", "seeds=1", "design=singles"]
+    logs = project.folder / ".ablate/hydra/.submitit"
+    for job in (f"{array}{index}" for array in range(1, 9) for index in ("", "_0", "_1", "_2")):
+        (logs / job).mkdir(parents=True)  # as a cluster with the same job numbers once left them
+        (logs / job / f"{job}_0_result.pkl").write_bytes(pickle.dumps(("success", None)))
     output = project.run(*study, *SLURM, faults={"gain 0": "die"}, status=1)
+    assert list(logs.rglob("*_log.out"))
     assert "Failed: gain seed 0\n  its worker died" in output
     assert "SQLite" not in output
     assert len(jobs("--states=all")) == len(project.trained()) == len(Store().runs("toy"))

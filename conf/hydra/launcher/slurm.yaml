@@ -4,6 +4,8 @@ defaults:
   - submitit_slurm
 
 name: ablate  # a checksum of the folder and the study is appended
+# Slurm's job numbers can repeat, and submitit would take an old job's result for the new one's.
+submitit_folder: ${hydra.sweep.dir}/.submitit/${now:%Y-%m-%d_%H-%M-%S}/%j
 timeout_min: 720  # of one run; submitit's own hour would cut off many real ones
 cpus_per_task: 1
 mem_gb: 4
