@@ -38,6 +38,12 @@ def advice(found: Findings) -> Note:
     if recipe is None:
         score = f"{study.target} {study.metric} is {units.score(found.mean(BASELINE))}"
         return Note(f"The baseline's {score}, and no other arm has finished most of its runs.", "No recipe.")
+    if recipe == BASELINE and found.mean(BASELINE) == (1 if study.higher_is_better else 0):
+        return Note(
+            f"Its {study.metric} on {study.target} is already {units.score(found.mean(BASELINE))}. If that is the best "
+            "possible, only harder data or another target can show a gain.",
+            "Keep the baseline.",
+        )
     if recipe == BASELINE:
         return Note(
             f"Nothing that was tried beat its {study.metric} of {units.score(found.mean(BASELINE))} on {study.target} "

@@ -106,6 +106,13 @@ def test_the_baseline_is_kept_when_nothing_helps(simulate, text):
     assert "Keep the baseline. Nothing that was tried beat" in text(simulate(planted={"clean": {"pitch": -0.07}}))
 
 
+def test_a_perfect_baseline_is_promised_no_gain_from_more_seeds(simulate, text):
+    study = simulate(planted={"clean": {"pitch": -0.07}})
+    page = text(study, runs=study.runs.assign(accuracy=study.runs["accuracy"].mask(study.runs["arm"] == "baseline", 1)))
+    assert "Keep the baseline. Its accuracy on clean is already 100.0%" in page
+    assert "More seeds could still" not in page
+
+
 def test_a_baseline_at_chance_replaces_the_verdicts(study, text, tmp_path):
     page = text(study, trivial_score=0.748)
     assert "No verdicts: the baseline does not beat a constant guess" in page
