@@ -1,10 +1,10 @@
-"""Per task: the head of a reference model, its loss and its metrics. All tasks share one encoder."""
+"""Per task: the head that goes on an encoder, its loss and its metrics."""
 
 from ablate.tasks.asr import Asr
 from ablate.tasks.classify import Classify
 from ablate.tasks.encoder import ConvEncoder
 from ablate.tasks.events import Events
 from ablate.tasks.speaker import Speaker
-from ablate.tasks.task import Head, Scores, Tally, Task
+from ablate.tasks.task import Evaluation, Head, Scores, Tally, Task
 
-__all__ = ["Asr", "Classify", "ConvEncoder", "Events", "Head", "Scores", "Speaker", "Tally", "Task"]
+__all__ = ["Asr", "Classify", "ConvEncoder", "Evaluation", "Events", "Head", "Scores", "Speaker", "Tally", "Task"]

@@ -13,7 +13,7 @@ from torch.nn import functional
 from ablate.augment import Batch, Transform
 from ablate.augment.parameters import one_of
 from ablate.data import Corpus, Split
-from ablate.tasks.task import Head, Scores, Tally, Task, active
+from ablate.tasks.task import Evaluation, Head, Tally, Task, active
 
 UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 RARE_WORDS = 0.01  # words heard only once, as a share of all: about the share of held-out words that will be new
@@ -45,10 +45,10 @@ class Asr(Task):
             raise ValueError("transcripts have no classes to balance: leave train.balance out with task=asr")
         return _CtcHead(width, self.vocabulary, " " if self.tokens == "words" else "")
 
-    def score(self, predictions: Sequence[str], split: Split) -> Scores:
+    def score(self, predictions: Sequence[str], split: Split) -> Evaluation:
         references, hypotheses = _references(split), [plain_text(text) for text in predictions]
         words = [text.split() for text in references], [text.split() for text in hypotheses]
-        return Scores({"wer": _error_rate(*words), "cer": _error_rate(references, hypotheses)})
+        return Evaluation({"wer": _error_rate(*words), "cer": _error_rate(references, hypotheses)})
 
     def constant_guesses(self, split: Split) -> Iterable[str]:
         texts = _references(split)

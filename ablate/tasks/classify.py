@@ -11,7 +11,7 @@ from torch.nn import functional
 from ablate.augment import Batch
 from ablate.augment.parameters import number, one_of
 from ablate.data import Corpus, Split
-from ablate.tasks.task import Head, Scores, Tally, Task, class_weights, f1, mean_over_time
+from ablate.tasks.task import Evaluation, Head, Tally, Task, class_weights, f1, mean_over_time
 
 SKEWED = 2  # the largest class against the smallest, beyond which accuracy hides the small ones
 
@@ -38,7 +38,7 @@ class Classify(Task):
     def head(self, width: int, balance: bool) -> Head:
         return _ClassHead(width, class_weights(self.counts, balance))
 
-    def score(self, predictions: Sequence[np.ndarray], split: Split) -> Scores:
+    def score(self, predictions: Sequence[np.ndarray], split: Split) -> Evaluation:
         log_probabilities = np.stack(predictions)
         truth = np.array([clip.label for clip in split.clips])[:, None] == np.array(self.classes)
         predicted = log_probabilities.argmax(1)[:, None] == np.arange(len(self.classes))
@@ -47,7 +47,7 @@ class Classify(Task):
         if self.wake_word is not None:
             confidence = log_probabilities[:, self.classes.index(self.wake_word)]
             tallies["miss_rate"] = miss_rate(confidence, self._is_wake_word(split), self.false_accept_rate)
-        return Scores(tallies, self.by_class(tallies["macro_f1"]))
+        return Evaluation(tallies, self.by_class(tallies["macro_f1"]))
 
     def constant_guesses(self, split: Split) -> Iterable[np.ndarray]:
         [(commonest, _)] = Counter(clip.label for clip in split.clips).most_common(1)

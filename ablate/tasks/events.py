@@ -14,7 +14,7 @@ from torch.nn import functional
 from ablate.augment import Batch, Event
 from ablate.augment.parameters import number
 from ablate.data import Corpus, Split
-from ablate.tasks.task import Head, Scores, Task, class_weights, f1
+from ablate.tasks.task import Evaluation, Head, Task, class_weights, f1
 
 OFFSET_SHARE = 0.2  # an offset may also be out by this share of the event's duration, as in the DCASE challenges
 
@@ -42,7 +42,7 @@ class Events(Task):
     def head(self, width: int, balance: bool) -> Head:
         return _FrameHead(width, self.classes, class_weights(self.seconds.tolist(), balance), self.smoothing_seconds)
 
-    def score(self, predictions: Sequence[Sequence[Event]], split: Split) -> Scores:
+    def score(self, predictions: Sequence[Sequence[Event]], split: Split) -> Evaluation:
         segments, events = np.zeros((2, 3, len(split), len(self.classes)))
         durations = split.lengths / split.sample_rate
         for row, (truth, predicted) in enumerate(zip(_references(split), predictions, strict=True)):
@@ -53,7 +53,9 @@ class Events(Task):
                 segments[:, row, self.columns[label]] = len(heard), len(marked), len(heard & marked)
                 events[:, row, self.columns[label]] = len(real), len(found), self._matches(real, found)
         by_segment = f1(*segments)
-        return Scores({"segment_f1": by_segment.pooled(), "event_f1": f1(*events).pooled()}, self.by_class(by_segment))
+        return Evaluation(
+            {"segment_f1": by_segment.pooled(), "event_f1": f1(*events).pooled()}, self.by_class(by_segment)
+        )
 
     def constant_guesses(self, split: Split) -> Iterable[list[Event]]:
         """The commonest labels, on all the time, for as long as one more raises the segment F1."""

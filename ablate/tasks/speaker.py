@@ -12,7 +12,7 @@ from ablate.augment import Batch, Pitch, Speed, Transform
 from ablate.augment.parameters import bounds
 from ablate.data import Corpus, Split
 from ablate.tasks.classify import weighted_cross_entropy
-from ablate.tasks.task import Head, Scores, Tally, Task, active, class_weights, mean_over_time
+from ablate.tasks.task import Evaluation, Head, Tally, Task, active, class_weights, mean_over_time
 
 EMBEDDING_SIZE = 64
 COSINE_SCALE = 15
@@ -35,13 +35,13 @@ class Speaker(Task):
     def head(self, width: int, balance: bool) -> Head:
         return _EmbeddingHead(width, class_weights(self.counts, balance))
 
-    def score(self, predictions: Sequence[np.ndarray], split: Split) -> Scores:
+    def score(self, predictions: Sequence[np.ndarray], split: Split) -> Evaluation:
         rows, speakers = _scored_clips(split)
         embeddings = np.stack(predictions)[rows].astype(float)
         scored = equal_error_rate(embeddings @ embeddings.T, speakers)
         numerator, denominator = np.zeros((2, len(split), 2))
         numerator[rows], denominator[rows] = scored.numerator, scored.denominator
-        return Scores({"eer": Tally(numerator, denominator)})
+        return Evaluation({"eer": Tally(numerator, denominator)})
 
     def constant_guesses(self, split: Split) -> Iterable[np.ndarray]:
         return [np.ones(1)]

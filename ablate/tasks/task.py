@@ -40,9 +40,12 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Scores:
+class Evaluation:
     tallies: dict[str, Tally]  # by metric
     per_class: dict[str, float] = field(default_factory=dict)  # F1
+
+
+Scores = Evaluation  # its earlier name
 
 
 class Head(nn.Module, ABC):
@@ -75,7 +78,7 @@ class Task(ABC):
         """A fresh head for frames of `width` channels. With `balance`, each class weighs the same in its loss."""
 
     @abstractmethod
-    def score(self, predictions: Sequence[Any], split: Split) -> Scores:
+    def score(self, predictions: Sequence[Any], split: Split) -> Evaluation:
         """Every metric, from one prediction per clip."""
 
     @abstractmethod

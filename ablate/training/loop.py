@@ -2,8 +2,7 @@
 
 import io
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from itertools import chain
 from typing import Any
 
@@ -14,13 +13,14 @@ from torch import nn
 from ablate.augment import Batch, Compose
 from ablate.augment.changes import changed_shares
 from ablate.data import Corpus, Split
-from ablate.tasks import Scores, Task
+from ablate.tasks import Evaluation, Task
 from ablate.training.draws import DrawLog
 from ablate.training.features import Features, chunks
-from ablate.training.model import Model, own_generators, reseed
+from ablate.training.network import Network
 from ablate.training.order import batches, probe
 from ablate.training.result import Result
 from ablate.training.settings import Settings
+from ablate.training.state import gpus_of, seed_torch, seeded, thread_count
 
 CURVE_POINTS = 8
 WARM_UP = 0.2  # share of the steps
@@ -40,32 +40,31 @@ def train(
     """Initial weights, batch order and dropout follow from `seed` alone, so arms differ only in `transforms`."""
     task.check([transforms])
     split, device = corpus.splits["train"], settings.torch_device()
-    with own_generators(device), _threads(settings.threads):
-        reseed(seed, device)
-        run = Run(task, split, transforms, encoder, seed, settings)
+    with seeded(seed, gpus_of(device)), thread_count(settings.threads):
+        loop = TrainingLoop(task, split, transforms, encoder, seed, settings)
         curves = {name: [math.nan] * settings.epochs for name in ("loss", *task.metrics)}
         measured = {math.ceil(settings.epochs * point / CURVE_POINTS) - 1 for point in range(1, CURVE_POINTS + 1)}
         for epoch in range(settings.epochs):
-            curves["loss"][epoch] = run.train_epoch(epoch)
+            curves["loss"][epoch] = loop.train_epoch(epoch)
             if epoch in measured:
-                clean = run.evaluate(conditions["clean"])
+                clean = loop.evaluate(conditions["clean"])
                 for metric, tally in clean.tallies.items():
                     curves[metric][epoch] = tally.value
-        scored = {name: clean if name == "clean" else run.evaluate(held) for name, held in conditions.items()}
-        changed = changed_shares(transforms, probe(split, settings.batch_size, seed), run.model_input)
+        scored = {name: clean if name == "clean" else loop.evaluate(held) for name, held in conditions.items()}
+        changed = changed_shares(transforms, probe(split, settings.batch_size, seed), loop.model_input)
     return Result(
         scores={name: {metric: t.value for metric, t in scores.tallies.items()} for name, scores in scored.items()},
         higher_is_better=dict(task.metrics),
         curves=curves,
         per_class={name: scores.per_class for name, scores in scored.items() if scores.per_class},
         changed=changed,
-        notes=run.model.head.notes(),
-        files={"draws.parquet": run.draws.finish(), "examples.npz": _examples(scored, conditions)},
+        notes=loop.network.head.notes(),
+        files={"draws.parquet": loop.draws.finish(), "examples.npz": _examples(scored, conditions)},
     )
 
 
-class Run:
-    """A model in training, with its optimiser and its arm's input."""
+class TrainingLoop:
+    """A network in training, with its optimiser and its arm's input."""
 
     def __init__(
         self,
@@ -78,8 +77,8 @@ class Run:
     ) -> None:
         self.task, self.split, self.transforms, self.seed, self.settings = task, split, transforms, seed, settings
         self.features, self.masks = Features(split, transforms), _masks(transforms)
-        self.model = Model(task, encoder, self.features.stored.bins, settings)
-        self.weights = list(self.model.parameters())
+        self.network = Network(task, encoder, self.features.stored.bins, settings)
+        self.weights = list(self.network.parameters())
         self.optimizer = torch.optim.AdamW(self.weights, weight_decay=settings.weight_decay, fused=True)
         self.draws = DrawLog(settings.masks_on)
 
@@ -88,13 +87,13 @@ class Run:
         random = np.random.default_rng([self.seed, epoch])
         order = batches(self.split, self.settings.batch_size, random, bucketed=self.task.bucketed)
         losses = []
-        self.model.train()
+        self.network.train()
         for step, indices in enumerate(order):
             # Afresh at each step: a longer clip uses more numbers, and would shift the dropout of all later steps.
-            reseed(int(random.integers(2**63)), self.model.device)
-            encoded = self.model(self.features.augmented(indices, epoch), self.masks, train=True)
+            seed_torch(int(random.integers(2**63)), gpus_of(self.network.device))
+            encoded = self.network(self.features.augmented(indices, epoch), self.masks, train=True)
             self.draws.add(encoded, step)
-            loss = self.model.head.loss(encoded)
+            loss = self.network.head.loss(encoded)
             self._learn(loss, progress=(epoch + (step + 0.5) / len(order)) / self.settings.epochs)
             losses.append(loss.detach())
         self.draws.end_epoch()
@@ -113,22 +112,22 @@ class Run:
         self.optimizer.step()
 
     @torch.no_grad()
-    def evaluate(self, split: Split) -> Scores:
+    def evaluate(self, split: Split) -> Evaluation:
         features = Features(split, self.transforms)
         predictions: dict[int, Any] = {}
-        self.model.eval()
+        self.network.eval()
         # An encoder that may hear padding gets none: only clips with the same number of frames share a batch.
-        may_pad = getattr(self.model.encoder, "ignores_padding", False)
+        may_pad = getattr(self.network.encoder, "ignores_padding", False)
         keys = np.zeros(len(split)) if may_pad else features.stored.lengths
         for indices in chain.from_iterable(chunks(split, np.flatnonzero(keys == key)) for key in np.unique(keys)):
-            encoded = self.model(features.clean(indices), self.masks, train=False)
+            encoded = self.network(features.clean(indices), self.masks, train=False)
             if not encoded.data.isfinite().all():
                 raise FloatingPointError("training diverged, as the output is not finite: lower train.learning_rate")
-            predictions.update(zip(indices.tolist(), self.model.head.predict(encoded), strict=True))
+            predictions.update(zip(indices.tolist(), self.network.head.predict(encoded), strict=True))
         return self.task.score([predictions[index] for index in range(len(split))], split)
 
     def model_input(self, transforms: Compose, audio: Batch) -> Batch:
-        return self.model.eval().augment(transforms.front_end(transforms.waveform(audio)), _masks(transforms))
+        return self.network.eval().augment(transforms.front_end(transforms.waveform(audio)), _masks(transforms))
 
 
 def _masks(transforms: Compose) -> Compose:
@@ -136,17 +135,7 @@ def _masks(transforms: Compose) -> Compose:
     return Compose(transforms.features.transforms, transforms.seed)
 
 
-@contextmanager
-def _threads(count: int | None) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count or before)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
-def _examples(scored: Mapping[str, Scores], conditions: Mapping[str, Split]) -> bytes:
+def _examples(scored: Mapping[str, Evaluation], conditions: Mapping[str, Split]) -> bytes:
     arrays: dict[str, Any] = {}
     for name, scores in scored.items():
         arrays[f"{name}/groups"] = np.array([clip.speaker or clip.group or "" for clip in conditions[name].clips])

@@ -1,84 +1,47 @@
-"""A user's own training function in place of ours."""
+"""What a study needs from whatever trains its runs."""
 
-import inspect
-import math
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, SupportsFloat
-
-import torch
+from collections.abc import Mapping
+from typing import Protocol, runtime_checkable
 
 from ablate.augment import Compose
-from ablate.augment.changes import changed_shares
 from ablate.data import Corpus, Split
-from ablate.training.order import probe
 from ablate.training.result import Result
-from ablate.training.settings import Settings
-
-EXAMPLE = '{"accuracy": Metric(0.9, higher_is_better=True)}'
 
 
-class Metric(NamedTuple):
-    """What a trainer returns for each metric: the clean score, or a score for each condition by name."""
+@runtime_checkable
+class Trainer(Protocol):
+    """Trains one run and scores it. `ReferenceTrainer` is our own loop, and `FunctionTrainer` calls yours.
 
-    value: float | Mapping[str, float]
-    higher_is_better: bool
+    Example:
+        >>> from ablate.training import FunctionTrainer, Trainer
+        >>> trainer = FunctionTrainer(lambda transforms, seed, splits, score: {"accuracy": (0.9, True)})
+        >>> isinstance(trainer, Trainer), trainer.scores_conditions
+        (True, False)
+    """
 
+    @property
+    def scores_conditions(self) -> bool:
+        """Whether it can score other conditions than `clean`."""
 
-def train_with(
-    function: Callable[..., Any],
-    corpus: Corpus,
-    conditions: Mapping[str, Split],
-    transforms: Compose,
-    *,
-    seed: int,
-    split: str,
-) -> Result:
-    """Call `function(transforms=, seed=, splits=, score=)`, with `conditions=` too if it takes them."""
-    arguments = {"transforms": transforms, "seed": seed, "splits": corpus.splits, "score": split}
-    if check_trainer(function):
-        arguments["conditions"] = conditions
-    # First, as the trainer may leave the transforms in evaluation mode.
-    changed = changed_shares(transforms, probe(corpus.splits["train"], Settings.batch_size, seed))
-    with torch.random.fork_rng(range(torch.cuda.device_count())):
-        torch.manual_seed(seed)
-        metrics = _checked(function(**arguments))
-    scores: dict[str, dict[str, float]] = {}
-    for name, (value, _) in metrics.items():
-        by_condition = value if isinstance(value, Mapping) else {"clean": value}
-        if "clean" not in by_condition or not set(by_condition) <= set(conditions):
-            known = ", ".join(conditions)
-            raise ValueError(f"the trainer scored {name} on {list(by_condition)}: give clean, and any of {known}")
-        for condition, score in by_condition.items():
-            scores.setdefault(condition, {})[name] = _finite(name, score)
-    return Result(scores, {name: metric.higher_is_better for name, metric in metrics.items()}, changed=changed)
+    @property
+    def metrics(self) -> Mapping[str, bool] | None:
+        """Each metric's name, and whether higher is better. None where only its results tell."""
 
+    @property
+    def default_metric(self) -> str | None:
+        """The metric that decides unless the user names one. None where only its results tell."""
 
-def check_trainer(function: Callable[..., Any]) -> bool:
-    """Raise a one-line error for a function that cannot be called as a trainer. Says whether it takes `conditions`."""
-    signature = inspect.signature(function)
-    takes_conditions = "conditions" in signature.parameters
-    try:
-        signature.bind(**dict.fromkeys(["transforms", "seed", "splits", "score", *["conditions"] * takes_conditions]))
-    except TypeError as error:
-        raise TypeError(
-            f"the trainer does not fit ({error}): it takes transforms, seed, splits and score, "
-            "and any other argument as trainer.<argument>=..."
-        ) from None
-    return takes_conditions
+    @property
+    def threads(self) -> int | None:
+        """The number of threads that it gives torch. None if it takes what the process has."""
 
+    def check(self, bins: int) -> None:
+        """Raise now what would otherwise fail every run on features of `bins` bins."""
 
-def _checked(returned: Any) -> dict[str, Metric]:
-    if not isinstance(returned, Mapping) or not returned:
-        raise TypeError(f"the trainer returned {returned!r:.60}: return its metrics, as in {EXAMPLE}")
-    for name, entry in returned.items():
-        if not (isinstance(name, str) and isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[1], bool)):
-            raise TypeError(f"the trainer's {name!r} needs a value and a direction, as in {EXAMPLE}")
-    return {name: Metric(*entry) for name, entry in returned.items()}
+    def trivial_scores(self, split: Split) -> dict[str, float]:
+        """The best that a constant guess reaches on each metric, or nothing where that is unknown."""
 
-
-def _finite(name: str, score: Any) -> float:
-    if not isinstance(score, SupportsFloat) or math.prod(getattr(score, "shape", ())) != 1:
-        raise TypeError(f"the trainer's {name} is a {type(score).__name__}: return one number, as in {EXAMPLE}")
-    if not math.isfinite(score):
-        raise FloatingPointError(f"the trainer's {name} is {float(score)}: the run diverged")
-    return float(score)
+    def train(
+        self, corpus: Corpus, conditions: Mapping[str, Split], transforms: Compose, *, seed: int, split: str
+    ) -> Result:
+        """Train with `transforms`, and score `conditions`: the held-out split named `split`, in each condition."""

@@ -1,5 +1,5 @@
 # For a label or an embedding per clip. It strides early, so a run takes seconds.
-_target_: ablate.tasks.ConvEncoder
+_target_: ablate.models.ConvEncoder
 channels: 64
 strides: [2, 2, 2, 1]  # one layer each; their product is the input frames per output frame
 kernel: 5

@@ -24,9 +24,10 @@ from torch.utils.data import DataLoader, Dataset
 from ablate import augment, training
 from ablate.augment.batch import pad
 from ablate.data import Corpus, load_fsdd
-from ablate.tasks import Classify, ConvEncoder
-from ablate.training.loop import Run
-from ablate.training.model import Model
+from ablate.models import ConvEncoder
+from ablate.tasks import Classify
+from ablate.training.loop import TrainingLoop
+from ablate.training.network import Network
 
 CONF = Path(__file__).parents[2] / "conf"
 RATE, BINS = 8000, 40
@@ -63,7 +64,7 @@ def collate(items: list[tuple[torch.Tensor, int]]) -> augment.Batch:
 def by_hand(corpus: Corpus, files: list[Path], augmentation: am.Compose) -> Callable[[int], None]:
     """The same model, loss and optimiser as ours, so that only the way from file to batch differs."""
     loader = DataLoader(Digits(files, augmentation), SETTINGS.batch_size, shuffle=True, collate_fn=collate)
-    model, no_masks = Model(Classify(corpus), ENCODER, BINS, SETTINGS).train(), augment.Compose([])
+    model, no_masks = Network(Classify(corpus), ENCODER, BINS, SETTINGS).train(), augment.Compose([])
     optimizer = torch.optim.AdamW(model.parameters(), fused=True)
 
     def epoch(_: int) -> None:
@@ -118,7 +119,7 @@ def measure(fsdd: Path, scratch: Path, epochs: int) -> None:
     print(f"CPU seconds for an epoch of {len(split):,} clips, the median of {epochs} after one to warm up.\n")
     print("| augmentation | ablate | by hand | ratio |\n|---|---|---|---|")
     for title, (ours, theirs) in rows.items():
-        run = Run(Classify(corpus), split, augment.Compose([*ours, *front_end], seed=0), ENCODER, 0, SETTINGS)
+        run = TrainingLoop(Classify(corpus), split, augment.Compose([*ours, *front_end], seed=0), ENCODER, 0, SETTINGS)
         sides = run.train_epoch, by_hand(corpus, files, theirs)
         _, *rounds = ([seconds(side, epoch) for side in sides] for epoch in range(epochs + 1))
         own, peer = map(statistics.median, zip(*rounds, strict=True))

@@ -4,14 +4,14 @@ from functools import cache
 
 import torch
 
-from ablate import tasks, training
+from ablate import models, tasks, training
 from ablate.augment import Compose, in_default_order
 from ablate.data import build_conditions, load_demo
 
 TASKS = {task.kind: task for task in (tasks.Classify, tasks.Asr, tasks.Events, tasks.Speaker)}
 
 
-class Spy(tasks.ConvEncoder):
+class Spy(models.ConvEncoder):
     def __init__(self, bins):
         super().__init__(bins, channels=32, strides=[4, 2], dropout=0.1)
         self.initial = weights_of(self)

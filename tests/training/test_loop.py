@@ -8,7 +8,7 @@ import torch
 
 from ablate import training
 from ablate.augment import Batch, Gain, Mixup, Noise, SpecAugment, Speed, TimeMask, TimeWarp
-from ablate.tasks import ConvEncoder
+from ablate.models import ConvEncoder
 from ablate.training.order import batches
 from tests.training.runs import TASKS, Spy, arm, demo, run, weights_of
 

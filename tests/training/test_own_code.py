@@ -8,7 +8,7 @@ from ablate import training
 from ablate.augment import Noise
 from ablate.tasks import Events
 from ablate.training import Metric
-from ablate.training.model import Model
+from ablate.training.network import Network
 from tests.training.runs import TASKS, arm, conditions_of, demo, run, weights_of
 
 
@@ -39,7 +39,7 @@ def test_any_module_that_maps_features_to_frames_trains_for_any_task(kind):
 
 def test_event_times_follow_the_encoders_stride():
     corpus = demo("events")
-    model, transforms = Model(Events(corpus), Recurrent, 40, training.Settings(device="cpu")), arm([], corpus)
+    model, transforms = Network(Events(corpus), Recurrent, 40, training.Settings(device="cpu")), arm([], corpus)
     encoded = model(transforms(corpus.splits["train"].batch([0])), transforms.features, train=False)
     assert encoded.sample_rate == pytest.approx(100 / 12)
 

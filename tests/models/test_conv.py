@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from ablate.tasks import ConvEncoder
+from ablate.models import ConvEncoder
 
 
 @pytest.mark.parametrize("stride", [1, 2, 4])

@@ -1,8 +1,7 @@
 """An encoder, ours or the user's, joined to a task's head."""
 
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -10,12 +9,13 @@ from torch import Tensor, nn
 from ablate.augment import Batch, Transform
 from ablate.tasks import Task
 from ablate.training.settings import Settings
+from ablate.training.state import seeded
 
 PROBE_FRAMES = (384, 192)  # both are multiples of every usual stride
 CONTRACT = "an encoder maps (features (batch, frames, bins), lengths) to (frames (batch, frames, channels), lengths)"
 
 
-class Model(nn.Module):
+class Network(nn.Module):
     def __init__(self, task: Task, encoder: Callable[..., nn.Module], bins: int, settings: Settings) -> None:
         super().__init__()
         self.encoder = _build(encoder, bins)
@@ -44,21 +44,8 @@ class Model(nn.Module):
 
 def check_encoder(encoder: Callable[..., nn.Module], bins: int) -> None:
     """Raise a one-line error for an encoder that cannot be built, or does not fit between features and a head."""
-    with own_generators(torch.device("cpu")):
+    with seeded(0):
         _measure(_build(encoder, bins), bins)
-
-
-@contextmanager
-def own_generators(device: torch.device) -> Iterator[None]:
-    """Put torch's global generators back afterwards."""
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        yield
-
-
-def reseed(seed: int, device: torch.device) -> None:
-    torch.default_generator.manual_seed(seed)
-    if device.type == "cuda":
-        torch.cuda.default_generators[device.index].manual_seed(seed)
 
 
 def _build(encoder: Callable[..., nn.Module], bins: int) -> nn.Module:

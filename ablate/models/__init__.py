@@ -1,0 +1,5 @@
+"""Encoders: modules that map features to frames, under the head of any task."""
+
+from ablate.models.conv import ConvEncoder
+
+__all__ = ["ConvEncoder"]

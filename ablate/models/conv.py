@@ -1,0 +1,91 @@
+"""The reference encoder: a small stack of 1-D convolutions that never sees padding."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ablate.augment.parameters import number, whole_number
+
+
+class ConvEncoder(nn.Module):
+    """Convolution, batch norm and ReLU, once for each of `strides`.
+
+    It reads a clip in two parts: the frames less their mean, which carry over to new voices and microphones,
+    and that mean, which keeps level and colour, so that augmenting them still has an effect.
+
+    Only real frames are computed, so padding costs no time and never enters the batch statistics. Otherwise
+    an augmentation that changes lengths would also change how every other clip is normalised.
+    """
+
+    ignores_padding = True  # so clips of different lengths can be scored in one batch
+
+    def __init__(
+        self, bins: int, channels: int = 64, strides: Sequence[int] = (2, 2, 2), kernel: int = 5, dropout: float = 0.0
+    ) -> None:
+        super().__init__()
+        channels, kernel = whole_number("model.channels", channels, 1), whole_number("model.kernel", kernel, 1)
+        if kernel % 2 == 0:
+            raise ValueError(f"model.kernel must be odd, so that it has a centre, not {kernel}")
+        if not isinstance(strides, Sequence) or not strides:
+            raise ValueError(f"model.strides must list one stride per layer, as in [2,2,1], not {strides!r}")
+        strides = [whole_number("each of model.strides", stride, 1, kernel) for stride in strides]
+        dropout = number("model.dropout", dropout, 0, 0.9)
+        self.colour = nn.Linear(bins, channels, bias=False)
+        nn.init.zeros_(self.colour.weight)
+        self.layers = nn.ModuleList(
+            _Layer(channels if index else bins, channels, kernel, stride, dropout)
+            for index, stride in enumerate(strides)
+        )
+
+    def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        counts = lengths.cpu().numpy()
+        clips, times = _places(counts)
+        frames = _rows(features.flatten(0, 1), clips * features.shape[1] + times)
+        means = torch.segment_reduce(frames, "mean", lengths=lengths, unsafe=True)
+        frames, counts = self.layers[0](frames - _rows(means, clips), counts, self.colour(means))
+        for layer in self.layers[1:]:
+            frames, counts = layer(frames, counts)
+        padded = _windows(frames, counts, np.arange(len(counts)), np.arange(counts.max())[None])
+        return padded, torch.from_numpy(counts).to(lengths.device)
+
+
+class _Layer(nn.Module):
+    """Maps the frames of all clips, end to end as (frames, channels), and their count per clip to the same."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int, stride: int, dropout: float) -> None:
+        super().__init__()
+        self.stride, self.dropout = stride, dropout
+        self.taps = np.arange(kernel) - kernel // 2
+        # A product with gathered windows: a convolution library would plan each new input size afresh.
+        self.filters = nn.Linear(kernel * inputs, outputs, bias=False)
+        self.norm = nn.BatchNorm1d(outputs)
+
+    def forward(self, frames: Tensor, counts: np.ndarray, bias: Tensor | None = None) -> tuple[Tensor, np.ndarray]:
+        shortened = -(-counts // self.stride)
+        clips, times = _places(shortened)
+        output = self.filters(_windows(frames, counts, clips, times[:, None] * self.stride + self.taps).flatten(1))
+        output = self.norm(output if bias is None else output + _rows(bias, clips)).relu_()
+        if self.training and self.dropout:
+            # Several times faster than nn.Dropout on a CPU.
+            output = output * torch.rand_like(output).ge_(self.dropout).div_(1 - self.dropout)
+        return output + frames if self.stride == 1 and output.shape == frames.shape else output, shortened
+
+
+def _places(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's clip, and its time within that clip."""
+    clips = np.repeat(np.arange(len(counts)), counts)
+    return clips, np.arange(len(clips)) - (counts.cumsum() - counts)[clips]
+
+
+def _windows(frames: Tensor, counts: np.ndarray, clips: np.ndarray, times: np.ndarray) -> Tensor:
+    """For each of `clips`, its frames at a row of `times`, with zeros for the times that lie outside it."""
+    inside = (times >= 0) & (times < counts[clips, None])
+    rows = np.where(inside, (counts.cumsum() - counts)[clips, None] + times, len(frames))
+    return _rows(functional.pad(frames, (0, 0, 0, 1)), rows.ravel()).view(*rows.shape, -1)
+
+
+def _rows(table: Tensor, rows: np.ndarray) -> Tensor:
+    return table.index_select(0, torch.from_numpy(rows).to(table.device, non_blocking=True))
