@@ -1,0 +1,59 @@
+"""Every later version must open what an earlier one stored. scripts/store-fixture makes the archives."""
+
+import io
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+
+from ablate.augment import Compose
+from ablate.records import FORMAT
+
+STORED = Path(__file__).with_name("stored")
+
+
+def unpack(archive):
+    from mlflow.db import commands
+
+    shutil.unpack_archive(STORED / f"{archive}.zip")
+    database = f"sqlite:///{Path('mlflow.db').absolute()}"
+    commands.main(["upgrade", database], standalone_mode=False)  # as a newer MLflow asks
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_study_stored_in_any_format_gives_its_report_and_recipe(ablate, version):
+    unpack(f"format-{version}")
+    ablate("report", "stored", "--out", "again")
+
+    columns = ["arm", "seed", "phase", "condition", "status", "accuracy"]
+    then, now = (pd.read_csv(f"{folder}/runs.csv")[columns] for folder in ("results/stored", "again"))
+    assert set(then.phase) == {"search", "confirm"}
+    pd.testing.assert_frame_equal(now, then)
+
+    recipe = Compose.load("again/recipe.yaml")
+    clips = np.full((16, 8000), 0.1, dtype=np.float32)
+    assert not np.array_equal(recipe.waveform(clips, sample_rate=8000), clips)
+
+
+def test_released_designs_sweeps_failures_and_single_runs_open_whole(ablate):
+    unpack("format-1-kinds")
+    then = {path: path.read_text() for path in Path("results").glob("*/*") if path.suffix in (".csv", ".yaml")}
+    assert len(then) == 12
+    ablate("report", "factorial", status=1)  # one of its arms has failed runs
+    ablate("report", "grid")
+    for path, text in then.items():
+        if path.suffix == ".yaml":
+            assert path.read_text() == text
+        else:
+            pd.testing.assert_frame_equal(pd.read_csv(path), pd.read_csv(io.StringIO(text)), rtol=1e-6)
+
+    ablate("replay", "single", "noise", "--example", "3", "--out", "again.wav")
+    np.testing.assert_allclose(soundfile.read("again.wav")[0], soundfile.read("replay.wav")[0], atol=1e-6)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.yaml")), ids=lambda path: path.stem)
+def test_a_released_recipe_loads_and_saves_as_it_was(path):
+    assert Compose.load(path).to_yaml(path.parent) == path.read_text()
