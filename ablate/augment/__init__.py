@@ -1,22 +1,22 @@
 """Batched audio augmentation for PyTorch, with a draw per example that can be read and replayed."""
 
-from ablate.augment import paddlespeech
-from ablate.augment.batch import Batch, Draws, Event, pad
-from ablate.augment.compose import Compose, OneOf
-from ablate.augment.features import LogMel, Normalize, Standardize
-from ablate.augment.gain import Gain
-from ablate.augment.kaldi import Dither, KaldiFbank
-from ablate.augment.mixing import CutMix, EventMix, Mixup
-from ablate.augment.noise import Noise
-from ablate.augment.parameters import Choice, Parameter, parameter
-from ablate.augment.pitch import Pitch
-from ablate.augment.randomness import Random
-from ablate.augment.reverb import Reverb
-from ablate.augment.shift import Shift
-from ablate.augment.specaugment import FreqMask, SpecAugment, TimeMask, TimeWarp
-from ablate.augment.speed import Speed
-from ablate.augment.tempo import Tempo
-from ablate.augment.transform import Stage, Transform, from_config, in_default_order
+from ablate.augment import old_paths, paddlespeech
+from ablate.augment.adapters.kaldi import Dither, KaldiFbank
+from ablate.augment.core.batch import Batch, Draws, Event, pad
+from ablate.augment.core.parameters import Choice, Parameter, parameter
+from ablate.augment.core.randomness import Random
+from ablate.augment.core.transform import Stage, Transform, from_config, in_default_order
+from ablate.augment.features.preprocessing import LogMel, Normalize, Standardize
+from ablate.augment.features.specaugment import FreqMask, SpecAugment, TimeMask, TimeWarp
+from ablate.augment.pipelines.compose import Compose, OneOf
+from ablate.augment.waveform.gain import Gain
+from ablate.augment.waveform.mixing import CutMix, EventMix, Mixup
+from ablate.augment.waveform.noise import Noise
+from ablate.augment.waveform.pitch import Pitch
+from ablate.augment.waveform.reverb import Reverb
+from ablate.augment.waveform.shift import Shift
+from ablate.augment.waveform.speed import Speed
+from ablate.augment.waveform.tempo import Tempo
 
 __all__ = [
     "Batch",
@@ -54,3 +54,5 @@ __all__ = [
     "paddlespeech",
     "parameter",
 ]
+
+old_paths.register()

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ablate.augment import Transform
-from ablate.augment.sources import Recordings
+from ablate.augment.signal.sources import Recordings
 from ablate.data import digest_files
 
 

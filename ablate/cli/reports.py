@@ -69,7 +69,7 @@ def publish(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], out:
 
 
 def _write_recipe(arm: str | None, plan: Plan, results: Mapping[str, RunRecord], path: Path) -> list[Path]:
-    from ablate.augment import recipes  # late, as it brings in torch, which the list of studies can do without
+    from ablate.augment.pipelines import recipes  # late: it brings in torch, which the list of studies can do without
 
     runs = [results.get(run["key"]) for run in plan.runs if run["arm"] == arm]
     if run := next((run for run in runs if run), None):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ablate.augment.parameters import number, whole_number
+from ablate.augment.core.parameters import number, whole_number
 
 
 class ConvEncoder(nn.Module):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ablate.augment import Batch, Compose
-from ablate.augment.changes import augments, changed_shares
+from ablate.augment.pipelines.changes import augments, changed_shares
 
 SCATTER_DB = 6  # how much wider than the clips' own spread of levels is too wide
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ablate.augment import Batch, Transform
-from ablate.augment.parameters import one_of
+from ablate.augment.core.parameters import one_of
 from ablate.data import Corpus, Split
 from ablate.tasks.task import Evaluation, Head, Tally, Task, active
 

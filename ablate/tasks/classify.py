@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ablate.augment import Batch
-from ablate.augment.parameters import number, one_of
+from ablate.augment.core.parameters import number, one_of
 from ablate.data import Corpus, Split
 from ablate.tasks.task import Evaluation, Head, Tally, Task, class_weights, f1, mean_over_time
 

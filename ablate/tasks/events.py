@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ablate.augment import Batch, Event
-from ablate.augment.parameters import number
+from ablate.augment.core.parameters import number
 from ablate.data import Corpus, Split
 from ablate.tasks.task import Evaluation, Head, Task, class_weights, f1
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ablate.augment import Batch, Pitch, Speed, Transform
-from ablate.augment.parameters import bounds
+from ablate.augment.core.parameters import bounds
 from ablate.data import Corpus, Split
 from ablate.tasks.classify import weighted_cross_entropy
 from ablate.tasks.task import Evaluation, Head, Tally, Task, active, class_weights, mean_over_time

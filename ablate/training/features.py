@@ -10,7 +10,7 @@ import torch
 from cachetools import LRUCache, cached
 
 from ablate.augment import Batch, Compose, LogMel, Standardize, Transform
-from ablate.augment.parameters import one_of
+from ablate.augment.core.parameters import one_of
 from ablate.data import Corpus, Split
 from ablate.files import work_folder
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, SupportsFloat
 import torch
 
 from ablate.augment import Compose
-from ablate.augment.changes import changed_shares
+from ablate.augment.pipelines.changes import changed_shares
 from ablate.data import Corpus, Split
 from ablate.training.order import probe
 from ablate.training.result import Result

@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from ablate.augment import Batch, Compose
-from ablate.augment.changes import changed_shares
+from ablate.augment.pipelines.changes import changed_shares
 from ablate.data import Corpus, Split
 from ablate.tasks import Evaluation, Task
 from ablate.training.draws import DrawLog

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 
-from ablate.augment.parameters import number, one_of, whole_number
+from ablate.augment.core.parameters import number, one_of, whole_number
 
 
 @dataclass(frozen=True)

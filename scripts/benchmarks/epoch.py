@@ -22,7 +22,7 @@ import yaml
 from torch.utils.data import DataLoader, Dataset
 
 from ablate import augment, training
-from ablate.augment.batch import pad
+from ablate.augment.core.batch import pad
 from ablate.data import Corpus, load_fsdd
 from ablate.models import ConvEncoder
 from ablate.tasks import Classify

@@ -1,0 +1,1 @@
+"""What other toolkits compute, and their configs, in our terms."""

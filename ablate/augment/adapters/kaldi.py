@@ -1,0 +1,53 @@
+"""Kaldi's filterbank, for models and statistics that were made with it."""
+
+from typing import Unpack
+
+import numpy as np
+from torch import Tensor
+from torch.nn.functional import pad
+
+from ablate.augment.core.batch import Batch, Draws, beside
+from ablate.augment.core.parameters import number
+from ablate.augment.core.randomness import Random
+from ablate.augment.core.transform import Common, Stage, Transform
+from ablate.augment.features.preprocessing import LogMel, import_torchaudio
+
+FULL_SCALE = 32768  # Kaldi reads samples as 16-bit integers
+
+
+class KaldiFbank(LogMel):
+    """LogMel as Kaldi computes it: pre-emphasis, a Povey window, and only the frames that fit inside the clip."""
+
+    def _frames(self, batch: Batch, hop: int) -> tuple[Tensor, np.ndarray]:
+        window_size = round(batch.sample_rate * self.window_ms / 1000)
+        counts = np.maximum((batch.sizes - window_size) // hop + 1, 0)
+        # No frame depends on another, so one call serves the clips laid end to end, each a whole number of hops long.
+        slot = -(-batch.data.shape[1] // hop)
+        joined = pad(pad(batch.data, (0, slot * hop - batch.data.shape[1])).flatten(), (0, window_size))
+        frames = import_torchaudio().compliance.kaldi.fbank(
+            joined[None] * FULL_SCALE,
+            sample_frequency=batch.sample_rate,
+            num_mel_bins=self.bins,
+            frame_length=1000 * (window_size + 0.5) / batch.sample_rate,  # it rounds down to samples
+            frame_shift=1000 * (hop + 0.5) / batch.sample_rate,
+        )
+        by_clip = frames[:-1].view(len(batch), slot, self.bins)
+        return by_clip[:, : counts.max(initial=0)].contiguous(), counts
+
+
+class Dither(Transform):
+    """Kaldi's dither: Gaussian noise whose deviation is `steps` of a 16-bit sample, whatever the clip's level."""
+
+    stage = Stage.NORMALIZE
+
+    def __init__(self, steps: float = 0.1, **common: Unpack[Common]) -> None:
+        super().__init__(**common)
+        self.steps = number("steps", steps, 0)
+
+    def draw(self, batch: Batch, random: Random) -> Draws:
+        return {"seed": random.seeds()}
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        width = batch.data.shape[1]
+        noise = np.stack([np.random.default_rng(seed).standard_normal(width, np.float32) for seed in draws["seed"]])
+        return batch.replace(data=batch.data.add(beside(batch.data, noise), alpha=self.steps / FULL_SCALE))

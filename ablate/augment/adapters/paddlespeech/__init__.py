@@ -1,0 +1,1 @@
+"""PaddleSpeech's configs, translated to configs of our transforms."""

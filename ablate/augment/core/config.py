@@ -1,0 +1,112 @@
+"""Transforms as plain data, and back. An argument of `__init__` is read from the attribute of the same name."""
+
+import difflib
+import importlib
+import inspect
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from torch import nn
+
+from ablate.augment.core.parameters import Choice
+
+T = TypeVar("T")
+PACKAGE = "ablate.augment"
+
+
+def argument_names(cls: type) -> list[str]:
+    """The class's own arguments, then those that it hands on to its bases as `**keywords`."""
+    names: list[str] = []
+    for base in cls.__mro__:
+        if "__init__" in vars(base):
+            _, *own = inspect.signature(vars(base)["__init__"]).parameters.values()
+            names += [each.name for each in own if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
+            if not any(each.kind == each.VAR_KEYWORD for each in own):
+                break
+    return list(dict.fromkeys(names))
+
+
+def arguments(transform: Any) -> dict[str, Any]:
+    """Every argument's value, except a seed and a name that were not given."""
+    cls = type(transform)
+    defaults = {"seed": None, "name": cls.__name__.lower()}
+    values = {}
+    for key in argument_names(cls):
+        if not hasattr(transform, key):
+            raise TypeError(f"{cls.__name__} must keep its argument {key!r} as self.{key}, to be shown and saved")
+        value = getattr(transform, key)
+        if key not in defaults or value != defaults[key]:
+            values[key] = list(value) if isinstance(value, nn.ModuleList) else value
+    return values
+
+
+def describe(transform: Any) -> dict[str, Any]:
+    cls = type(transform)
+    module = PACKAGE if cls.__module__.startswith(f"{PACKAGE}.") else cls.__module__
+    plain = {key: _plain(value) for key, value in arguments(transform).items()}
+    return {"_target_": f"{module}.{cls.__qualname__}", **plain}
+
+
+def build(mapping: Any, base: type[T]) -> T:
+    if not isinstance(mapping, Mapping) or "_target_" not in mapping:
+        raise ValueError(f"a transform's config needs a _target_, such as {PACKAGE}.Noise, but is {mapping!r}")
+    cls = _subclass_named(str(mapping["_target_"]), base)
+    given = {key: _built(value, base) for key, value in mapping.items() if key != "_target_"}
+    refuse_unknown(given, argument_names(cls), f"{cls.__name__} argument")
+    for key, value in given.items():
+        if isinstance(value, str) and value == "???":
+            raise ValueError(f"{cls.__name__} needs a value for {key}, which is still ???")
+    return cls(**given)
+
+
+def refuse_unknown(given: Iterable[Any], known: Collection[str], what: str) -> None:
+    for key in given:
+        if key not in known:
+            by_lower_case = {name.lower(): name for name in known}
+            nearest = difflib.get_close_matches(str(key).lower(), by_lower_case, n=1)
+            advice = f"did you mean {by_lower_case[nearest[0]]!r}?" if nearest else f"the known ones are {list(known)}"
+            raise ValueError(f"unknown {what} {key!r}: {advice}")
+
+
+def unused_name(name: str, taken: Mapping[str, Any]) -> str:
+    """`noise` the first time, then `noise_2`."""
+    candidate, repeat = name, 1
+    while candidate in taken:
+        repeat += 1
+        candidate = f"{name}_{repeat}"
+    return candidate
+
+
+def _subclass_named(target: str, base: type[T]) -> type[T]:
+    module, _, name = target.rpartition(".")
+    try:
+        found = getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ValueError(f"cannot import the transform {target} ({error}): check its name and PYTHONPATH") from error
+    if not (isinstance(found, type) and issubclass(found, base)):
+        raise TypeError(f"{target} is not a transform: _target_ must name a subclass of {PACKAGE}.Transform")
+    return found
+
+
+def _built(value: Any, base: type) -> Any:
+    if isinstance(value, Mapping):
+        return build(value, base) if "_target_" in value else {key: _built(value[key], base) for key in value}
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return [_built(item, base) for item in value]
+    return value
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "to_config"):
+        return value.to_config()
+    if isinstance(value, Choice):
+        return str(value) if len(value.values) > 1 else value.values[0]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return [_plain(item) for item in value]
+    return value

@@ -1,0 +1,269 @@
+"""The base class: it owns the gate, random numbers, padding and the record, so a transform only draws and applies."""
+
+import functools
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, ClassVar, TypedDict
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ablate.augment.core import config
+from ablate.augment.core.batch import LAYOUTS, Batch, Domain, Draws, as_tensor, pad
+from ablate.augment.core.parameters import number, whole_number
+from ablate.augment.core.randomness import Random, Streams
+from ablate.augment.core.rows import clear_padding, fit_width, put_rows, with_zero_padding
+
+
+class Stage(IntEnum):
+    """A transform's place in the default order."""
+
+    SPEED = 10
+    PITCH = 20
+    SHIFT = 30
+    REVERB = 40
+    NOISE = 50
+    GAIN = 60
+    MIX = 70
+    NORMALIZE = 80
+    LOG_MEL = 90
+    STANDARDIZE = 100
+    WARP = 110
+    FREQ_MASK = 120
+    TIME_MASK = 130
+
+
+class Common(TypedDict, total=False):
+    """The keyword arguments that every transform takes."""
+
+    p: float
+    seed: int | None
+    name: str | None
+
+
+@dataclass(frozen=True)
+class Call:
+    """What one call hands down through containers to each transform."""
+
+    train: bool
+    borrowed: Tensor  # the caller's data, which must not be written to
+    recorded: Mapping[str, Mapping[str, Any]] | None = None  # draws to replay
+    seed: int | None = None
+    gate: np.ndarray | None = None  # the examples that the containers let through
+
+    def may_overwrite(self, data: Tensor) -> bool:
+        is_callers = data.untyped_storage().data_ptr() == self.borrowed.untyped_storage().data_ptr()
+        return not is_callers and not data.requires_grad
+
+
+def _also_module_apply(apply: Callable[..., Batch]) -> Callable[..., Batch]:
+    """`model.apply(init_weights)` calls `apply(function)` on every child, transforms included."""
+
+    @functools.wraps(apply)
+    def either(self: Any, batch: Any, *args: Any, **kwargs: Any) -> Any:
+        return nn.Module.apply(self, batch) if callable(batch) else apply(self, batch, *args, **kwargs)
+
+    return either
+
+
+# Hidden from type checkers, which would hold every subclass's `apply` to the signature of nn.Module's.
+_Module: Any = nn.Module
+
+
+class Transform(_Module):
+    """A random change to audio or features, applied to each example with probability `p`.
+
+    A subclass keeps each argument of its `__init__` in an attribute of the same name, and writes `draw` and `apply`.
+    """
+
+    domain: Domain = "waveform"
+    stage: int = Stage.GAIN
+    preprocessing: ClassVar[bool] = False  # draws nothing, and stays on in evaluation
+    mixes: ClassVar[bool] = False  # `apply` gets every row, and reads draws["applied"] itself
+
+    def __init__(self, *, p: float = 1.0, seed: int | None = None, name: str | None = None) -> None:
+        super().__init__()
+        self.p = number("p", p, 0, 1)
+        if self.preprocessing and self.p != 1:
+            raise ValueError(f"{type(self).__name__} is preprocessing, which every example gets: p must be 1")
+        self.seed = None if seed is None else whole_number("seed", seed)
+        self.name = name or type(self).__name__.lower()
+        self._streams = Streams()
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "apply" in vars(cls):
+            cls.apply = _also_module_apply(cls.apply)  # type: ignore[method-assign]
+        if cls.domain == "features" and cls.stage <= Stage.LOG_MEL:
+            cls.stage = Stage.TIME_MASK
+
+    def draw(self, batch: Batch, random: Random) -> Draws:
+        """Plain data for every example. A False in an `applied` field leaves that example alone."""
+        return {}
+
+    @_also_module_apply
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        """A pure function of the examples that passed the gate, zero-padded, and their draws."""
+        raise NotImplementedError(f"{type(self).__name__} must define apply(batch, draws)")
+
+    def source_files(self) -> list[Path]:
+        """The files that this transform draws from, in drawing order."""
+        return []
+
+    def leaves(self) -> list["Transform"]:
+        """The transforms that do the work: this one, or those inside a container."""
+        return [self]
+
+    def forward(self, x: Any, sample_rate: float | None = None, *, train: bool = True, inplace: bool = False) -> Any:
+        """Transform a Batch, an array, a tensor or a list of clips of any lengths, and return the same kind.
+
+        With `inplace`, a result of the input's shape is also written into the input.
+        """
+        batch = self._as_batch(x, sample_rate)
+        out = self._start(batch, Call(train, batch.data))
+        if isinstance(x, Batch):
+            return out.replace(data=_like(x.data, out.data, inplace))
+        if isinstance(x, list):
+            clips = zip(x, out.data, out.lengths.tolist(), strict=True)
+            return [_like(old, new[:size], inplace) for old, new, size in clips]
+        return _like(x, out.data if x.ndim == batch.data.ndim else out.data[0], inplace)
+
+    def replay(self, batch: Batch, draws: Mapping[str, Mapping[str, Any]]) -> Batch:
+        """The output that was recorded as `draws` for this batch, again."""
+        return self._start(batch, Call(True, batch.data, recorded=draws))
+
+    def to_config(self) -> dict[str, Any]:
+        """Plain data from which `from_config` builds an equal transform."""
+        return config.describe(self)
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{key}={value!r}" for key, value in config.arguments(self).items())
+        return f"{type(self).__name__}({arguments})"
+
+    def _default_rate(self) -> float | None:
+        return 100 if self.domain == "features" else None
+
+    def _as_batch(self, x: Any, sample_rate: float | None) -> Batch:
+        if isinstance(x, Batch):
+            if sample_rate not in (None, x.sample_rate):
+                raise ValueError(f"sample_rate={sample_rate} contradicts the Batch's {x.sample_rate}: leave it out")
+            return x
+        clips = x if isinstance(x, list) and x else [x]
+        if not all(isinstance(clip, np.ndarray | Tensor) for clip in clips):
+            raise TypeError(
+                f"{type(self).__name__} takes a Batch, a numpy array, a tensor, or a list of arrays or tensors"
+            )
+        data, lengths = pad(x) if isinstance(x, list) else (as_tensor(x), None)
+        axes = 1 if self.domain == "waveform" else 2
+        if data.ndim not in (axes, axes + 1):
+            raise ValueError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not shape {tuple(data.shape)}")
+        if data.ndim == axes and any(leaf.mixes for leaf in self.leaves()):
+            raise ValueError("mixing needs several clips, and got one: mix whole batches, in a collate function")
+        rate = self._default_rate() if sample_rate is None else sample_rate
+        batch = Batch(data[None] if data.ndim == axes else data, 1 if rate is None else rate, lengths)
+        if rate is None:
+            raise ValueError(f"{type(self).__name__} needs the audio's rate: call it with sample_rate=, or on a Batch")
+        return batch
+
+    def _start(self, batch: Batch, call: Call) -> Batch:
+        """Run on zero padding, and give back the caller's own padding unless the lengths changed."""
+        device = batch.data.device.type
+        if torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device):
+            with torch.autocast(device, enabled=False):  # half precision is too coarse for filters
+                return self._start(batch, call)
+        cleared = with_zero_padding(batch)
+        out = self._run(cleared, call)
+        if out is cleared:
+            return batch
+        if cleared is not batch and out.data.shape == batch.data.shape and torch.equal(out.lengths, batch.lengths):
+            return out.replace(data=torch.where(batch.valid(), out.data, batch.data))
+        return out
+
+    def _run(self, batch: Batch, call: Call) -> Batch:
+        if batch.domain != self.domain:
+            shape = tuple(batch.data.shape)
+            raise ValueError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not {batch.domain} of {shape}")
+        if self.preprocessing:
+            out = self._apply_to(batch, {}, call)
+            return out.replace(data=out.data.to(batch.data.dtype))
+        if call.recorded is None and not (call.train and self.training):
+            return batch
+        name = config.unused_name(self.name, batch.draws)
+        if call.recorded is None:
+            random, gate = self._gate(batch, name, call)
+            drawn = self.draw(batch, random)
+            draws = _blanked(drawn, gate & drawn.get("applied", True))
+        else:
+            draws = _recorded(call.recorded, name, len(batch))
+        return self._apply_gated(batch.replace(draws={**batch.draws, name: draws}), draws, call)
+
+    def _gate(self, batch: Batch, name: str, call: Call) -> tuple[Random, np.ndarray]:
+        random = self._streams.open(batch, self.seed if call.seed is None else call.seed, name)
+        gate = (random.uniform() < self.p) & (batch.sizes > 0)
+        return random, gate if call.gate is None else gate & call.gate
+
+    def _apply_gated(self, batch: Batch, draws: Draws, call: Call) -> Batch:
+        rows = draws["applied"].nonzero()[0]
+        if len(rows) == 0:
+            return batch
+        if len(rows) < len(batch) and not self.mixes:
+            part = self._apply_to(batch.replace(draws={}).select(rows), {key: draws[key][rows] for key in draws}, call)
+            return put_rows(batch, rows, part, overwrite=call.may_overwrite(batch.data))
+        out = self._apply_to(batch, draws, call)
+        same_lengths = out.lengths is batch.lengths or torch.equal(out.lengths, batch.lengths)
+        width = batch.data.shape[1] if same_lengths else int(out.sizes.max())
+        data = fit_width(out.data, width).to(batch.data.dtype)
+        return out.replace(data=data, ids=batch.ids, epoch=batch.epoch, draws=batch.draws)
+
+    def _apply_to(self, batch: Batch, draws: Draws, call: Call) -> Batch:
+        data = batch.data.float() if self.domain == "waveform" and not self.mixes else batch.data
+        out = self.apply(batch.replace(data=data.contiguous()), draws)
+        if not isinstance(out, Batch):
+            raise TypeError(f"{type(self).__name__}.apply must return a Batch, such as batch.replace(data=...)")
+        return clear_padding(out) if call.may_overwrite(out.data) else with_zero_padding(out)
+
+
+def in_default_order(transforms: Iterable[Transform]) -> list[Transform]:
+    """Speed or tempo, pitch, shift, reverb, noise, gain, mixing, normalising, log-mel, warp, masks. Ties keep order."""
+    return sorted(transforms, key=lambda transform: transform.stage)
+
+
+def from_config(mapping: Mapping[str, Any]) -> Transform:
+    """Build a transform from plain data: `_target_`, which must name a subclass of Transform, and its arguments."""
+    return config.build(mapping, Transform)
+
+
+def _like(given: Any, data: Tensor, inplace: bool) -> Any:
+    result = data if isinstance(given, Tensor) else data.numpy()
+    if not inplace or given.shape != result.shape:
+        return result
+    given[...] = result
+    return given
+
+
+def _blanked(drawn: Draws, applied: np.ndarray) -> Draws:
+    """The record shows nothing that was not applied: such entries are NaN, 0 or empty."""
+    draws = {"applied": applied}
+    everywhere = np.count_nonzero(applied) == len(applied)
+    for key, values in drawn.items():
+        if key != "applied":
+            draws[key] = values = np.array(values)
+            if values.shape[:1] != applied.shape:
+                raise ValueError(f"the draw {key!r} must have one entry per example, not shape {values.shape}")
+            if not everywhere:
+                values[~applied] = {"f": np.nan, "U": "", "O": ""}.get(values.dtype.kind, 0)
+    return draws
+
+
+def _recorded(recorded: Mapping[str, Mapping[str, Any]], name: str, count: int) -> Draws:
+    if name not in recorded:
+        raise ValueError(
+            f"the draws hold no {name!r}, only {list(recorded)}: replay with the transforms that drew them"
+        )
+    draws = {key: np.array(values) for key, values in recorded[name].items()}
+    if len(draws["applied"]) != count:
+        raise ValueError(f"the draws of {name!r} are for {len(draws['applied'])} examples, but the batch has {count}")
+    return draws

@@ -1,0 +1,179 @@
+"""Preprocessing, which stays on in evaluation: level, log-mel features and their standardising."""
+
+import functools
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, Unpack
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ablate.augment.core.batch import Batch, Draws, beside
+from ablate.augment.core.parameters import number, one_of, whole_number
+from ablate.augment.core.transform import Common, Stage, Transform
+
+SETTINGS = ("sample_rate", "bins", "window_ms", "hop_ms")
+POWER_FLOOR = 1e-6  # about white noise at -80 dBFS: digital silence must not become an outlier
+CHUNK_SAMPLES = 2**16  # frames are transformed in chunks that stay in a core's cache
+BAND_BINS = 16  # mel filters per matrix product: each band reads only the frequencies that it covers
+
+
+class Normalize(Transform):
+    """Bring each clip's peak or RMS to `level_db` (dBFS; by default 0 for the peak, -20 for RMS). Silence stays."""
+
+    stage = Stage.NORMALIZE
+    preprocessing = True
+
+    def __init__(self, mode: str = "peak", level_db: float | None = None, **common: Unpack[Common]) -> None:
+        super().__init__(**common)
+        self.mode = one_of("mode", mode, ("peak", "rms"))
+        self.level_db = {"peak": 0, "rms": -20}[mode] if level_db is None else number("level_db", level_db, -100, 0)
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        if batch.data.shape[1] == 0:
+            return batch
+        level = batch.rms() if self.mode == "rms" else batch.data.abs().amax(dim=1, keepdim=True)
+        return batch.replace(data=batch.data / torch.where(level > 0, level * 10 ** (-self.level_db / 20), 1))
+
+
+class LogMel(Transform):
+    """The natural log of mel power, as (frames, bins). Frame `i` is a Hann window centred on `i` hops.
+
+    Audio at another rate than `sample_rate` raises a warning, and gets the same window and hop in milliseconds.
+    """
+
+    stage = Stage.LOG_MEL
+    preprocessing = True
+
+    def __init__(
+        self,
+        sample_rate: int = 16000,
+        bins: int = 80,
+        window_ms: float = 25,
+        hop_ms: float = 10,
+        **common: Unpack[Common],
+    ) -> None:
+        super().__init__(**common)
+        self.sample_rate = whole_number("sample_rate", sample_rate, 1000, 384_000)
+        self.bins = whole_number("bins", bins, 1, 512)
+        self.window_ms = number("window_ms", window_ms, 2, 1000)
+        self.hop_ms = number("hop_ms", hop_ms, 1, self.window_ms)
+        import_torchaudio()
+
+    def settings(self) -> dict[str, float]:
+        return {key: getattr(self, key) for key in SETTINGS}
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        if batch.sample_rate != self.sample_rate:
+            warnings.warn(
+                f"these features were set up and tested with sample_rate={self.sample_rate}, "
+                f"not {batch.sample_rate:g}: resample the audio",
+                stacklevel=2,
+            )
+        hop = round(batch.sample_rate * self.hop_ms / 1000)
+        data, counts = self._frames(batch, hop)
+        return batch.replace(data=data, lengths=torch.from_numpy(counts), sample_rate=batch.sample_rate / hop)
+
+    def _default_rate(self) -> float:
+        return self.sample_rate
+
+    def _frames(self, batch: Batch, hop: int) -> tuple[Tensor, np.ndarray]:
+        rate, device = batch.sample_rate, batch.data.device
+        window_size = round(rate * self.window_ms / 1000)
+        analysis = _analysis(rate, min(rate, self.sample_rate) / 2, self.bins, window_size, device)
+        fft_size, lead = len(analysis.window), window_size // 2
+
+        # The clips are laid end to end, a few silent hops apart, so that no time goes into padding.
+        slots = -(-(batch.sizes + fft_size - lead) // hop)
+        chunk = max(CHUNK_SAMPLES // fft_size, 1) if batch.data.is_cpu else max(int(slots.sum()), 1)
+        silence = batch.data.new_zeros(chunk * hop + fft_size)
+        pieces = [silence[:lead]]
+        for clip, size, slot in zip(batch.data, batch.sizes.tolist(), slots.tolist(), strict=True):
+            pieces += [clip[:size], silence[: slot * hop - size]]
+        frames = torch.cat([*pieces, silence]).unfold(0, fft_size, hop)
+        # Whole chunks only: a product of another shape may round differently, and a clip must not feel its batch.
+        mel = torch.cat([analysis.mel(frames[at : at + chunk]) for at in range(0, max(slots.sum(), 1), chunk)])
+
+        counts = np.where(batch.sizes > 0, batch.sizes // hop + 1, 0)
+        rows = (np.cumsum(slots) - slots)[:, None] + np.arange(counts.max(initial=0))
+        index = beside(mel, np.minimum(rows, len(mel) - 1))
+        return torch.nn.functional.embedding(index, mel.add_(POWER_FLOOR).log_()), counts
+
+
+class Standardize(Transform):
+    """Give each bin zero mean and unit variance: by fixed statistics, or without them over each clip's own frames."""
+
+    domain = "features"
+    stage = Stage.STANDARDIZE
+    preprocessing = True
+
+    def __init__(
+        self, mean: Sequence[float] | Any = None, std: Sequence[float] | Any = None, **common: Unpack[Common]
+    ) -> None:
+        super().__init__(**common)
+        if (mean is None) != (std is None):
+            raise ValueError("Standardize takes both mean and std, or neither")
+        self.mean, self.std = (None if given is None else np.ravel(given).tolist() for given in (mean, std))
+        self._fixed = None
+        if self.mean is not None and self.std is not None:
+            if len(self.mean) != len(self.std) or not np.isfinite(self.mean + self.std).all() or min(self.std) <= 0:
+                raise ValueError("mean and std must hold one finite number per bin each, and std must be positive")
+            self._fixed = np.array([self.mean, self.std], dtype=np.float64)
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        data = batch.data
+        if self._fixed is not None:
+            if self._fixed.shape[1] not in (1, data.shape[2]):
+                raise ValueError(
+                    f"the statistics are for {self._fixed.shape[1]} bins, the features have {data.shape[2]}"
+                )
+            mean, std = beside(data, self._fixed)
+            return batch.replace(data=(data - mean).div_(std))
+        # Measured from the first frame, a constant bin is exactly zero, not rounding error to be scaled up.
+        valid, frames = batch.valid().to(data.dtype), batch.column(np.maximum(batch.sizes, 1))
+        centred = (data - data[:, :1]).mul_(valid)
+        centred = (centred - centred.sum(dim=1, keepdim=True) / frames).mul_(valid)
+        variance = (centred * centred).sum(dim=1, keepdim=True) / frames
+        return batch.replace(data=centred * (variance + 1e-5).rsqrt())
+
+
+def import_torchaudio() -> ModuleType:
+    try:
+        import torchaudio
+    except (ImportError, OSError) as error:
+        raise ImportError(
+            f"torchaudio does not import beside torch {torch.__version__} ({' '.join(str(error).split())}): "
+            "install both from the same index, with `pip install --force-reinstall torch torchaudio`"
+        ) from error
+    return torchaudio
+
+
+@dataclass(frozen=True)
+class _Analysis:
+    window: Tensor  # padded with zeros to the size of the FFT
+    bands: list[tuple[slice, Tensor]]  # a run of real and imaginary parts, and its filters
+
+    def mel(self, frames: Tensor) -> Tensor:
+        parts = torch.view_as_real(torch.fft.rfft(frames * self.window)).flatten(1)
+        squares = parts * parts
+        return torch.cat([squares[:, span] @ filters for span, filters in self.bands], dim=1)
+
+
+@functools.lru_cache(maxsize=16)
+@torch.inference_mode(False)  # a tensor first made during inference could never take part in training
+def _analysis(rate: float, top_hz: float, bins: int, window_size: int, device: torch.device) -> _Analysis:
+    # The FFT is long enough for the narrowest filter, the first, to hold one of its frequencies.
+    narrowest_hz = 700 * ((1 + top_hz / 700) ** (2 / (bins + 1)) - 1)
+    fft_size = 2 ** math.ceil(math.log2(max(window_size, 1.01 * rate / narrowest_hz)))
+    filters = import_torchaudio().functional.melscale_fbanks(fft_size // 2 + 1, 0, top_hz, bins, round(rate))
+    bands = []
+    for band in filters.repeat_interleave(2, dim=0).split(BAND_BINS, dim=1):
+        used = band.any(dim=1).nonzero()
+        span = slice(int(used[0]), int(used[-1]) + 1)
+        bands.append((span, band[span].contiguous().to(device)))
+    window = torch.nn.functional.pad(torch.hann_window(window_size), (0, fft_size - window_size))
+    return _Analysis(window.to(device), bands)

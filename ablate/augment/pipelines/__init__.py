@@ -1,0 +1,1 @@
+"""Several transforms as one: containers, their recipe files, and what each member changes."""

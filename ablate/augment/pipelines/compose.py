@@ -1,0 +1,202 @@
+"""Containers: transforms in a row, and one transform out of several."""
+
+import dataclasses
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+from torch import nn
+
+from ablate.augment.core.batch import Batch, Draws
+from ablate.augment.core.config import refuse_unknown
+from ablate.augment.core.parameters import number
+from ablate.augment.core.randomness import Random
+from ablate.augment.core.transform import Call, Common, Transform, from_config
+from ablate.augment.features.preprocessing import SETTINGS, LogMel
+from ablate.augment.pipelines import recipes
+
+
+class Container(Transform):
+    """A container changes nothing itself: it hands its seed and a gate down to its members."""
+
+    def __init__(self, transforms: Iterable[Transform], **common: Unpack[Common]) -> None:
+        super().__init__(**common)
+        members = list(transforms)
+        for member in members:
+            if not isinstance(member, Transform):
+                raise TypeError(f"{type(self).__name__} takes a list of Transform objects, but got {member!r}")
+        self.transforms: Any = nn.ModuleList(members)
+        if leaves := self.leaves():
+            self.domain = leaves[0].domain
+            self.stage = min(leaf.stage for leaf in leaves)
+
+    def leaves(self) -> list[Transform]:
+        return [leaf for member in self.transforms for leaf in member.leaves()]
+
+    def source_files(self) -> list[Path]:
+        return [path for member in self.transforms for path in member.source_files()]
+
+    def _for_members(self, call: Call, gate: np.ndarray | None) -> Call:
+        seed = self.seed if call.seed is None else call.seed
+        return dataclasses.replace(call, seed=seed, gate=gate, train=call.train and self.training)
+
+
+class Compose(Container):
+    """Transforms in a row: waveform transforms, then optionally LogMel and feature transforms.
+
+    `seed` overrides the members' seeds. `tested_with` holds a recipe's `sample_rate`, `bins`, `window_ms` and
+    `hop_ms`; input that differs from them raises a warning.
+    """
+
+    def __init__(
+        self,
+        transforms: Iterable[Transform],
+        seed: int | None = None,
+        *,
+        tested_with: Mapping[str, float] | None = None,
+        p: float = 1.0,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(transforms, p=p, seed=seed, name=name)
+        _check_order(self.leaves())
+        self._log_mel = next((leaf.settings() for leaf in self.leaves() if isinstance(leaf, LogMel)), None)
+        self.tested_with = self._log_mel if tested_with is None else _checked_settings(tested_with)
+
+    @property
+    def waveform(self) -> "Compose":
+        """What comes before LogMel."""
+        return self._part(0, self._front_end_span()[0])
+
+    @property
+    def front_end(self) -> "Compose":
+        """LogMel, and the standardising that follows it."""
+        return self._part(*self._front_end_span())
+
+    @property
+    def features(self) -> "Compose":
+        """What comes after the front end."""
+        return self._part(self._front_end_span()[1], None)
+
+    @staticmethod
+    def load(
+        path: str | os.PathLike[str], *, sources: Mapping[str, Any] | None = None, seed: int | None = None
+    ) -> "Compose":
+        """Read a recipe or a PaddleSpeech config. `sources` gives transforms, by name, other files to draw from."""
+        config = recipes.read(Path(path).expanduser(), sources or {})
+        try:
+            members = [from_config(member) for member in config.pop("transforms")]
+            return Compose(members, **config if seed is None else config | {"seed": seed})
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"{path}: {error}") from error
+        except FileNotFoundError as error:
+            raise FileNotFoundError(f"{path}: {error} Edit the file, or load it with sources=.") from error
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a recipe. A source given as a relative path is stored relative to the file."""
+        path = Path(path).expanduser()
+        recipes.write(path, self.to_yaml(path.parent))
+
+    def to_yaml(self, folder: Path) -> str:
+        """The text of the recipe, for a file in `folder`."""
+        return recipes.to_yaml(self.to_config(), folder)
+
+    def forward(self, x: Any, sample_rate: float | None = None, *, train: bool = True, inplace: bool = False) -> Any:
+        # With no members there is no domain by which to read a bare array.
+        return super().forward(x, sample_rate, train=train, inplace=inplace) if self.leaves() else x
+
+    def _default_rate(self) -> float | None:
+        if self.domain == "features":
+            return 1000 / (self.tested_with or {}).get("hop_ms", 10)
+        return self._log_mel["sample_rate"] if self._log_mel else None
+
+    def _run(self, batch: Batch, call: Call) -> Batch:
+        if self.tested_with and not self._log_mel:  # LogMel gives its own warning
+            _warn_of_mismatch(batch, self.tested_with)
+        if self.p < 1 and (call.recorded is not None or (call.train and self.training)):
+            return super()._run(batch, call)
+        return self._chain(batch, self._for_members(call, call.gate))
+
+    def _apply_gated(self, batch: Batch, draws: Draws, call: Call) -> Batch:
+        return self._chain(batch, self._for_members(call, draws["applied"]))
+
+    def _chain(self, batch: Batch, call: Call) -> Batch:
+        for member in self.transforms:
+            batch = member._run(batch, call)
+        return batch
+
+    def _members(self) -> list[Transform]:
+        """The members, with a nested Compose opened up where it holds the front end."""
+        return [
+            inner
+            for member in self.transforms
+            for inner in (member._members() if isinstance(member, Compose) and member._log_mel else [member])
+        ]
+
+    def _front_end_span(self) -> tuple[int, int]:
+        members = self._members()
+        ends_waveform = (i for i, each in enumerate(members) if isinstance(each, LogMel) or each.domain == "features")
+        start = stop = next(ends_waveform, len(members))
+        while stop < len(members) and members[stop].preprocessing:
+            stop += 1
+        return start, stop
+
+    def _part(self, start: int, stop: int | None) -> "Compose":
+        part = Compose(self._members()[start:stop], self.seed, tested_with=self.tested_with, p=self.p, name=self.name)
+        part.training, part._streams = self.training, self._streams
+        return part
+
+
+class OneOf(Container):
+    """One of several transforms, chosen for each example, evenly or by `weights`. The chosen one keeps its own `p`."""
+
+    def __init__(
+        self, transforms: Iterable[Transform], weights: Sequence[float] | None = None, **common: Unpack[Common]
+    ) -> None:
+        super().__init__(transforms, **common)
+        leaves = self.leaves()
+        if not leaves or any(leaf.preprocessing or leaf.domain != self.domain for leaf in leaves):
+            raise ValueError("OneOf needs augmentations, all for waveforms or all for features, and no preprocessing")
+        self.weights = None if weights is None else [number("a weight", weight, 0) for weight in weights]
+        if self.weights is not None and (len(self.weights) != len(self.transforms) or not any(self.weights)):
+            raise ValueError(f"weights must hold {len(self.transforms)} numbers, not all zero, but is {self.weights}")
+
+    def draw(self, batch: Batch, random: Random) -> Draws:
+        edges = np.cumsum(self.weights or [1] * len(self.transforms))
+        return {"choice": np.searchsorted(edges / edges[-1], random.uniform(), side="right")}
+
+    def _apply_gated(self, batch: Batch, draws: Draws, call: Call) -> Batch:
+        for index, member in enumerate(self.transforms):
+            batch = member._run(batch, self._for_members(call, draws["applied"] & (draws["choice"] == index)))
+        return batch
+
+
+def _check_order(leaves: Sequence[Transform]) -> None:
+    domain = leaves[0].domain if leaves else None
+    for leaf in leaves:
+        if leaf.domain != domain:
+            needs = "put LogMel before it" if leaf.domain == "features" else "put it before LogMel and the masks"
+            raise ValueError(f"{type(leaf).__name__} works on {leaf.domain}, but would be given {domain}: {needs}")
+        if isinstance(leaf, LogMel):
+            domain = "features"
+
+
+def _checked_settings(settings: Any) -> dict[str, float]:
+    if not isinstance(settings, Mapping):
+        raise TypeError(f"tested_with must map {', '.join(SETTINGS)} to numbers, not be {settings!r}")
+    refuse_unknown(settings, SETTINGS, "key of tested_with")
+    return {key: number(key, value, 1) for key, value in settings.items()}
+
+
+def _warn_of_mismatch(batch: Batch, tested: Mapping[str, float]) -> None:
+    if batch.domain == "waveform":
+        found = {"sample_rate": batch.sample_rate}
+    else:
+        found = {"bins": batch.data.shape[2], "hop_ms": 1000 / batch.sample_rate}
+    for key, value in found.items():
+        # A hop is a whole number of samples, so it can be a little off its setting.
+        if key in tested and abs(value - tested[key]) > (0.01 * value if key == "hop_ms" else 0):
+            message = f"this recipe was tested with {key}={tested[key]:g}, not {value:g}: its gain may not carry over"
+            warnings.warn(message, stacklevel=2)

@@ -1,0 +1,1 @@
+"""Signal processing and the reading of recordings. Nothing here is a transform."""

@@ -1,0 +1,91 @@
+"""Stretches of background noise, cut from recordings or from a long synthetic one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ablate.augment.core.batch import Draws
+from ablate.augment.core.randomness import Random
+from ablate.augment.signal.cache import remembered
+from ablate.augment.signal.sources import BLOCK_SECONDS, Recording, Recordings, Source
+
+# Power falls as the frequency to this exponent.
+COLORS = {"white": 0, "pink": 1}
+SYNTHETIC_SECONDS = 120
+LOWEST_HZ = 20
+
+
+@dataclass(frozen=True)
+class SyntheticNoise:
+    """Gaussian noise that is read like a recording, since copying a stretch is ten times quicker than making one."""
+
+    exponent: int
+
+    def length(self, sample_rate: int) -> int:
+        return SYNTHETIC_SECONDS * sample_rate
+
+    @remembered
+    def mono(self, sample_rate: int, block: int) -> np.ndarray:
+        noise = np.random.default_rng(block).standard_normal(BLOCK_SECONDS * sample_rate)
+        if self.exponent:
+            hertz = np.fft.rfftfreq(len(noise), 1 / sample_rate)
+            # Infrasound would take much of the power that the SNR counts, and mask nothing.
+            slope = (hertz >= LOWEST_HZ) / np.maximum(hertz, LOWEST_HZ) ** (self.exponent / 2)
+            noise = np.fft.irfft(np.fft.rfft(noise) * slope)
+        return noise.astype(np.float32)
+
+
+class Background:
+    """The recordings of `source` or, without one, noise of the given color."""
+
+    def __init__(self, source: Source | None, color: str) -> None:
+        self.recordings = None if source is None else Recordings(source)
+        self.color = color
+
+    def draw(self, lengths: np.ndarray, sample_rate: float, random: Random) -> Draws:
+        """For each length, a `source` and a `start` from which it lasts without looping, if it is long enough."""
+        choices = random.uniform()
+        names = self.recordings.pick(choices) if self.recordings else [self.color] * len(lengths)
+        totals = np.array([self._sound(name).length(round(sample_rate)) for name in names], dtype=np.int64)
+        starts = random.integers(0, np.where(totals >= lengths, totals - lengths + 1, totals))
+        return {"source": np.array(names, dtype=str), "start": starts}
+
+    def audible(self, draws: Draws, lengths: np.ndarray, sample_rate: float) -> np.ndarray:
+        """False where the drawn stretch is digital silence."""
+        if not self.recordings:
+            return lengths > 0
+        stretches = self._stretches(draws, lengths, sample_rate)
+        return np.array([any(piece[0] or piece.any() for piece in pieces) for pieces in stretches], dtype=bool)
+
+    def read(self, draws: Draws, lengths: np.ndarray, sample_rate: float, width: int) -> np.ndarray:
+        """The drawn stretches as zero-padded rows."""
+        rows = np.empty((len(lengths), width), dtype=np.float32)
+        for row, length, pieces in zip(rows, lengths, self._stretches(draws, lengths, sample_rate), strict=True):
+            if pieces:
+                np.concatenate(pieces, out=row[:length])
+            row[length:] = 0
+        return rows
+
+    def paths(self) -> list[Path]:
+        return self.recordings.paths() if self.recordings else []
+
+    def _stretches(self, draws: Draws, lengths: np.ndarray, sample_rate: float) -> list[list[np.ndarray]]:
+        rows = zip(draws["source"].tolist(), draws["start"].tolist(), lengths.tolist(), strict=True)
+        return [_pieces(self._sound(name), round(sample_rate), int(start), length) for name, start, length in rows]
+
+    def _sound(self, name: str) -> Recording | SyntheticNoise:
+        return self.recordings[name] if self.recordings else SyntheticNoise(COLORS[name])
+
+
+def _pieces(sound: Recording | SyntheticNoise, sample_rate: int, start: int, length: int) -> list[np.ndarray]:
+    """Consecutive parts of a looping sound from `start` on, `length` samples in all."""
+    total = sound.length(sample_rate)
+    if length > total:
+        return [np.resize(np.concatenate(_pieces(sound, sample_rate, start, total)), length)]
+    pieces = []
+    while length:
+        block, offset = divmod(start % total, BLOCK_SECONDS * sample_rate)
+        pieces.append(sound.mono(sample_rate, block)[offset : offset + length])
+        start, length = start + len(pieces[-1]), length - len(pieces[-1])
+    return pieces

@@ -1,0 +1,82 @@
+"""Band-limited resampling as a matrix product."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from ablate.augment.signal.cache import remembered
+
+# The filter's phases repeat every PERIOD output samples, so a factor is a multiple of 1 / PERIOD.
+PERIOD = 800
+# A period is cut into bands, each multiplied by only the input samples that reach it.
+BANDS = 25
+PERIODS_AT_ONCE = 48  # about what fits the processor's cache
+# A Kaiser-windowed sinc: flat to 84% of the lower Nyquist frequency, and over 60 dB down from there on.
+HALF_WIDTH = 26
+CUTOFF = 0.92
+KAISER_BETA = 6.3
+
+
+def achievable(factors: np.ndarray) -> np.ndarray:
+    """The nearest factors that `resample` gives exactly: about a cent away at most, for factors near 1."""
+    return np.round(factors * PERIOD) / PERIOD
+
+
+def resample(clip: Tensor, factor: float, length: int) -> Tensor:
+    """`length` samples of `clip`, read `factor` times as fast."""
+    advance = round(factor * PERIOD)
+    if advance == PERIOD:
+        return clip
+    filters = _filters(advance, clip.device)
+    taps, periods = filters.shape[1], math.ceil(length / PERIOD)
+    step, before = _layout(advance)
+    padded = pad(clip, (before, (periods - 1) * advance + (BANDS - 1) * step + taps - before - len(clip)))
+    windows = padded.as_strided((BANDS, periods, taps), (step, advance, 1))
+    if not clip.is_cpu or clip.requires_grad:
+        # Inside a model's autocast, half precision would leave errors louder than the aliases.
+        with torch.autocast("cuda" if clip.is_cuda else "cpu", enabled=False):
+            return torch.bmm(windows, filters).transpose(0, 1).reshape(-1)[:length]
+    # Numpy's product is quicker at these sizes, and writes each band straight to its place.
+    inputs, weights = windows.numpy(), filters.numpy()
+    out = np.empty((periods, BANDS, PERIOD // BANDS), dtype=np.float32)
+    for first in range(0, periods, PERIODS_AT_ONCE):
+        part = slice(first, first + PERIODS_AT_ONCE)
+        np.matmul(inputs[:, part], weights, out=out[part].swapaxes(0, 1))
+    return torch.from_numpy(out.reshape(-1)[:length])
+
+
+def _widening(advance: int) -> float:
+    """Reading faster needs a lower cut-off to stop aliases, so a wider filter."""
+    return max(advance / PERIOD, 1)
+
+
+def _layout(advance: int) -> tuple[int, int]:
+    """Input samples from one band's window to the next, and how many before its period the first one starts."""
+    step = round(advance / BANDS)
+    return step, math.ceil(HALF_WIDTH * _widening(advance)) + max(step * BANDS - advance, 0)
+
+
+@remembered
+def _filters(advance: int, device: torch.device) -> Tensor:
+    """Weights of shape (band, input sample, output sample), for `advance` input samples a period."""
+    (step, before), widening = _layout(advance), _widening(advance)
+    # Where each output falls in its band's window, and each tap's distance from it, in 1 / PERIOD input samples.
+    centres = np.arange(PERIOD).reshape(BANDS, 1, -1) * advance
+    centres -= (np.arange(BANDS).reshape(-1, 1, 1) * step - before) * PERIOD
+    taps = np.arange(math.ceil(centres.max() / PERIOD + HALF_WIDTH * widening)).reshape(-1, 1) * PERIOD
+    distance = torch.from_numpy(taps - centres).to("cpu", torch.float32).abs_()
+    table = _windowed_sinc()
+    index = distance.mul_((len(table) - 1) / (HALF_WIDTH * PERIOD * widening)).round_().clamp_(max=len(table) - 1)
+    return (table.take(index.long()) / widening).to(device, non_blocking=True)
+
+
+@remembered
+def _windowed_sinc() -> Tensor:
+    """The filter's right half, sampled so finely that looking it up errs by less than -75 dB."""
+    position = np.linspace(0, 1, HALF_WIDTH * PERIOD * 8 + 1)
+    window = np.i0(KAISER_BETA * np.sqrt(1 - position**2)) / np.i0(KAISER_BETA)
+    window[-1] = 0
+    return torch.from_numpy(CUTOFF * np.sinc(CUTOFF * HALF_WIDTH * position) * window).float()

@@ -1,0 +1,135 @@
+"""The recordings that a transform draws from: finding them, choosing among them and reading them."""
+
+import glob
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from ablate.augment.signal.cache import remembered
+
+Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+# With the last three, which soundfile cannot decode, so that leaving them out is not silent.
+AUDIO_SUFFIXES = {
+    *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf"),
+    *(".sph", ".nist", ".w64", ".rf64", ".m4a", ".aac", ".wma"),
+}
+# Long recordings are decoded a block at a time, so a draw costs the same whatever their size.
+BLOCK_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Recording:
+    """An audio file. `modified_ns` keeps a rewritten file from being served out of the cache."""
+
+    path: Path
+    sample_rate: int
+    frames: int
+    modified_ns: int
+
+    def length(self, sample_rate: int) -> int:
+        return -(-self.frames * sample_rate // self.sample_rate)
+
+    def read(self, sample_rate: int, block: int = 0) -> np.ndarray:
+        """One block at the given rate, as (samples, channels)."""
+        # A second on each side lets the resampled blocks join without a seam.
+        margin = int(sample_rate != self.sample_rate)
+        first = max(block * BLOCK_SECONDS - margin, 0)
+        start, stop = (
+            first * self.sample_rate,
+            min(((block + 1) * BLOCK_SECONDS + margin) * self.sample_rate, self.frames),
+        )
+        try:
+            audio, _ = soundfile.read(
+                self.path, frames=stop - start, start=start, dtype="float32", always_2d=True, fill_value=0
+            )
+        except soundfile.LibsndfileError as error:
+            raise ValueError(f"Cannot read {self.path} ({error.error_string}): replace or remove it.") from error
+        if not np.isfinite(audio).all():
+            raise ValueError(f"{self.path} holds NaN or infinite samples: replace or remove it.")
+        if margin:
+            from scipy.signal import resample_poly  # slow to import, and often not needed
+
+            audio = resample_poly(audio, sample_rate, self.sample_rate, window=("kaiser", 7.0))
+        return audio[(block * BLOCK_SECONDS - first) * sample_rate :][: BLOCK_SECONDS * sample_rate]
+
+    @remembered
+    def mono(self, sample_rate: int, block: int) -> np.ndarray:
+        return self.read(sample_rate, block).mean(axis=1)
+
+
+class Recordings:
+    """The audio files of a source, by names that do not depend on where the source lies.
+
+    Each entry of a list gets an equal share of the draws, and so does each file within an entry, whatever its length.
+    """
+
+    def __init__(self, source: Source) -> None:
+        entries = [source] if isinstance(source, str | os.PathLike) else source
+        if (
+            not isinstance(entries, Sequence)
+            or not entries
+            or not all(isinstance(e, str | os.PathLike) for e in entries)
+        ):
+            raise TypeError(f"source must be a file, a folder, a glob pattern or a list of them, not {source!r}.")
+        self._by_name: dict[str, Recording] = {}
+        counts = []
+        for number, entry in enumerate(entries, start=1):
+            found = _find(entry)
+            prefix = f"{number}/" if len(entries) > 1 else ""
+            self._by_name |= {prefix + name: recording for name, recording in found.items()}
+            counts.append(len(found))
+        self._names = list(self._by_name)
+        self._bounds = np.cumsum(np.repeat(1 / np.array(counts), counts))[:-1] / len(counts)
+
+    def __getitem__(self, name: str) -> Recording:
+        if name not in self._by_name:
+            raise FileNotFoundError(
+                f"The draws name {name}, which is not in the source: use the source that made them."
+            )
+        return self._by_name[name]
+
+    def pick(self, uniform: np.ndarray) -> list[str]:
+        """A name for each number in [0, 1)."""
+        return [self._names[index] for index in np.searchsorted(self._bounds, uniform, side="right")]
+
+    def paths(self) -> list[Path]:
+        return [recording.path for recording in self._by_name.values()]
+
+
+def _find(entry: str | os.PathLike[str]) -> dict[str, Recording]:
+    """The readable recordings of one file, folder or pattern, in the order of their names."""
+    if not os.fspath(entry):
+        raise ValueError("source is empty: give a file, a folder or a glob pattern.")
+    place = Path(entry).expanduser().absolute()
+    # Unlike pathlib's, the glob module follows linked folders and skips hidden files, such as macOS's "._" twins.
+    matches = [str(place)] if place.exists() else glob.glob(os.path.expanduser(entry), recursive=True)  # noqa: PTH111, PTH207
+    if not matches:
+        raise FileNotFoundError(f"source {entry} does not exist: give a file, a folder or a glob pattern.")
+    within = (f"{glob.escape(match)}/**" for match in matches)
+    files = {Path(name).absolute() for pattern in within for name in glob.glob(pattern, recursive=True)}  # noqa: PTH207
+    files |= {Path(match).absolute() for match in matches}
+    audio = [path for path in files if (path == place or path.suffix.lower() in AUDIO_SUFFIXES) and not path.is_dir()]
+
+    opened = {path: _open(path) for path in sorted(audio, key=Path.as_posix)}
+    recordings = [recording for recording in opened.values() if recording]
+    if not recordings:
+        raise ValueError(f"source {entry} holds no audio that can be read: give WAV, FLAC, Ogg or MP3 files.")
+    if skipped := [path for path, recording in opened.items() if not recording]:
+        message = f"Left out {len(skipped)} empty or unreadable audio file(s) of {entry}, such as {skipped[0].name}."
+        warnings.warn(message, stacklevel=2)
+    root = os.path.commonpath([recording.path.parent for recording in recordings])
+    return {recording.path.relative_to(root).as_posix(): recording for recording in recordings}
+
+
+def _open(path: Path) -> Recording | None:
+    try:
+        with soundfile.SoundFile(path) as file:
+            return Recording(path, file.samplerate, file.frames, path.stat().st_mtime_ns) if file.frames else None
+    except soundfile.LibsndfileError:
+        return None

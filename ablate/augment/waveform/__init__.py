@@ -1,0 +1,1 @@
+"""Augmentations of audio, one a file."""

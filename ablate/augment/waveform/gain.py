@@ -1,0 +1,49 @@
+"""A change of level."""
+
+from typing import Unpack
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ablate.augment.core.batch import Batch, Draws
+from ablate.augment.core.parameters import Parameter, parameter
+from ablate.augment.core.randomness import Random
+from ablate.augment.core.rows import host_array
+from ablate.augment.core.transform import Common, Stage, Transform
+from ablate.augment.signal.clips import on_host, quick_views
+
+# Just under 1, so that rounding cannot carry a peak past it.
+FULL_SCALE = 1 - 1e-6
+
+
+class Gain(Transform):
+    """Makes a clip louder or quieter, for a model that will hear other microphones and distances.
+
+    It never clips: a gain stops where the peak reaches full scale, and a clip that is already past it gets no louder.
+    The record holds the gain that was achieved. Normalising each clip afterwards undoes this transform.
+    """
+
+    stage = Stage.GAIN
+
+    def __init__(self, gain_db: Parameter = (-3.09, 2.92), **common: Unpack[Common]) -> None:
+        super().__init__(**common)
+        self.gain_db = parameter("gain_db", gain_db, -120, 120)
+
+    def draw(self, batch: Batch, random: Random) -> Draws:
+        gain_db = random.sample(self.gain_db)
+        louder = (gain_db > 0).nonzero()[0]
+        if batch.data.numel() and len(louder):
+            headroom_db = 20 * np.log10(FULL_SCALE / _peaks(batch.data, louder).clip(1e-20, FULL_SCALE))
+            gain_db[louder] = np.fmin(gain_db[louder], headroom_db)
+        return {"gain_db": gain_db}
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        data, gains = quick_views(batch.data, batch.column(10 ** (draws["gain_db"] / 20)))
+        return batch.replace(data=torch.as_tensor(data * gains))
+
+
+def _peaks(data: Tensor, rows: np.ndarray) -> np.ndarray:
+    if (array := host_array(data)) is None:
+        return on_host(data.abs().amax(dim=1))[rows].astype(np.float64)
+    return np.array([max(array[row].max(), -array[row].min()) for row in rows.tolist()], dtype=np.float64)

@@ -1,0 +1,155 @@
+"""Transforms that blend each clip with a partner from its batch, and its labels with the partner's."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Sequence
+from typing import Unpack
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ablate.augment.core.batch import Batch, Draws, Event, beside
+from ablate.augment.core.parameters import Parameter, number, parameter
+from ablate.augment.core.randomness import Random
+from ablate.augment.core.transform import Common, Stage, Transform
+
+Events = Sequence[Event]
+
+
+class Mixup(Transform):
+    """A weighted sum of two clips and of their labels, with the weight from Beta(α, α) (arXiv:1710.09412)."""
+
+    stage = Stage.MIX
+    mixes = True
+
+    def __init__(self, alpha: float = 0.2, **common: Unpack[Common]) -> None:
+        super().__init__(**common)
+        self.alpha = number("alpha", alpha, 0)
+
+    def draw(self, batch: Batch, random: Random) -> Draws:
+        draws = _draw_partners(self, batch, random)
+        return draws | {"applied": draws["applied"] & (self.alpha > 0), "weight": _beta(self.alpha, random)}
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        partner, weight = _partners(draws), np.where(draws["applied"], draws["weight"], 1.0)
+        return batch.replace(
+            data=_blend(batch.data, partner, weight),
+            lengths=torch.from_numpy(np.maximum(batch.sizes, batch.sizes[partner])),
+            labels=None if batch.labels is None else _blend(batch.labels, partner, weight),
+            events=_joined(
+                batch, partner, lambda row, own, other: _weighted(own, weight[row]) + _weighted(other, 1 - weight[row])
+            ),
+        )
+
+
+class CutMix(Transform):
+    """Replace a stretch of a clip with the same stretch of its partner (arXiv:1905.04899).
+
+    Its share of the time that both clips cover comes from Beta(α, α). Labels mix by the share of the clip that it took.
+    """
+
+    stage = Stage.MIX
+    mixes = True
+
+    def __init__(self, alpha: float = 1.0, **common: Unpack[Common]) -> None:
+        super().__init__(**common)
+        self.alpha = number("alpha", alpha, 0)
+
+    def draw(self, batch: Batch, random: Random) -> Draws:
+        draws = _draw_partners(self, batch, random)
+        shared = np.minimum(batch.sizes, batch.sizes[draws["partner"]])
+        width = np.rint(shared * (1 - _beta(self.alpha, random))).astype(np.int64)
+        start = random.integers(0, shared - width + 1)
+        return draws | {
+            "applied": draws["applied"] & (width > 0),
+            "start": start,
+            "stop": start + width,
+            "weight": 1 - width / np.maximum(batch.sizes, 1),
+        }
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        partner, weight = _partners(draws), np.where(draws["applied"], draws["weight"], 1.0)
+        data = batch.data.clone()
+        for row in np.flatnonzero(draws["applied"]).tolist():
+            span = slice(draws["start"][row], draws["stop"][row])
+            data[row, span] = batch.data[partner[row], span]
+
+        def cut(row: int, own: Events, other: Events) -> list[Event]:
+            start, stop = draws["start"][row] / batch.sample_rate, draws["stop"][row] / batch.sample_rate
+            pieces = [(own, 0.0, start), (other, start, stop), (own, stop, math.inf)]
+            return [part for events, first, last in pieces for event in events for part in event.within(first, last)]
+
+        labels = None if batch.labels is None else _blend(batch.labels, partner, weight)
+        return batch.replace(data=data, labels=labels, events=_joined(batch, partner, cut))
+
+
+class EventMix(Transform):
+    """Add a partner, `ratio_db` below the clip in mean energy. Both keep their events and labels at full weight."""
+
+    stage = Stage.MIX
+    mixes = True
+
+    def __init__(self, ratio_db: Parameter = (-6, 6), **common: Unpack[Common]) -> None:
+        super().__init__(**common)
+        self.ratio_db = parameter("ratio_db", ratio_db, -100, 100)
+
+    def draw(self, batch: Batch, random: Random) -> Draws:
+        draws = _draw_partners(self, batch, random)
+        audible = (batch.rms() > 0).flatten().cpu().numpy()  # silence has no ratio to anything
+        applied = draws["applied"] & audible & audible[draws["partner"]]
+        return draws | {"applied": applied, "ratio_db": random.sample(self.ratio_db)}
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        partner, level = _partners(draws), batch.rms()
+        share = batch.column(np.where(draws["applied"], 10 ** (-draws["ratio_db"] / 20), 0))
+        scale = share * level / _rows(torch.where(level > 0, level, 1), partner)
+        return batch.replace(
+            data=torch.addcmul(batch.data, _rows(batch.data, partner), scale),
+            lengths=torch.from_numpy(np.maximum(batch.sizes, batch.sizes[partner])),
+            labels=None if batch.labels is None else torch.maximum(batch.labels, _rows(batch.labels, partner)),
+            events=_joined(batch, partner, lambda row, own, other: [*own, *other]),
+        )
+
+
+def _draw_partners(mixer: Transform, batch: Batch, random: Random) -> Draws:
+    """Any other example of the batch. A batch of one, as at the end of an epoch, is left alone."""
+    if batch.transcripts is not None:
+        raise ValueError(
+            f"{type(mixer).__name__} cannot mix clips that have transcripts, since no transcript fits two "
+            "overlapping utterances: leave mixing out for speech recognition"
+        )
+    rows = np.arange(len(batch))
+    partner = (rows + random.integers(1, len(batch))) % max(len(batch), 1)
+    draws = {"applied": (partner != rows) & (batch.sizes[partner] > 0), "partner": partner}
+    return draws if batch.ids is None else draws | {"partner_id": batch.ids[partner]}
+
+
+def _partners(draws: Draws) -> np.ndarray:
+    """An example that is not mixed is its own partner."""
+    return np.where(draws["applied"], draws["partner"], np.arange(len(draws["partner"])))
+
+
+def _beta(alpha: float, random: Random) -> np.ndarray:
+    from scipy.special import betaincinv  # slow to import, and most chains never mix
+
+    quantile = random.uniform()
+    return betaincinv(alpha, alpha, quantile) if alpha > 0 else np.ones_like(quantile)
+
+
+def _rows(values: Tensor, rows: np.ndarray) -> Tensor:
+    return values.index_select(0, beside(values, rows))
+
+
+def _blend(values: Tensor, partner: np.ndarray, weight: np.ndarray) -> Tensor:
+    return _rows(values, partner).lerp_(values, beside(values, weight[:, None]))
+
+
+def _weighted(events: Events, weight: float) -> list[Event]:
+    return [dataclasses.replace(event, weight=event.weight * float(weight)) for event in events if weight > 0]
+
+
+def _joined(batch: Batch, partner: np.ndarray, join: Callable[[int, Events, Events], Events]) -> list[Events] | None:
+    if (events := batch.events) is None:
+        return None
+    return [events[row] if other == row else join(row, events[row], events[other]) for row, other in enumerate(partner)]

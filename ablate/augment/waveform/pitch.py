@@ -1,0 +1,36 @@
+"""A change of pitch alone."""
+
+from typing import Unpack
+
+import numpy as np
+
+from ablate.augment.core.batch import Batch, Draws
+from ablate.augment.core.parameters import Parameter, parameter
+from ablate.augment.core.randomness import Random
+from ablate.augment.core.transform import Common, Stage, Transform
+from ablate.augment.signal.clips import collect, scaled_lengths
+from ablate.augment.signal.resample import achievable, resample
+from ablate.augment.signal.wsola import stretch
+
+
+class Pitch(Transform):
+    """Raises or lowers a clip's pitch and formants and keeps its length, for voices that training lacks.
+
+    The clip is stretched in time, then resampled to its old length. The record holds the shift that was achieved,
+    which is about a cent from the one drawn. Leave it out where pitch decides the label.
+    """
+
+    stage = Stage.PITCH
+
+    def __init__(self, semitones: Parameter = (-2, 2), **common: Unpack[Common]) -> None:
+        super().__init__(**common)
+        self.semitones = parameter("semitones", semitones, -24, 24)
+
+    def draw(self, batch: Batch, random: Random) -> Draws:
+        return {"semitones": 12 * np.log2(achievable(2 ** (random.sample(self.semitones) / 12)))}
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        factors = achievable(2 ** (draws["semitones"] / 12))
+        stretched = stretch(batch, scaled_lengths(batch.sizes, factors))
+        clips = map(resample, stretched, factors.tolist(), batch.lengths.tolist())
+        return batch.replace(data=collect(clips, batch.data, batch.data.shape[1]))

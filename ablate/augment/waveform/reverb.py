@@ -1,0 +1,63 @@
+"""Reverberation."""
+
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from ablate.augment.core.batch import Batch, Draws
+from ablate.augment.core.parameters import Parameter, parameter
+from ablate.augment.core.randomness import Random
+from ablate.augment.core.transform import Common, Stage, Transform
+from ablate.augment.signal.clips import level_ratio
+from ablate.augment.signal.rooms import Room, SyntheticRoom, direct_tap, reverberate
+from ablate.augment.signal.sources import BLOCK_SECONDS, Recordings, Source
+
+# Synthetic rooms are a finite set, so that their spectra can be kept: this many for each 10 ms of rt60.
+VARIANTS = 8
+
+
+class Reverb(Transform):
+    """Plays a clip in a room, for a model that will listen from a distance.
+
+    The room is an impulse response in `source` or, without one, synthetic and dying away in `rt60` seconds. `wet` is
+    the room's share of the mix, and the rest is the dry clip. The response's strongest tap is put at time zero, so
+    nothing is delayed. The clip keeps its length and its RMS.
+    """
+
+    stage = Stage.REVERB
+
+    def __init__(
+        self,
+        source: Source | None = None,
+        wet: Parameter = 1.0,
+        rt60: Parameter = (0.2, 0.8),
+        **common: Unpack[Common],
+    ) -> None:
+        super().__init__(**common)
+        self.source = source
+        self.wet = parameter("wet", wet, 0, 1)
+        self.rt60 = parameter("rt60", rt60, 0.02, BLOCK_SECONDS)
+        self._recordings = None if source is None else Recordings(source)
+
+    def draw(self, batch: Batch, random: Random) -> Draws:
+        wet = random.sample(self.wet)
+        if not self._recordings:
+            return {"wet": wet, "rt60": random.sample(self.rt60).round(2), "room": random.integers(0, VARIANTS)}
+        names = self._recordings.pick(random.uniform())
+        audible = [direct_tap(self._recordings[name], round(batch.sample_rate)) >= 0 for name in names]
+        return {"wet": wet, "source": np.array(names, dtype=str), "applied": np.array(audible, dtype=bool)}
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        data = reverberate(batch, self._rooms(draws))
+        if (draws["wet"] < 1).any():
+            data.lerp_(batch.data, batch.column(1 - draws["wet"]))
+        return batch.replace(data=data.mul_(level_ratio(batch.data, data)))
+
+    def source_files(self) -> list[Path]:
+        return self._recordings.paths() if self._recordings else []
+
+    def _rooms(self, draws: Draws) -> list[Room]:
+        if self._recordings:
+            return [self._recordings[name] for name in draws["source"].tolist()]
+        return [SyntheticRoom(*room) for room in zip(draws["rt60"].tolist(), draws["room"].tolist(), strict=True)]

@@ -1,0 +1,79 @@
+"""A move in time."""
+
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+from torch import Tensor
+
+from ablate.augment.core.batch import Batch, Draws, beside
+from ablate.augment.core.parameters import Parameter, number, one_of, parameter
+from ablate.augment.core.randomness import Random
+from ablate.augment.core.transform import Common, Stage, Transform
+from ablate.augment.signal.background import Background
+from ablate.augment.signal.clips import empty_rows, level_ratio, quick_views
+from ablate.augment.signal.sources import Source
+
+
+class Shift(Transform):
+    """Moves a clip later (positive) or earlier within its own length, for sounds that will not be neatly centred.
+
+    The move is a `fraction` of the clip's length or, if given, `seconds`. What leaves the clip is lost. The gap gets
+    the `fill` "zeros" or "ambient": noise at `ambient_db` against the clip's RMS, from `source` or else pink.
+    """
+
+    stage = Stage.SHIFT
+
+    def __init__(
+        self,
+        fraction: Parameter = (-0.2, 0.2),
+        seconds: Parameter | None = None,
+        fill: str = "zeros",
+        ambient_db: float = -30,
+        source: Source | None = None,
+        **common: Unpack[Common],
+    ) -> None:
+        super().__init__(**common)
+        self.fraction = parameter("fraction", fraction, -1, 1)
+        self.seconds = None if seconds is None else parameter("seconds", seconds, -3600, 3600)
+        self.fill = one_of("fill", fill, ("zeros", "ambient"))
+        self.ambient_db = number("ambient_db", ambient_db, -200, 20)
+        self.source = source
+        if source is not None and fill != "ambient":
+            raise ValueError("Shift reads its source only to fill the gap with noise: set fill to ambient")
+        self._background = Background(source, "pink")
+
+    def draw(self, batch: Batch, random: Random) -> Draws:
+        if self.seconds is None:
+            wanted = random.sample(self.fraction) * batch.sizes
+        else:
+            wanted = np.clip(random.sample(self.seconds) * batch.sample_rate, -batch.sizes, batch.sizes)
+        samples = np.rint(wanted).astype(np.int64)
+        draws = {"fraction": samples / np.maximum(batch.sizes, 1), "seconds": samples / batch.sample_rate}
+        if self.fill == "ambient":
+            draws |= self._background.draw(np.abs(samples), batch.sample_rate, random)
+        return draws
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        samples = np.rint(draws["fraction"] * batch.sizes).astype(np.int64)
+        data = empty_rows(batch.data, batch.data.shape[1])
+        old, new, filling = quick_views(batch.data, data, self._filling(batch, draws, np.abs(samples)))
+        for row, (move, size) in enumerate(zip(samples.tolist(), batch.lengths.tolist(), strict=True)):
+            if move >= 0:
+                new[row, :move] = filling[row, :move]
+                new[row, move:size] = old[row, : size - move]
+            else:
+                new[row, : size + move] = old[row, -move:size]
+                new[row, size + move : size] = filling[row, :-move]
+        return batch.replace(data=data).move_events(lambda row, time: time + samples[row] / batch.sample_rate)
+
+    def source_files(self) -> list[Path]:
+        return self._background.paths()
+
+    def _filling(self, batch: Batch, draws: Draws, gaps: np.ndarray) -> Tensor:
+        if self.fill == "zeros":
+            return batch.data.new_zeros(int(gaps.max())).expand(len(batch), -1)
+        rows = self._background.read(draws, gaps, batch.sample_rate, int(gaps.max()))
+        noise = beside(batch.data, rows)
+        share = batch.column(10 ** (self.ambient_db / 20) * np.sqrt(gaps / batch.sizes))
+        return noise.mul_(level_ratio(batch.data, noise) * share)

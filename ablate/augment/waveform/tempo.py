@@ -1,0 +1,30 @@
+"""A change of pace alone."""
+
+from typing import Unpack
+
+from ablate.augment.core.batch import Batch, Draws
+from ablate.augment.core.parameters import Parameter, parameter
+from ablate.augment.core.randomness import Random
+from ablate.augment.core.transform import Common, Stage, Transform
+from ablate.augment.signal.clips import collect, scaled_lengths
+from ablate.augment.signal.wsola import stretch
+
+
+class Tempo(Transform):
+    """Makes a clip faster (a factor above 1: shorter) or slower at the same pitch, for other rates of speaking.
+
+    It repeats or skips whole periods of the waveform (WSOLA), which suits a voice or one sound better than chords.
+    """
+
+    stage = Stage.SPEED
+
+    def __init__(self, factor: Parameter = (0.8, 1.25), **common: Unpack[Common]) -> None:
+        super().__init__(**common)
+        self.factor = parameter("factor", factor, 0.25, 4)
+
+    def draw(self, batch: Batch, random: Random) -> Draws:
+        return {"factor": random.sample(self.factor)}
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        lengths = scaled_lengths(batch.sizes, 1 / draws["factor"])
+        return batch.stretched(collect(stretch(batch, lengths), batch.data, int(lengths.max())), lengths)
