@@ -2,7 +2,7 @@
 
 from ablate.analysis.arms import BASELINE, arm_of, group_of, parts_of, tidy
 from ablate.analysis.conclusion import Conclusion, Step, best_path, conclude
-from ablate.analysis.criteria import Criteria, Scores
+from ablate.analysis.criteria import Criteria, Scores, ScoresByArm
 from ablate.analysis.sampling import Counts, Sampling, bootstrap
 from ablate.analysis.table import analyse, scores_of
 from ablate.analysis.verdicts import Analysis, Effect, Pair, compare, gains_between
@@ -17,6 +17,7 @@ __all__ = [
     "Pair",
     "Sampling",
     "Scores",
+    "ScoresByArm",
     "Step",
     "analyse",
     "arm_of",

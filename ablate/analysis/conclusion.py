@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from ablate.analysis.arms import BASELINE, arm_of, parts_of
-from ablate.analysis.criteria import Criteria, Scores
-from ablate.analysis.models import Factorial
+from ablate.analysis.criteria import Criteria, ScoresByArm
+from ablate.analysis.models import FactorialFit
 from ablate.analysis.verdicts import Analysis, compare
 
 
@@ -32,7 +32,7 @@ class Conclusion:
 
 
 def conclude(
-    scores: Scores, criteria: Criteria, design: str, *, ended: bool = True, max_size: int | None = None
+    scores: ScoresByArm, criteria: Criteria, design: str, *, ended: bool = True, max_size: int | None = None
 ) -> Conclusion:
     """Analyse the search's scores and choose the recipe."""
     path = best_path(scores, criteria, design, max_size)
@@ -40,7 +40,7 @@ def conclude(
     return Conclusion(design, compare(scores, criteria, design), path, kept[-1] if ended and path else None)
 
 
-def best_path(scores: Scores, criteria: Criteria, design: str, max_size: int | None = None) -> list[Step]:
+def best_path(scores: ScoresByArm, criteria: Criteria, design: str, max_size: int | None = None) -> list[Step]:
     """Go through the best arm of each size, keeping it if it beats the recipe so far by more than the margin."""
     merits = criteria.merits(scores)
     if design == "factorial":
@@ -63,9 +63,9 @@ def best_path(scores: Scores, criteria: Criteria, design: str, max_size: int | N
     return path
 
 
-def _fitted_means(merits: Scores) -> Mapping[str, float]:
+def _fitted_means(merits: ScoresByArm) -> Mapping[str, float]:
     """The model's scores along a greedy climb. They rest on all the runs, where an arm's own mean rests on one."""
-    model = Factorial(merits)
+    model = FactorialFit(merits)
 
     def fitted(parts: Sequence[str]) -> float:
         return model.fitted(arm_of(parts))

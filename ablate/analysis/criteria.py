@@ -8,7 +8,8 @@ from statistics import fmean
 
 from ablate.analysis.arms import BASELINE
 
-Scores = Mapping[str, Mapping[int, float]]  # arm, seed; NaN for a run that failed
+ScoresByArm = Mapping[str, Mapping[int, float]]  # arm, seed; NaN for a run that failed
+Scores = ScoresByArm  # its earlier name
 
 SCORE_MARGIN = 0.01
 ERROR_MARGIN = 0.05
@@ -55,7 +56,7 @@ class Criteria:
             raise ValueError(f"the ratio scale needs scores above 0, and one is {score:g}: use the points scale")
         return self.sign * math.log(score)
 
-    def merits(self, scores: Scores) -> Scores:
+    def merits(self, scores: ScoresByArm) -> ScoresByArm:
         """The merits of the runs that finished."""
         return {
             arm: {seed: self.merit(score) for seed, score in runs.items() if math.isfinite(score)}
@@ -66,7 +67,7 @@ class Criteria:
         """A gain on the ratio scale as a fraction: the rise of a score, or the fall of an error."""
         return self.sign * math.expm1(min(self.sign * gain, 700))
 
-    def least_gain(self, scores: Scores) -> float:
+    def least_gain(self, scores: ScoresByArm) -> float:
         """The margin, in the units of a gain."""
         share = SCORE_MARGIN if self.higher_is_better else ERROR_MARGIN
         if self.scale == "ratio":

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from ablate.analysis.arms import parts_of
-from ablate.analysis.criteria import Scores
+from ablate.analysis.criteria import ScoresByArm
 
 NOISY_ARM_ALPHA = 0.01
 ROUNDING = 1e-9  # a spread below this share of the scores is rounding error
@@ -40,7 +40,7 @@ class ArmMeans:
     Arms are taken as independent, which errs on the wide side when a seed is lucky for all of them.
     """
 
-    def __init__(self, merits: Scores) -> None:
+    def __init__(self, merits: ScoresByArm) -> None:
         self.index = {arm: position for position, arm in enumerate(merits)}
         samples = [np.array([runs[seed] for seed in sorted(runs)]) for runs in merits.values()]
         self.count = np.array([len(sample) for sample in samples])
@@ -92,10 +92,10 @@ class ArmMeans:
         return Estimates(np.where(fewest > 0, contrasts @ self.mean, np.nan), error, freedom, why)
 
 
-class Factorial:
+class FactorialFit:
     """Least squares on main effects, pairs and seeds; what they leave unexplained gives the error."""
 
-    def __init__(self, merits: Scores) -> None:
+    def __init__(self, merits: ScoresByArm) -> None:
         self.factors = sorted({part for arm in merits for part in parts_of(arm)})
         runs = [(arm, seed) for arm in merits for seed in merits[arm]]
         seeds = sorted({seed for _, seed in runs})
@@ -145,4 +145,5 @@ class Factorial:
         return Estimates(value, error, np.full(len(contrasts), self.freedom), why)
 
 
-Model = ArmMeans | Factorial
+Estimator = ArmMeans | FactorialFit
+Model, Factorial = Estimator, FactorialFit  # their earlier names

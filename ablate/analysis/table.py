@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ablate.analysis.arms import BASELINE, tidy
-from ablate.analysis.criteria import Criteria, Scores
+from ablate.analysis.criteria import Criteria, ScoresByArm
 from ablate.analysis.verdicts import Analysis, compare
 
 
@@ -34,7 +34,7 @@ def analyse(
     return compare(scores, criteria, design)
 
 
-def scores_of(runs: pd.DataFrame, metric: str, baseline: str = BASELINE) -> Scores:
+def scores_of(runs: pd.DataFrame, metric: str, baseline: str = BASELINE) -> ScoresByArm:
     """The scores by arm and seed, of rows that may be pooled. A run that did not finish scores NaN."""
     if missing := [column for column in ("arm", "seed", metric) if column not in runs]:
         raise ValueError(f"the runs have no column {missing[0]!r}; they have {', '.join(map(str, runs.columns))}")

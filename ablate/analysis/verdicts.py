@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ablate.analysis.arms import BASELINE, arm_of, parts_of
-from ablate.analysis.criteria import Criteria, Scores
-from ablate.analysis.models import ArmMeans, Factorial, Model
+from ablate.analysis.criteria import Criteria, ScoresByArm
+from ablate.analysis.models import ArmMeans, Estimator, FactorialFit
 
 EXCESS_SHARE = 0.75  # of a pair's error rate; `added` gets the rest, as its interval is the narrower
 
@@ -105,7 +105,7 @@ def _frame(records: Sequence[Any], columns: list[str]) -> pd.DataFrame:
     return pd.DataFrame([[getattr(record, column) for column in columns] for record in records], columns=columns)
 
 
-def compare(scores: Scores, criteria: Criteria, design: str = "sweep") -> Analysis:
+def compare(scores: ScoresByArm, criteria: Criteria, design: str = "sweep") -> Analysis:
     """Analyse scores in the way that suits the design which chose their runs."""
     merits = {BASELINE: {}, **criteria.merits(scores)}
     margin = criteria.least_gain(scores)
@@ -113,7 +113,7 @@ def compare(scores: Scores, criteria: Criteria, design: str = "sweep") -> Analys
     pairs = [(arm, *parts_of(arm)) for arm in merits if len(parts_of(arm)) == 2 and set(parts_of(arm)) <= set(merits)]
 
     if design == "factorial":
-        factorial = Factorial(merits)
+        factorial = FactorialFit(merits)
         contrasts = [factorial.cell(name, [name]) - factorial.cell(BASELINE, [name]) for name in candidates]
         gains = _gains(factorial, candidates, contrasts, [factorial.blocks] * len(candidates), criteria, margin)
         pairs = [(arm_of(pair), *pair) for pair in combinations(sorted(candidates), 2)]
@@ -129,7 +129,7 @@ def compare(scores: Scores, criteria: Criteria, design: str = "sweep") -> Analys
     return Analysis(gains, _pairs(ArmMeans(merits), pairs, criteria) if pairs else [], margin, criteria)
 
 
-def gains_between(scores: Scores, sides: Mapping[str, tuple[str, str]], criteria: Criteria) -> list[Effect]:
+def gains_between(scores: ScoresByArm, sides: Mapping[str, tuple[str, str]], criteria: Criteria) -> list[Effect]:
     """For each name the gain of one arm over another, with intervals that hold jointly."""
     merits: dict[str, Mapping[int, float]] = {arm: {} for both in sides.values() for arm in both}
     merits |= criteria.merits(scores)
@@ -142,7 +142,7 @@ def gains_between(scores: Scores, sides: Mapping[str, tuple[str, str]], criteria
 
 
 def _gains(
-    model: Model, names: list[str], contrasts: list[np.ndarray], seeds: list[int], criteria: Criteria, margin: float
+    model: Estimator, names: list[str], contrasts: list[np.ndarray], seeds: list[int], criteria: Criteria, margin: float
 ) -> list[Effect]:
     if not names:
         return []
@@ -152,7 +152,7 @@ def _gains(
     return [Effect(name, gain, gain - wide, gain + wide, margin, count, why) for name, gain, wide, count, why in rows]
 
 
-def _pairs(model: Model, pairs: Sequence[tuple[str, ...]], criteria: Criteria) -> list[Pair]:
+def _pairs(model: Estimator, pairs: Sequence[tuple[str, ...]], criteria: Criteria) -> list[Pair]:
     if not pairs:
         return []
     contrasts = []

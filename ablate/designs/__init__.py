@@ -4,6 +4,18 @@ from ablate.designs.base import Design, Sweep
 from ablate.designs.factorial import Factorial
 from ablate.designs.fixed import LeaveOneOut, Pairs, Singles, Strength
 from ablate.designs.forward import Forward
-from ablate.designs.question import Question, Run
+from ablate.designs.question import PlannedRun, Question, Run
 
-__all__ = ["Design", "Factorial", "Forward", "LeaveOneOut", "Pairs", "Question", "Run", "Singles", "Strength", "Sweep"]
+__all__ = [
+    "Design",
+    "Factorial",
+    "Forward",
+    "LeaveOneOut",
+    "Pairs",
+    "PlannedRun",
+    "Question",
+    "Run",
+    "Singles",
+    "Strength",
+    "Sweep",
+]

@@ -9,13 +9,13 @@ from typing import ClassVar
 import pandas as pd
 
 from ablate.analysis import BASELINE, Conclusion, arm_of, compare, conclude, group_of, parts_of, scores_of
-from ablate.designs.question import LOOKS, Question, Run
+from ablate.designs.question import LOOKS, PlannedRun, Question
 
-Rounds = Iterator[list[Run]]
+Rounds = Iterator[list[PlannedRun]]
 
 
 @dataclass
-class Search:
+class SearchState:
     """A search as it is replayed. It sees only the runs that it has asked for, so other runs cannot steer it."""
 
     question: Question
@@ -29,8 +29,8 @@ class Search:
         while self.question.seeds == "auto" and (runs := self._next_look(unclear())):
             yield runs
 
-    def _next_look(self, comparisons: Iterable[Sequence[str]]) -> list[Run]:
-        runs: list[Run] = []
+    def _next_look(self, comparisons: Iterable[Sequence[str]]) -> list[PlannedRun]:
+        runs: list[PlannedRun] = []
         for arms in comparisons:
             if not all(any(map(math.isfinite, self.scores[arm].values())) for arm in arms):
                 continue  # an arm that has only failed will go on failing
@@ -42,6 +42,9 @@ class Search:
                 self.spare_runs -= len(extra)
                 runs += extra
         return runs
+
+
+Search = SearchState  # its earlier name
 
 
 class Design(ABC):
@@ -57,10 +60,10 @@ class Design(ABC):
     def most_arms(self, candidates: Sequence[str]) -> int:
         return len(self.arms(candidates))
 
-    def rounds(self, search: Search) -> Rounds:
+    def rounds(self, search: SearchState) -> Rounds:
         yield from search.measure(self.arms(search.question.candidates), lambda: self.unclear(search))
 
-    def unclear(self, search: Search) -> list[Sequence[str]]:
+    def unclear(self, search: SearchState) -> list[Sequence[str]]:
         """The arms of each comparison that has no verdict yet."""
         analysis = compare(search.scores, search.question.criteria, self.name)
         pairs = [(pair.first, pair.second) for pair in analysis.pairs if pair.verdict == "unclear" or pair.suggestive]
@@ -76,7 +79,7 @@ class Design(ABC):
         """Seeds per arm for confirmation and longer training. Each is examined once, also with seeds="auto"."""
         return LOOKS[1] if question.seeds == "auto" else question.seeds or question.usual_seeds
 
-    def next_runs(self, question: Question, scores: pd.DataFrame) -> list[Run]:
+    def next_runs(self, question: Question, scores: pd.DataFrame) -> list[PlannedRun]:
         """The runs to train now, or none when the study is complete."""
         return self.follow(question, _lookup(scores))[0]
 
@@ -90,11 +93,13 @@ class Design(ABC):
         most = self._needed_runs(question) + extra
         return min(most, question.max_runs or most)
 
-    def follow(self, question: Question, score_of: Callable[[Run], float | None]) -> tuple[list[Run], Conclusion]:
+    def follow(
+        self, question: Question, score_of: Callable[[PlannedRun], float | None]
+    ) -> tuple[list[PlannedRun], Conclusion]:
         """Replay the design as far as there are scores: the runs that it then waits for, and its conclusion so far."""
         spare = (question.max_runs or math.inf) - self._needed_runs(question)
-        search = Search(question, self.search_seeds(question), spare)
-        waiting: list[Run] = []
+        search = SearchState(question, self.search_seeds(question), spare)
+        waiting: list[PlannedRun] = []
         for runs in self.rounds(search):
             for run in runs:
                 search.scores.setdefault(run.arm, {})
@@ -109,7 +114,7 @@ class Design(ABC):
             waiting = [run for run in self._closing_runs(question, conclusion.recipe) if score_of(run) is None]
         return waiting, conclusion
 
-    def _closing_runs(self, question: Question, recipe: str) -> list[Run]:
+    def _closing_runs(self, question: Question, recipe: str) -> list[PlannedRun]:
         confirmed = [BASELINE, recipe] if recipe != BASELINE else []
         longer = [BASELINE, *(arm_of(parts_of(arm)) for arm in question.longer)] if question.longer else []
         seeds = self.closing_seeds(question)
@@ -147,6 +152,6 @@ def refuse_alternatives(candidates: Sequence[str], design: str) -> None:
         )
 
 
-def _lookup(scores: pd.DataFrame) -> Callable[[Run], float | None]:
+def _lookup(scores: pd.DataFrame) -> Callable[[PlannedRun], float | None]:
     rows = scores.reindex(columns=["arm", "seed", "phase", "score"]).itertuples(index=False)
-    return {Run(arm, int(seed), phase): float(score) for arm, seed, phase, score in rows}.get
+    return {PlannedRun(arm, int(seed), phase): float(score) for arm, seed, phase, score in rows}.get

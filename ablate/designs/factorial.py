@@ -5,7 +5,7 @@ from itertools import combinations, count
 from math import comb
 
 from ablate.analysis import arm_of, compare
-from ablate.designs.base import Design, Search, refuse_alternatives
+from ablate.designs.base import Design, SearchState, refuse_alternatives
 from ablate.designs.question import Question
 
 ENOUGH_RESIDUALS = 5  # degrees of freedom; with fewer, one seed gives intervals too wide to use
@@ -44,7 +44,7 @@ class Factorial(Design):
         """Two arms have no residual to lean on, so they get the usual seeds even where the search had one."""
         return max(super().closing_seeds(question), question.usual_seeds)
 
-    def unclear(self, search: Search) -> list[Sequence[str]]:
+    def unclear(self, search: SearchState) -> list[Sequence[str]]:
         gains = compare(search.scores, search.question.criteria, self.name).gains
         return [list(search.scores)] if any(effect.verdict == "unclear" for effect in gains) else []
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from ablate.analysis import BASELINE, arm_of, compare, group_of
-from ablate.designs.base import Design, Rounds, Search, refuse_alternatives
+from ablate.designs.base import Design, Rounds, SearchState, refuse_alternatives
 
 
 class Singles(Design):
@@ -50,12 +50,12 @@ class LeaveOneOut(Design):
     def most_arms(self, candidates: Sequence[str]) -> int:
         return len(self.arms(candidates)) + (len(candidates) > 2)
 
-    def rounds(self, search: Search) -> Rounds:
+    def rounds(self, search: SearchState) -> Rounds:
         yield from super().rounds(search)
         gains = compare(search.scores, search.question.criteria, self.name).gains
         yield search.question.runs([arm_of(effect.arm for effect in gains if effect.verdict != "hurts")], search.seeds)
 
-    def unclear(self, search: Search) -> list[Sequence[str]]:
+    def unclear(self, search: SearchState) -> list[Sequence[str]]:
         full = set(search.question.candidates)
         gains = compare(search.scores, search.question.criteria, self.name).gains
         return [(arm_of(full), arm_of(full - {effect.arm})) for effect in gains if effect.verdict == "unclear"]

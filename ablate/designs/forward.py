@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ablate.analysis import BASELINE, arm_of, best_path, compare, gains_between, group_of, parts_of
-from ablate.designs.base import Design, Rounds, Search
+from ablate.designs.base import Design, Rounds, SearchState
 
 
 class Forward(Design):
@@ -28,7 +28,7 @@ class Forward(Design):
         sizes = sorted(groups.count(group) for group in set(groups))
         return 1 + sum(sum(sizes[stacked:]) for stacked in range(self._largest_stack(candidates)))
 
-    def rounds(self, search: Search) -> Rounds:
+    def rounds(self, search: SearchState) -> Rounds:
         yield from super().rounds(search)
         candidates = search.question.candidates
         for size in range(1, self._largest_stack(candidates)):
@@ -44,7 +44,7 @@ class Forward(Design):
         groups = len({group_of(name) for name in candidates})
         return min(groups, max(2, self.max_size or groups))
 
-    def _unclear_additions(self, search: Search, stacks: list[str], leader: str) -> list[Sequence[str]]:
+    def _unclear_additions(self, search: SearchState, stacks: list[str], leader: str) -> list[Sequence[str]]:
         criteria = search.question.criteria
         gains = gains_between(search.scores, {stack: (stack, leader) for stack in stacks}, criteria)
         unclear = [effect for effect in gains if effect.verdict == "unclear"]

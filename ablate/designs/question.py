@@ -10,12 +10,15 @@ MOST_SEEDS = 1000  # also where the confirmation's seeds start, so that no searc
 
 
 @dataclass(frozen=True)
-class Run:
+class PlannedRun:
     """`phase` is "search" (validation), "confirm" (test split, fresh seeds) or "budget" (validation, more epochs)."""
 
     arm: str
     seed: int
     phase: str = "search"
+
+
+Run = PlannedRun  # its earlier name
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class Question:
         looks = len(LOOKS) if self.seeds == "auto" else 1
         return Criteria(self.higher_is_better, self.margin, self.level, self.scale, looks)
 
-    def runs(self, arms: list[str], count: int, phase: str = "search") -> list[Run]:
+    def runs(self, arms: list[str], count: int, phase: str = "search") -> list[PlannedRun]:
         """Every design counts seeds from the same start, so designs share their runs."""
         first = self.first_seed + (MOST_SEEDS if phase == "confirm" else 0)
-        return [Run(arm, seed, phase) for seed in range(first, first + count) for arm in arms]
+        return [PlannedRun(arm, seed, phase) for seed in range(first, first + count) for arm in arms]

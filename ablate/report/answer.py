@@ -88,13 +88,17 @@ def headline_gain(found: Findings) -> str:
     return "" if found.recipe in (None, BASELINE) else "not confirmed"
 
 
+def gains_heading(found: Findings, condition: str = "") -> str:
+    study, unit = found.study, found.units.suffix.strip()
+    where = " on validation" if study.trained_here else ""
+    metric = f"{condition} {study.metric} ({'higher' if study.higher_is_better else 'lower'} is better)".lstrip()
+    return f"Gains in {metric}{where}{f', in {unit}' * bool(unit)}, {meaning(found)}"
+
+
 def verdicts(found: Findings) -> Iterator[Note]:
     if not found.learnt or not found.ranked:
         return
-    study, unit = found.study, found.units.suffix.strip()
-    where = " on validation" if study.study_command else ""
-    metric = f"{study.target} {study.metric} ({'higher' if study.higher_is_better else 'lower'} is better)"
-    yield Note(f"Gains in {metric}{where}{f', in {unit}' * bool(unit)}, {meaning(found)}:")
+    yield Note(f"{gains_heading(found, found.study.target)}:")
     for verdict in ("helps", "hurts", "no effect", "unclear"):
         effects = _with_verdict(found.ranked, verdict)
         reasons = "".join(f" No interval where {why}." for why in dict.fromkeys(e.why for e in effects) if why)

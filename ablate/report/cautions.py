@@ -1,5 +1,6 @@
 """What could mislead a reader of this study."""
 
+import json
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -34,7 +35,8 @@ def more_seeds(effect: Effect) -> str:
 
 def _unfinished(found: Findings) -> Iterator[Note]:
     if not found.study.finished:
-        yield Note("All of this may change. The same command goes on from here.", "The study is unfinished.")
+        again = "call" if found.study.from_python else "command"
+        yield Note(f"All of this may change. The same {again} goes on from here.", "The study is unfinished.")
 
 
 def _lost_runs(found: Findings) -> Iterator[Note]:
@@ -96,9 +98,9 @@ def _splits_disagree(found: Findings) -> Iterator[Note]:
 def _judged_on_clean(found: Findings) -> Iterator[Note]:
     study = found.study
     robust = [name for name in found.candidates if re.search("noise|reverb", f"{name} {study.parameters.get(name)}")]
-    if study.target == "clean" and robust and (study.study_command or found.conditions[1:]):
-        option = "target=" if study.study_command else "--target "
-        others = " or ".join(option + name for name in found.conditions[1:]) or f"a condition as the {option[:-1]}"
+    if study.target == "clean" and robust and (study.trained_here or found.conditions[1:]):
+        others = " or ".join(study.option("target", name) for name in found.conditions[1:])
+        others = others or "a condition as the target"
         yield Note(
             f"That undersells {listing(robust)} if your audio will be noisy or reverberant: then use {others}.",
             "Clean audio decided.",
@@ -148,8 +150,12 @@ def _budget(found: Findings) -> Iterator[Note]:
     if arms and not found.longer and not found.curves.empty:
         words = [arm if re.fullmatch(r"[A-Za-z][\w+:.]*", arm, re.ASCII) else f'"{arm}"' for arm in arms[:4]]
         command = found.study.rerun("longer.arms", f"[{','.join(words)}]")
-        yield Note(f"{text} This trains for longer and says whether the verdicts hold:", lead, command)
-    elif found.study.study_command and (improving or not found.longer):
+        if command:
+            yield Note(f"{text} This trains for longer and says whether the verdicts hold:", lead, command)
+        else:
+            setting = json.dumps({"longer.arms": arms[:4]}, ensure_ascii=False)
+            yield Note(f"{text} Add {setting} to the call to train for longer and see whether the verdicts hold.", lead)
+    elif found.study.trained_here and (improving or not found.longer):
         yield Note(text, lead)
 
 
@@ -197,7 +203,7 @@ def _unclear(found: Findings) -> Iterator[Note]:
 
 def _scale(found: Findings) -> Iterator[Note]:
     other = "points" if found.units.ratio else "ratio"
-    option = f"scale={other}" if found.study.study_command else f"--scale {other}"
+    option = found.study.option("scale", other)
     text = f"Gains that overlap in points can add up as ratios: {option} shows the other scale."
     if found.analysis.pairs and all(not score <= 0 for runs in found.scores().values() for score in runs.values()):
         pairs = compare(found.scores(), replace(found.criteria, scale=other, margin=None), found.design).pairs

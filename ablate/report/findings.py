@@ -16,7 +16,7 @@ from ablate.analysis import (
     Criteria,
     Effect,
     Sampling,
-    Scores,
+    ScoresByArm,
     arm_of,
     bootstrap,
     compare,
@@ -57,7 +57,7 @@ class Findings:
         self.recipe = study.conclusion.recipe if self.learnt else None
         self.units = Units.of(self.criteria, study.percent, study.runs[study.metric])
 
-    def scores(self, phase: str = "search", condition: str | None = None) -> Scores:
+    def scores(self, phase: str = "search", condition: str | None = None) -> ScoresByArm:
         return self._scores.get((phase, condition or self.study.target), {})
 
     def mean(self, arm: str, phase: str = "search", condition: str | None = None) -> float:
@@ -164,7 +164,7 @@ class Findings:
                 improving.append(name)
         return improving
 
-    def classes(self, phase: str) -> Mapping[str, Scores]:
+    def classes(self, phase: str) -> Mapping[str, ScoresByArm]:
         """Each class's F1 on the target."""
         table = self.study.per_class
         classes: dict[str, dict[str, dict[int, float]]] = {}
@@ -181,7 +181,7 @@ class Findings:
         """Changes in F1 by class and arm, with intervals that hold jointly over all of them."""
         classes = self.classes("search")
         criteria = Criteria(level=self.criteria.level, looks=self.criteria.looks * max(len(classes), 1))
-        asked: Scores = {arm: {} for arm in self.scores()}
+        asked: ScoresByArm = {arm: {} for arm in self.scores()}
         return {
             label: {effect.arm: effect for effect in compare({**asked, **scores}, criteria, self.design).gains}
             for label, scores in classes.items()

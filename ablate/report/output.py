@@ -1,21 +1,52 @@
-"""Write a report's files."""
+"""Build a report, and write its files."""
 
+import html
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from ablate import outputs
 from ablate.analysis import BASELINE
-from ablate.files import write_atomically
-from ablate.report import answer, cautions, figures
+from ablate.report import answer, cautions, figures, latex
 from ablate.report.document import Figure, as_terminal_text, render
 from ablate.report.findings import Findings
 from ablate.report.sections import sections
 from ablate.report.study import Study
 from ablate.report.table import question_of
 from ablate.report.wording import count
+
+PAGES = ("report.html", "report.md")
+FILE_NAMES = (*PAGES, *(f"{name}.svg" for name in figures.NAMES), "runs.csv", "effects.csv", "interactions.csv")
+CONFIRMATION_COLUMNS = ["condition", "arm", "baseline", "recipe", "gain", "low", "high", "verdict", "seeds"]
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    text: str
+    gain: str
+    recipe: str | None
+    files: Mapping[str, str] = field(repr=False)
+    runs: pd.DataFrame = field(repr=False)
+    effects: pd.DataFrame = field(repr=False)
+    interactions: pd.DataFrame = field(repr=False)
+    confirmation: pd.DataFrame = field(repr=False)
+    latex: str = field(repr=False)
+
+    def to_latex(self) -> str:
+        """The effects and the confirmation as tables that need only the booktabs package."""
+        return self.latex
+
+    def notebook_html(self) -> str:
+        """The page in a frame of its own, so that its styles stay out of the notebook."""
+        # In such a frame a link to a section would load the notebook's own address.
+        page = self.files["report.html"].replace("<head>", '<head>\n<base href="about:srcdoc">', 1)
+        page = page.replace('<a href="http', '<a target="_blank" href="http')
+        style = "width: 100%; height: 40rem; border: 1px solid #dde2e8; resize: vertical"
+        return f'<iframe title="ablate report" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
 
 @dataclass(frozen=True)
@@ -28,6 +59,12 @@ class Summary:
 
 def write(study: Study, folder: Path) -> Summary:
     """Write report.html, report.md with its plots, runs.csv, effects.csv and interactions.csv."""
+    report = build(study)
+    return Summary(report.text, report.gain, report.recipe, outputs.write(folder, report.files, remove=FILE_NAMES))
+
+
+def build(study: Study) -> Report:
+    """Make a study's report, and write nothing."""
     found = Findings(study.portable())
     advice, verdicts, urgent = answer.advice(found), list(answer.verdicts(found)), cautions.urgent(found)
     evidence = sections(found)
@@ -36,21 +73,37 @@ def write(study: Study, folder: Path) -> Summary:
     page = {"name": study.name, "facts": facts, "advice": advice, "verdicts": verdicts, "urgent": urgent}
     drawn = [block for section in evidence for block in section.blocks if isinstance(block, Figure)]
     runs = found.study.runs.drop(columns="link", errors="ignore")
-    files = {
-        **{name: render(name, **page, sections=evidence) for name in ("report.html", "report.md")},
-        **{f"{figure.name}.svg": render("figure.svg", figure=figure) for figure in drawn},
-        "runs.csv": _csv(runs.assign(design=found.design, looks=found.criteria.looks, question=question_of(study))),
-        "effects.csv": _csv(_by_condition(found, "effects")),
-        "interactions.csv": _csv(_by_condition(found, "interactions")),
+    tables = {
+        "runs": runs.assign(design=found.design, looks=found.criteria.looks, question=question_of(study)),
+        "effects": _by_condition(found, "effects"),
+        "interactions": _by_condition(found, "interactions"),
     }
-    for name, content in files.items():
-        write_atomically(folder / name, content)
-    for stale in {f"{name}.svg" for name in figures.NAMES} - set(files):
-        (folder / stale).unlink(missing_ok=True)
+    files = {
+        **{name: render(name, **page, sections=evidence) for name in PAGES},
+        **{f"{figure.name}.svg": render("figure.svg", figure=figure) for figure in drawn},
+        **{f"{name}.csv": _csv(table) for name, table in tables.items()},
+    }
     if found.advised and found.advised != BASELINE:
         advice = replace(advice, command=study.train_commands.get(found.advised, ""))
     text = "\n\n".join(as_terminal_text(notes) for notes in (verdicts, urgent, [advice]) if notes)
-    return Summary(text, answer.headline_gain(found), found.advised, [folder / name for name in files])
+    return Report(
+        text,
+        answer.headline_gain(found),
+        found.advised,
+        files,
+        **{name: table.reset_index(drop=True) for name, table in tables.items()},
+        confirmation=_confirmation(found),
+        latex=latex.tables(found),
+    )
+
+
+def _confirmation(found: Findings) -> pd.DataFrame:
+    rows = []
+    for condition, entry in found.confirmations.items():
+        effect = entry.effect
+        means = [found.mean(arm, "confirm", condition) for arm in (BASELINE, effect.arm)]
+        rows.append([condition, effect.arm, *means, effect.gain, effect.low, effect.high, effect.verdict, effect.seeds])
+    return pd.DataFrame(rows, columns=CONFIRMATION_COLUMNS)
 
 
 def _by_condition(found: Findings, table: str) -> pd.DataFrame:

@@ -38,12 +38,12 @@ def sections(found: Findings) -> list[Section]:
 
 def _recipe(found: Findings) -> Iterator[Block]:
     study, recipe = found.study, found.advised
-    if recipe and recipe in study.train_commands:
+    if recipe and (recipe in study.train_commands or (study.from_python and study.recipe_path)):
         helping = {effect.arm for effect in found.ranked if effect.verdict == "helps"}
         doubtful = listing(part for part in parts_of(recipe) if part not in helping)
         caveat = f" Of its parts, {doubtful} did not earn the verdict helps." if doubtful and "+" in recipe else ""
         named = f"The recipe is {'the ' * (recipe == BASELINE)}{recipe}.{caveat}"
-        if command := study.train_commands[recipe]:
+        if command := study.train_commands.get(recipe):
             yield Note(f"{named} Train with it:", command=command)
         yield Note("Or use it in your own code:" if command else f"{named} Use it in your own code:")
         load = f"recipe = Compose.load({json.dumps(study.recipe_path, ensure_ascii=False)})"
@@ -242,7 +242,8 @@ def _runs(found: Findings) -> Iterator[Block]:
         ]
         for (phase, arm), seeds in links.items()
     ]
-    linked = "; links open while ablate ui is running" if "link" in found.runs else ""
+    viewer = "the store's UI" if study.from_python else "ablate ui"
+    linked = f"; links open while {viewer} is running" if "link" in found.runs else ""
     yield Table(
         ["arm", "phase", *found.conditions, "seeds"], means, f"Each arm's mean {study.metric} and its runs{linked}"
     )
@@ -257,7 +258,9 @@ def _value(value: Any) -> str:
 
 def _method(found: Findings) -> Iterator[Block]:
     study, criteria = found.study, found.criteria
-    if study.command:
+    if study.command and study.from_python:
+        yield from (Note("", "Made with:"), Code(study.command, "python"))
+    elif study.command:
         yield Note("", "Made with:", study.command)
     if study.data:
         yield Code("\n".join(study.data), "text")

@@ -49,8 +49,23 @@ class Study:
     epochs_multiple: int = 1
     finished: bool = True
 
+    @property
+    def from_python(self) -> bool:
+        """Whether ablate trained the runs for a call that no shell command can repeat."""
+        return not self.study_command and bool(self.command or self.settings or self.recipe_path)
+
+    @property
+    def trained_here(self) -> bool:
+        return bool(self.study_command) or self.from_python
+
+    def option(self, key: str, value: str) -> str:
+        """A setting as this study's user would give it: as a word, as a keyword, or as a flag for a table of scores."""
+        return (
+            f"{key}={value}" if self.study_command else f'{key}="{value}"' if self.from_python else f"--{key} {value}"
+        )
+
     def rerun(self, key: str, value: object) -> str:
-        """The command with one setting changed; empty for scores that we did not train."""
+        """The command with one setting changed; empty where the study has no shell command."""
         if not self.study_command:
             return ""
         afresh = key == "design" or self.conclusion.design == "sweep"

@@ -11,7 +11,7 @@ from hydra.utils import instantiate
 from omegaconf import OmegaConf
 
 from ablate.analysis import parts_of
-from ablate.designs import Factorial, Forward, LeaveOneOut, Pairs, Question, Run, Singles, Strength, Sweep
+from ablate.designs import Factorial, Forward, LeaveOneOut, Pairs, PlannedRun, Question, Singles, Strength, Sweep
 
 COLUMNS = ["arm", "seed", "phase", "score"]
 GAINS = {"a": 6, "b": 3, "c": 0, "d": -3}
@@ -23,7 +23,7 @@ def follow(design, gains=GAINS, extra=None, sigma=0.1, **asked):
     while runs := design.next_runs(question, pd.DataFrame(rows, columns=COLUMNS)):
         rounds.append(runs)
         for run in runs:
-            noise = np.random.default_rng(zlib.crc32(repr(run).encode())).normal(0, sigma)
+            noise = np.random.default_rng(zlib.crc32(repr(run).removeprefix("Planned").encode())).normal(0, sigma)
             score = 80 + sum(gains[part] for part in parts_of(run.arm)) + (extra or {}).get(run.arm, 0) + noise
             rows.append((run.arm, run.seed, run.phase, score))
     assert len(rows) <= design.most_runs(question)
@@ -76,7 +76,11 @@ def test_a_failing_baseline_ends_the_study_without_a_recipe():
 
 def test_an_unfinished_search_waits_for_the_missing_runs_and_has_no_recipe():
     question, scores = Question(("a",), seeds=2), pd.DataFrame([("a", 0, "search", 90.0)], columns=COLUMNS)
-    assert set(Forward().next_runs(question, scores)) == {Run("baseline", 0), Run("baseline", 1), Run("a", 1)}
+    assert set(Forward().next_runs(question, scores)) == {
+        PlannedRun("baseline", 0),
+        PlannedRun("baseline", 1),
+        PlannedRun("a", 1),
+    }
     assert Forward().conclude(question, scores).recipe is None
 
 

@@ -25,7 +25,7 @@ def simulate(design=None, planted=PLANTED, failing=(), sigma=0.008, question=Non
     table = pd.DataFrame(columns=["arm", "seed", "phase", "score"])
     while runs := design.next_runs(question, table):
         for run in runs:
-            random = np.random.default_rng(zlib.crc32(repr(run).encode()))
+            random = np.random.default_rng(zlib.crc32(repr(run).removeprefix("Planned").encode()))
             failed = (run.arm, run.seed) in failing
             for condition, effects in planted.items():
                 gain = sum(effects.get(part, 0) for part in parts_of(run.arm))

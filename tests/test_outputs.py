@@ -1,0 +1,107 @@
+import os
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+from ablate import outputs
+from ablate.errors import OccupiedError
+
+PUBLISHED = sorted(path.parent for path in (Path(__file__).parents[1] / "results").glob("*/report.html"))
+
+
+def contents(folder):
+    return {path.name: path.read_text() for path in folder.iterdir() if path.name != outputs.LEDGER}
+
+
+def without_ledger(source, folder):
+    for path in source.glob("[!.]*"):
+        shutil.copyfile(path, folder / path.name)
+    return list(contents(folder))
+
+
+def test_our_files_are_replaced_and_removed_also_after_a_move_and_new_line_endings(tmp_path):
+    assert outputs.write(tmp_path / "a", {"x": "1\n", "y": b"2\n"}) == [tmp_path / "a/x", tmp_path / "a/y"]
+    moved = (tmp_path / "a").rename(tmp_path / "b")
+    for path in moved.iterdir():
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    outputs.write(moved, {"x": "3"}, remove=["x", "y", "z"])
+    assert contents(moved) == {"x": "3"}
+
+
+@pytest.mark.parametrize("earlier", [{}, {"recipe.yaml": "ours"}], ids=["foreign", "edited"])
+def test_a_users_file_is_neither_replaced_nor_removed(tmp_path, earlier):
+    outputs.write(tmp_path, earlier)
+    (tmp_path / "recipe.yaml").write_text("mine")
+    with pytest.raises(OccupiedError, match=r"recipe\.yaml.*move or delete it"):
+        outputs.write(tmp_path, {"first": "new", "recipe.yaml": "new"})
+    assert contents(tmp_path) == {"recipe.yaml": "mine"}
+    outputs.write(tmp_path, {"first": "new"}, remove=["recipe.yaml"])
+    assert contents(tmp_path) == {"first": "new", "recipe.yaml": "mine"}
+    with pytest.raises(OccupiedError):
+        outputs.check(tmp_path, ["recipe.yaml"])
+
+
+def test_an_empty_or_identical_file_is_no_obstacle_but_a_folder_is(tmp_path):
+    (tmp_path / "empty").touch()
+    (tmp_path / "same").write_text("2")
+    outputs.write(tmp_path, {"empty": "1", "same": "2"})
+    assert contents(tmp_path) == {"empty": "1", "same": "2"}
+    (tmp_path / "folder").mkdir()
+    for folder, name in ((tmp_path, "folder"), (tmp_path / "same/below", "x")):
+        with pytest.raises(OccupiedError):
+            outputs.check(folder, [name])
+
+
+def test_a_kill_between_two_files_does_not_block_the_next_write(tmp_path, monkeypatch):
+    def killed_at_y(path, content, write=outputs.write_atomically):
+        if path.name == "y":
+            raise KeyboardInterrupt
+        write(path, content)
+
+    outputs.write(tmp_path, {"x": "1", "y": "1"})
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(outputs, "write_atomically", killed_at_y)
+        outputs.write(tmp_path, {"x": "2", "y": "2"})
+    outputs.write(tmp_path, {"x": "3", "y": "3"})
+    assert contents(tmp_path) == {"x": "3", "y": "3"}
+
+
+@pytest.mark.parametrize("source", PUBLISHED, ids=lambda path: path.name)
+def test_a_report_without_a_ledger_can_be_rewritten_file_by_file(tmp_path, source):
+    for name in sorted(without_ledger(source, tmp_path), key=lambda name: name != "report.html"):
+        outputs.write(tmp_path, {name: "new"})
+    assert set(contents(tmp_path).values()) == {"new"}
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "later"),
+    [
+        ("recipe.yaml", "transforms:", "# tuned by hand\ntransforms:", 0),
+        ("recipe.yaml", "[0.8, 1.25]", "[0.9, 1.25]", 0),
+        ("report.md", "## Effects", "Ask Maria.\n\n## Effects", 0),
+        ("effects.csv", "condition\n", "condition,remark\n", 0),
+        ("runs.csv", "finished", "failed", 3600),
+    ],
+)
+def test_an_edit_beside_a_report_without_a_ledger_is_kept(tmp_path, name, old, new, later):
+    without_ledger(PUBLISHED[0].with_name("an4"), tmp_path)
+    path = tmp_path / name
+    path.write_text(path.read_text().replace(old, new))
+    os.utime(path, (time.time() + later,) * 2)
+    with pytest.raises(OccupiedError, match=name):
+        outputs.check(tmp_path, [name])
+
+
+def test_a_copied_recipe_does_not_become_ours_when_a_report_lands_beside_it(tmp_path):
+    shutil.copyfile(PUBLISHED[0] / "recipe.yaml", tmp_path / "recipe.yaml")
+    for _ in range(2):
+        outputs.write(tmp_path, {"report.html": (PUBLISHED[0] / "report.html").read_bytes()}, remove=["recipe.yaml"])
+    assert (tmp_path / "recipe.yaml").exists()
+
+
+def test_a_preview_page_without_a_ledger_can_be_rewritten(tmp_path):
+    shutil.copyfile(Path(outputs.__file__).parent / "preview/page.html", tmp_path / "listen.html")
+    outputs.write(tmp_path, {"listen.html": "new"})
+    assert contents(tmp_path) == {"listen.html": "new"}
