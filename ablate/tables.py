@@ -3,12 +3,15 @@
 import csv
 import io
 import json
+import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Literal
+
+from ablate.errors import InputError, MissingFileError
 
 MAX_BYTES = 2**30
 MAX_ROWS = 2_000_000
@@ -54,14 +57,14 @@ class Table:
         numbers: list[float | None] = []
         for row, cell in enumerate(cells):
             if doubtful_mark in cell and _MAYBE_THOUSANDS.fullmatch(cell):
-                raise ValueError(
+                raise InputError(
                     f"{self.where(row)}: in {column} {cell!r}, {doubtful_mark!r} could mark decimals or thousands; "
                     "write the column with decimal points and no thousands separators"
                 )
             try:
                 numbers.append(_number(cell) if cell else None)
             except ValueError:
-                raise ValueError(f"{self.where(row)}: {column} must be a plain number, not {cell!r}") from None
+                raise InputError(f"{self.where(row)}: {column} must be a plain number, not {cell!r}") from None
         return numbers
 
 
@@ -70,29 +73,29 @@ def read_table(path: str | Path, expected: Collection[str]) -> Table:
 
     The caller checks that the columns it needs are there. Titles, empty rows and repeated headers are skipped.
     """
-    path = Path(path).expanduser()
+    path = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's fails on an unknown ~name)
     text = read_text(path)
     if path.suffix.lower() in (".json", ".jsonl") or re.match(r"\s*\{", text):
         table = _read_json_lines(path, text)
     else:
         table = _read_separated(path, text, {column_name(name) for name in expected})
     if not len(table):
-        raise ValueError(f"{path} has no rows; it needs a header and a row for each item")
+        raise InputError(f"{path} has no rows; it needs a header and a row for each item")
     return table
 
 
 def read_text(path: Path) -> str:
     """The text of a table or listing that is within the limits."""
     if not path.is_file():
-        raise FileNotFoundError(f"There is no table at {path}")
+        raise MissingFileError(f"There is no table at {path}")
     if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path} is larger than {MAX_BYTES // 2**30} GiB, the limit for a table; use a part of it")
+        raise InputError(f"{path} is larger than {MAX_BYTES // 2**30} GiB, the limit for a table; use a part of it")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as CSV UTF-8, TSV or JSON Lines") from None
+        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8, TSV or JSON Lines") from None
     if text.count("\n") > MAX_ROWS + 1:
-        raise ValueError(f"{path} has more than {MAX_ROWS:,} rows, the limit for a table; use a part of it")
+        raise InputError(f"{path} has more than {MAX_ROWS:,} rows, the limit for a table; use a part of it")
     return text
 
 
@@ -112,8 +115,8 @@ def _read_json_lines(path: Path, text: str) -> Table:
             continue
         try:
             items = json.loads(content).items()
-        except (ValueError, AttributeError):
-            raise ValueError(f"{path} line {line} is not a JSON object; JSON Lines has one on each line") from None
+        except (ValueError, AttributeError, RecursionError):
+            raise InputError(f"{path} line {line} is not a JSON object; JSON Lines has one on each line") from None
         rows[line] = {column_name(key): "" if value is None else str(value).strip() for key, value in items}
     names = dict.fromkeys(name for row in rows.values() for name in row)
     return Table(path, {name: [row.get(name, "") for row in rows.values()] for name in names}, list(rows), "")
@@ -131,7 +134,7 @@ def _read_separated(path: Path, text: str, expected: set[str]) -> Table:
         starts, key=lambda start: (len(expected.intersection(start[2])), sum(map(bool, start[2])))
     )
     if repeated := [name for name in header if name in expected and header.count(name) > 1]:
-        raise ValueError(f"{path} line {header_line} has two columns named {repeated[0]}; rename or remove one")
+        raise InputError(f"{path} line {header_line} has two columns named {repeated[0]}; rename or remove one")
 
     places = {name: place for place, name in enumerate(header) if name}
     columns: dict[str, list[str]] = {name: [] for name in places}
@@ -141,7 +144,7 @@ def _read_separated(path: Path, text: str, expected: set[str]) -> Table:
             continue
         if any(cells[len(header) :]):
             fix = "no cell may hold a tab" if separator == "\t" else f"quote any cell that holds {separator!r}"
-            raise ValueError(f"{path} line {line} has {len(cells)} cells under {len(header)} column names; {fix}")
+            raise InputError(f"{path} line {line} has {len(cells)} cells under {len(header)} column names; {fix}")
         lines.append(line)
         for name, place in places.items():
             columns[name].append(cells[place] if place < len(cells) else "")
@@ -162,7 +165,7 @@ def _rows(path: Path, text: str, separator: str, *, strict: bool) -> Iterator[tu
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise ValueError(f"{path} line {line} cannot be read ({error}); check its quotation marks") from None
+        raise InputError(f"{path} line {line} cannot be read ({error}); check its quotation marks") from None
 
 
 def _unquoted(cell: str) -> str:

@@ -1,9 +1,12 @@
 """Read corpora, split them, cache their decoded audio, and make the demo corpora."""
 
 from ablate.data.cache import digest_files
+from ablate.data.clip import Clip
+from ablate.data.columns import Columns
 from ablate.data.conditions import build_conditions, condition_files, condition_warnings
-from ablate.data.corpus import Clip, Corpus, Split
+from ablate.data.corpus import Corpus, Split
 from ablate.data.demo import load_demo
+from ablate.data.kinds import Kind
 from ablate.data.public import load_an4, load_fsdd
 from ablate.data.soundscapes import load_soundscapes
 from ablate.data.sources import load_files
@@ -11,7 +14,9 @@ from ablate.data.synthesis import speech
 
 __all__ = [
     "Clip",
+    "Columns",
     "Corpus",
+    "Kind",
     "Split",
     "build_conditions",
     "condition_files",

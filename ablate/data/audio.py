@@ -11,6 +11,7 @@ import soxr
 from tqdm import tqdm
 
 from ablate.data.cache import cached_json, stamp
+from ablate.errors import InputError
 
 T = TypeVar("T")
 
@@ -32,7 +33,7 @@ def read_headers(paths: Iterable[Path]) -> dict[Path, Header]:
 
 
 def decode(path: Path, sample_rate: int, offset: float = 0.0, duration: float | None = None) -> np.ndarray:
-    """A file or a stretch of it. Raises ValueError with the reason where that is not possible."""
+    """A file or a stretch of it. Raises InputError with the reason where that is not possible."""
     try:
         with soundfile.SoundFile(path) as file:
             rate, start = file.samplerate, round(offset * file.samplerate)
@@ -41,13 +42,13 @@ def decode(path: Path, sample_rate: int, offset: float = 0.0, duration: float | 
             frames = file.frames - start if duration is None else round(duration * rate)
             audio = file.read(frames, dtype="float32", always_2d=True).mean(axis=1)
     except soundfile.LibsndfileError as error:
-        raise ValueError(f"damaged audio ({error.error_string.rstrip('.')})") from None
+        raise InputError(f"damaged audio ({error.error_string.rstrip('.')})") from None
     if not np.isfinite(audio).all():
-        raise ValueError("holds NaN or infinite samples")
+        raise InputError("holds NaN or infinite samples")
     if rate != sample_rate:
         audio = soxr.resample(audio, rate, sample_rate)
     if not len(audio):
-        raise ValueError("holds no audio")
+        raise InputError("holds no audio")
     return audio
 
 

@@ -1,7 +1,8 @@
 """The cache that parallel runs share: decoded audio, and whatever else is slow to work out from files.
 
 An entry is a folder named after what it was made from. It is built under a lock and renamed into place, so it is
-either whole or absent, and it never changes afterwards.
+either whole or absent, and it never changes afterwards. Its seal describes its files, and an entry that no longer
+fits its seal is built again.
 """
 
 import errno
@@ -12,28 +13,19 @@ import shutil
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from filelock import FileLock, Timeout
 
+from ablate.errors import ServiceError
 from ablate.files import work_folder
 
-FORMAT = 2  # raise it when the layout changes, or the audio that the same key would give
+FORMAT = 3  # raise it when the layout changes, or the audio that the same key would give
 KEEP_UNUSED_DAYS = 7
-
-
-@dataclass(frozen=True)
-class Bank:
-    """Mono float32 clips, end to end in one file."""
-
-    path: Path
-    starts: np.ndarray
-    lengths: np.ndarray
-    digests: list[str]  # of each clip's samples; "" for digital silence
-    notes: list[Any]  # what the maker stored beside each clip
+AUDIO_FILE = "audio.f32"
+_SEAL_FILE = "seal.json"
+_SPOTS, _SPOT_BYTES = 16, 4096  # how much of an audio file is read to check its seal
 
 
 def digest(value: Any) -> str:
@@ -51,40 +43,27 @@ def stamp(path: Path) -> list[Any]:
 
 
 def digest_files(paths: Iterable[str | Path]) -> list[str]:
-    """A hash of each file's content, worked out again only when a file has changed."""
+    """A hash of each file's content, worked out again only when a file has changed.
+
+    Args:
+        paths: the files.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from ablate.data import digest_files
+        >>> _ = Path("note.txt").write_text("abc")
+        >>> digest_files(["note.txt"])
+        ['ba7816bf8f01cfea414140de5dae2223']
+    """
     files = [Path(path).expanduser().absolute() for path in paths]
-
-    def digest_file(path: Path) -> str:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
-
     if not files:
         return []
-    return cached_json("digests", [stamp(path) for path in files], lambda: [digest_file(path) for path in files])
+    return cached_json("digests", [stamp(path) for path in files], lambda: [_digest_file(path) for path in files])
 
 
 def cached_json(name: str, key: Any, compute: Callable[[], Any]) -> Any:
     folder = cached_folder(name, key, lambda folder: (folder / "value.json").write_text(json.dumps(compute())))
     return json.loads((folder / "value.json").read_text())
-
-
-def cached_bank(name: str, key: Any, produce: Callable[[], Iterable[tuple[np.ndarray, Any]]]) -> Bank:
-    """The clips that `produce` yields, each with a note of plain data. One at a time is held in memory."""
-
-    def build(folder: Path) -> None:
-        index = []
-        with (folder / "audio.f32").open("wb") as file:
-            for audio, note in produce():
-                samples = audio.astype(np.float32, copy=False).tobytes()
-                file.write(samples)
-                index.append([len(audio), hashlib.sha256(samples).hexdigest()[:32] if audio.any() else "", note])
-        (folder / "index.json").write_text(json.dumps(index))
-
-    folder = cached_folder(name, key, build)
-    index = json.loads((folder / "index.json").read_text())
-    lengths = np.array([length for length, _, _ in index], dtype=np.int64)
-    digests, notes = [row[1] for row in index], [row[2] for row in index]
-    return Bank(folder / "audio.f32", lengths.cumsum() - lengths, lengths, digests, notes)
 
 
 def cached_folder(name: str, key: Any, build: Callable[[Path], object]) -> Path:
@@ -108,24 +87,47 @@ def cached_folder(name: str, key: Any, build: Callable[[Path], object]) -> Path:
         try:
             partial.mkdir()
             build(partial)
-            (partial / "sizes.json").write_text(json.dumps(_sizes(partial)))
+            (partial / _SEAL_FILE).write_text(json.dumps(_seal(partial)))
             partial.rename(entry)
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise
-            raise OSError(f"No room for the audio cache in {cache}; free some, or move it with ABLATE_HOME") from None
+            message = f"No room for the audio cache in {cache}; free some, or move it with ABLATE_HOME"
+            raise ServiceError(message) from None
         finally:
             shutil.rmtree(partial, ignore_errors=True)
     return entry
 
 
-def _sizes(folder: Path) -> dict[str, int]:
-    return {file.name: file.stat().st_size for file in folder.iterdir() if file.name != "sizes.json"}
+def discard(entry: Path) -> None:
+    """Have an entry built again when it is next asked for."""
+    (entry / _SEAL_FILE).unlink(missing_ok=True)
 
 
 def _is_whole(entry: Path) -> bool:
-    """False too for an entry that a power cut or a half-finished clean-up has damaged."""
+    """False too for an entry that a power cut, a failing disk or a half-finished clean-up has damaged."""
     try:
-        return json.loads((entry / "sizes.json").read_text()) == _sizes(entry)
+        return json.loads((entry / _SEAL_FILE).read_text()) == _seal(entry)
     except (OSError, ValueError):
         return False
+
+
+def _seal(folder: Path) -> dict[str, str]:
+    files = [file for file in folder.iterdir() if file.name != _SEAL_FILE]
+    return {file.name: _spot_check(file) if file.name == AUDIO_FILE else _digest_file(file) for file in files}
+
+
+def _digest_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def _spot_check(path: Path) -> str:
+    """A hash of a large file's size, its modification time and a few stretches. `Bank.verify` checks the rest."""
+    status = path.stat()
+    hashed = hashlib.sha256(f"{status.st_size} {status.st_mtime_ns}".encode())
+    with path.open("rb") as file:
+        for spot in range(_SPOTS):
+            file.seek(max(status.st_size - _SPOT_BYTES, 0) * spot // (_SPOTS - 1))
+            hashed.update(file.read(_SPOT_BYTES))
+    return hashed.hexdigest()[:32]

@@ -8,13 +8,18 @@ from typing import Any
 import numpy as np
 
 from ablate.augment import Noise, Reverb, Transform
+from ablate.augment.parameters import one_of
 from ablate.data.audio import progress
-from ablate.data.cache import cached_bank, digest_files
-from ablate.data.corpus import SPLITS, Corpus, Split, sharing_warnings, some
+from ablate.data.bank import cached_bank
+from ablate.data.cache import digest_files
+from ablate.data.checks import check_flag, naming, some
+from ablate.data.corpus import SPLITS, Corpus, Split, sharing_warnings
+from ablate.data.kinds import Kind, as_kind
 from ablate.data.loading import check, decode_all
-from ablate.data.sources import read_source
+from ablate.data.sources import list_files, read_source
 from ablate.data.splitting import divide
 from ablate.data.surroundings import builtin_noises, builtin_rooms
+from ablate.errors import InputError
 
 Spec = Mapping[str, Any]
 
@@ -24,18 +29,46 @@ _DEFAULT_SNR_DB = [5, 15]
 
 
 def build_conditions(corpus: Corpus, specs: Mapping[str, Spec | None], split: str, *, kind: str) -> dict[str, Split]:
-    """The clips to score for a split: `clean`, then one condition for each spec that is not None."""
+    """The clips to score for a held-out split: `clean`, then one condition for each spec that is not None.
+
+    Args:
+        corpus: gives the clean clips.
+        specs: by name, either `noise`, `snr_db` and `rir` to corrupt those clips, or the `path` of real recordings.
+        split: `valid` or `test`.
+        kind: the kind of label to read from real recordings.
+
+    Example:
+        >>> import soundfile
+        >>> from ablate.data import build_conditions, load_demo, speech
+        >>> soundfile.write("talk.wav", speech(1, 8000), 8000)
+        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
+        >>> build_conditions(corpus, {"cafe": {"noise": "talk.wav", "snr_db": 10}}, "valid", kind="label")
+        {'clean': Split(4 clips at 8000 Hz), 'cafe': Split(4 clips at 8000 Hz)}
+    """
+    one_of("split", split, SPLITS)
     conditions = {"clean": corpus.splits[split]}
     for name, spec in _checked(specs).items():
         if "path" in spec:
-            conditions[name] = _recordings(name, spec, corpus, split, kind)
+            conditions[name] = _recordings(name, spec, corpus, split, as_kind(kind))
         else:
             conditions[name] = _corrupted(name, spec, corpus, split)
     return conditions
 
 
 def condition_warnings(corpus: Corpus, name: str, valid: Split, test: Split) -> list[str]:
-    """Speakers or groups that a condition's recordings share with training, or its two halves with each other."""
+    """Speakers or groups that a condition's recordings share with training, or its two halves with each other.
+
+    Args:
+        corpus: gives the training split.
+        name: the condition's name.
+        valid, test: the condition's two halves, from `build_conditions`.
+
+    Example:
+        >>> from ablate.data import condition_warnings, load_demo
+        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
+        >>> condition_warnings(corpus, "field", corpus.splits["train"], corpus.splits["test"])
+        ['conditions.field: The train and valid splits share 4 speakers ...']
+    """
     if valid.clips == corpus.splits["valid"].clips:
         return []
     shared = sharing_warnings({"train": corpus.splits["train"], "valid": valid, "test": test})
@@ -43,15 +76,26 @@ def condition_warnings(corpus: Corpus, name: str, valid: Split, test: Split) -> 
 
 
 def condition_files(specs: Mapping[str, Spec | None]) -> list[Path]:
-    """The user's files that the conditions are made from: noises, rooms and recordings."""
+    """The user's files that the conditions are made from: noises, rooms and recordings.
+
+    Args:
+        specs: as for `build_conditions`.
+
+    Example:
+        >>> import soundfile
+        >>> from ablate.data import condition_files, speech
+        >>> soundfile.write("talk.wav", speech(1, 8000), 8000)
+        >>> [file.name for file in condition_files({"cafe": {"noise": "talk.wav", "rir": "builtin"}})]
+        ['talk.wav']
+    """
     files = []
-    for spec in _checked(specs).values():
+    for name, spec in _checked(specs).items():
         for key, transform in (("noise", Noise), ("rir", Reverb)):
             if spec.get(key, "builtin") != "builtin":
-                files += transform(source=spec[key]).source_files()
+                with naming(f"conditions.{name}.{key}"):
+                    files += transform(source=spec[key]).source_files()
         if "path" in spec:
-            entries = read_source(spec["path"], None, spec.get("columns"), spec.get("audio_root"))
-            files += [file for file in dict.fromkeys(entry.path for entry in entries) if file.is_file()]
+            files += list_files(spec["path"], spec.get("columns"), spec.get("audio_root"), f"conditions.{name}")
     return files
 
 
@@ -61,16 +105,19 @@ def _checked(specs: Mapping[str, Spec | None]) -> dict[str, Spec]:
         if given is None:
             continue
         if name == "clean":
-            raise ValueError("conditions.clean is always the untouched audio; give your condition another name")
+            raise InputError("conditions.clean is always the untouched audio; give your condition another name")
         spec = {key: value for key, value in given.items() if value is not None} if isinstance(given, Mapping) else {}
         if extra := set(spec) - (_RECORDING_KEYS if "path" in spec else _CORRUPTION_KEYS):
-            raise ValueError(
+            raise InputError(
                 f"conditions.{name} cannot take {some(extra)}: a condition has either noise, snr_db and rir, "
                 "or path with columns, audio_root, speaker_pattern and skip_bad"
             )
         if not {"noise", "rir", "path"} & set(spec) or ("snr_db" in spec and "noise" not in spec):
             wanted = "noise" if "snr_db" in spec else "noise, rir or path"
-            raise ValueError(f"conditions.{name} needs {wanted}, as in conditions.{name}.noise=FOLDER")
+            raise InputError(f"conditions.{name} needs {wanted}, as in conditions.{name}.noise=FOLDER")
+        check_flag(f"conditions.{name}.skip_bad", spec.get("skip_bad", False))
+        with naming(f"conditions.{name}.snr_db"):
+            Noise(snr_db=spec.get("snr_db", _DEFAULT_SNR_DB))
         checked[name] = spec
     return checked
 
@@ -79,10 +126,13 @@ def _corrupted(name: str, spec: Spec, corpus: Corpus, split: str) -> Split:
     clean, rate, seed = corpus.splits[split], corpus.sample_rate, SPLITS.index(split)
     transforms: list[Transform] = []
     if "rir" in spec:
-        transforms.append(Reverb(source=builtin_rooms(rate) if spec["rir"] == "builtin" else spec["rir"], seed=seed))
+        source = builtin_rooms(rate) if spec["rir"] == "builtin" else spec["rir"]
+        with naming(f"conditions.{name}.rir"):
+            transforms.append(Reverb(source=source, seed=seed))
     if "noise" in spec:
         source = builtin_noises(rate) if spec["noise"] == "builtin" else spec["noise"]
-        transforms.append(Noise(snr_db=spec.get("snr_db", _DEFAULT_SNR_DB), source=source, seed=seed))
+        with naming(f"conditions.{name}.noise"):
+            transforms.append(Noise(snr_db=spec.get("snr_db", _DEFAULT_SNR_DB), source=source, seed=seed))
 
     def produce() -> Iterator[tuple[np.ndarray, None]]:
         for row in progress(range(len(clean)), "Making a condition"):
@@ -93,32 +143,33 @@ def _corrupted(name: str, spec: Spec, corpus: Corpus, split: str) -> Split:
 
     sources = digest_files(file for transform in transforms for file in transform.source_files())
     if set(sources) & set(digest_files(corpus.backgrounds)):
-        raise ValueError(f"conditions.{name}.noise has a recording of data.background; give each its own files")
+        raise InputError(f"conditions.{name}.noise has a recording of data.background; give each its own files")
     bank = cached_bank("condition", [clean.fingerprint, sources, spec, seed], produce)
     return replace(Split.from_bank(bank, dict(enumerate(clean.clips)), rate, clean.kind), classes=clean.classes)
 
 
-def _recordings(name: str, spec: Spec, corpus: Corpus, split: str, kind: str) -> Split:
+def _recordings(name: str, spec: Spec, corpus: Corpus, split: str, kind: Kind) -> Split:
     """One half of the recordings chooses the recipe, and the other half, from other groups, confirms it."""
-    clean, skip_bad = corpus.splits[split], bool(spec.get("skip_bad"))
+    clean, skip_bad = corpus.splits[split], spec.get("skip_bad", False)
     key = f"conditions.{name}"
-    entries = read_source(spec["path"], kind, spec.get("columns"), spec.get("audio_root"), spec.get("speaker_pattern"))
+    columns, audio_root, pattern = (spec.get(setting) for setting in ("columns", "audio_root", "speaker_pattern"))
+    entries = read_source(spec["path"], kind, columns, audio_root, pattern, key)
     entries, headers, problems = check(entries, kind, clean.fit, skip_bad, key)
     bank, _ = decode_all(entries, headers, corpus.sample_rate, problems, skip_bad, key)
 
-    labels = {label for entry in entries for label in entry.clip.classes(kind)}
-    if kind != "speaker" and (unknown := labels - set(corpus.classes)):
-        raise ValueError(f"{key} has labels that the corpus lacks ({some(unknown)}); it has {some(corpus.classes)}")
+    labels = {label for entry in entries for label in kind.classes(entry.clip)}
+    if kind.shares_classes and (unknown := labels - set(corpus.classes)):
+        raise InputError(f"{key} has labels that the corpus lacks ({some(unknown)}); it has {some(corpus.classes)}")
     known = {content: part for part in SPLITS[::-1] for content in corpus.splits[part].digests if content}
     rows: dict[str, int] = {}  # a copy could land in the other half, so only the first is kept
     for row, content in enumerate(bank.digests):
         if known.get(content) == "train":
-            raise ValueError(f"{key} holds audio that is also in the train split: {entries[row]}; remove it from one")
+            raise InputError(f"{key} holds audio that is also in the train split: {entries[row]}; remove it from one")
         if bank.lengths[row]:
             rows.setdefault(content or str(row), row)
 
     halves = divide([entries[row].clip for row in rows.values()], {"valid": 0.5, "test": 0.5}, kind, seed=0)
     if len(set(halves)) < 2:
-        raise ValueError(f"{key} has too few recordings to halve; it needs two or more of a class")
+        raise InputError(f"{key} has too few recordings to halve; it needs two or more of a class")
     clips = {row: entries[row].clip for row, half in zip(rows.values(), halves, strict=True) if half == split}
     return replace(Split.from_bank(bank, clips, corpus.sample_rate, kind, clean.fit), classes=clean.classes)

@@ -10,68 +10,52 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ablate.augment import Batch, Event
-from ablate.data.cache import Bank, digest
+from ablate.augment import Batch
+from ablate.data.bank import Bank
+from ablate.data.cache import digest
+from ablate.data.checks import some
+from ablate.data.clip import Clip, Fit
+from ablate.data.kinds import Kind, as_kind
 
 SPLITS = ("train", "valid", "test")
 
 
-@dataclass(frozen=True)
-class Clip:
-    name: str
-    label: str | None = None
-    text: str | None = None
-    events: tuple[Event, ...] | None = None
-    speaker: str | None = None
-    group: str | None = None  # clips that must not be parted: a speaker's, or those cut from one recording
-
-    def classes(self, kind: str) -> list[str]:
-        """The classes that this clip is an example of, for a kind of task."""
-        if kind == "events":
-            return [event.label for event in self.events or ()]
-        name = {"label": self.label, "speaker": self.speaker}.get(kind)
-        return [] if name is None else [name]
-
-
-@dataclass(frozen=True)
-class Fit:
-    """Cut clips to `seconds`. Shorter ones are left alone (crop), filled with silence (pad) or looped (repeat)."""
-
-    seconds: float | None = None
-    mode: str = "pad"
-
-    def lengths(self, lengths: np.ndarray, sample_rate: int) -> np.ndarray:
-        if self.seconds is None:
-            return lengths
-        wanted = max(1, round(self.seconds * sample_rate))
-        return np.minimum(lengths, wanted) if self.mode == "crop" else np.full_like(lengths, wanted)
-
-    def clip(self, clip: Clip, seconds: float) -> Clip:
-        """The clip with its events where they lie after fitting."""
-        if not clip.events:
-            return clip
-        end = self.seconds or seconds
-        starts = np.arange(0, end, seconds).tolist() if self.mode == "repeat" else [0.0]
-        events = [
-            replace(event, onset=start + event.onset, offset=min(start + event.offset, start + seconds, end))
-            for start in starts
-            for event in clip.events
-            if start + event.onset < min(start + seconds, end)
-        ]
-        return replace(clip, events=tuple(events))
-
-
 @dataclass(frozen=True, eq=False)
 class Split:
+    """Labelled clips whose audio stays on disk until a batch needs it. Loaders make these.
+
+    Args:
+        clips: each clip's name and labels.
+        sample_rate: of all the audio, in Hz.
+        lengths: each clip's samples, after fitting.
+        kind: the kind of label that batches carry.
+        classes: the names of the columns of a batch's `labels`.
+        fit: how clips are cut, padded or looped to one length.
+        digests: a hash of each clip's samples.
+        path: the file of float32 samples.
+        spans: (clips, 2): where each clip starts and ends in that file.
+        bank: the cache's record of that file, against which the audio is checked.
+
+    Example:
+        >>> from ablate.data import load_demo
+        >>> split = load_demo(kind="label", train_clips=10, held_out_clips=4).splits["train"]
+        >>> split, split.clips[0].label, split.batch([0, 1, 2], epoch=0).labels.shape
+        (Split(10 clips at 8000 Hz), 'mina', torch.Size([3, 10]))
+    """
+
     clips: Sequence[Clip]
     sample_rate: int
-    lengths: np.ndarray  # in samples, after fitting
-    kind: str
+    lengths: np.ndarray
+    kind: Kind
     classes: tuple[str, ...]
     fit: Fit
     digests: Sequence[str]
     path: Path
-    spans: np.ndarray  # (clips, 2): where each clip starts and ends in the file at `path`
+    spans: np.ndarray
+    bank: Bank | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", as_kind(self.kind))
 
     @classmethod
     def from_bank(
@@ -84,12 +68,13 @@ class Split:
             clips=[fit.clip(clips[row], int(bank.lengths[row]) / sample_rate) for row in rows],
             sample_rate=sample_rate,
             lengths=fit.lengths(lengths, sample_rate),
-            kind=kind,
+            kind=as_kind(kind),
             classes=(),
             fit=fit,
             digests=[bank.digests[row] for row in rows],
             path=bank.path,
             spans=np.stack([starts, starts + lengths], axis=1),
+            bank=bank,
         )
 
     def __len__(self) -> int:
@@ -104,7 +89,10 @@ class Split:
             (clip.label, clip.text, clip.speaker, clip.group, [(e.label, e.onset, e.offset) for e in clip.events or ()])
             for clip in self.clips
         ]
-        return digest([self.sample_rate, self.digests, self.lengths.tolist(), self.fit.mode == "repeat", labels])
+        parts = [self.sample_rate, self.digests, self.lengths.tolist(), self.fit.mode == "repeat", labels]
+        if any(clip.value is not None for clip in self.clips):
+            parts.append([clip.value for clip in self.clips])
+        return digest(parts)
 
     def audio(self, index: int) -> np.ndarray:
         return self._read([index])[0]
@@ -112,28 +100,22 @@ class Split:
     def batch(self, indices: Iterable[int], epoch: int = 0, *, audio: bool = True) -> Batch:
         """Without `audio` the clips are empty, for a caller that has their features and needs only the labels."""
         ids = [int(index) for index in indices]
-        clips = [self.clips[index] for index in ids]
-        labels = None
-        if self.classes and self.kind != "events":
-            labels = torch.zeros(len(ids), len(self.classes))
-            labels[range(len(ids)), self._class_numbers[ids]] = 1
         return Batch(
             torch.from_numpy(self._read(ids)) if audio else torch.empty(len(ids), 0),
             sample_rate=self.sample_rate,
             lengths=torch.from_numpy(self.lengths[ids] * audio),
-            labels=labels,
-            transcripts=[clip.text or "" for clip in clips] if self.kind == "text" else None,
-            events=[list(clip.events or ()) for clip in clips] if self.kind == "events" else None,
             ids=ids,
             epoch=epoch,
+            **self.kind.targets([self.clips[index] for index in ids], self._class_numbers),
         )
 
     @cached_property
-    def _class_numbers(self) -> np.ndarray:
-        numbers = {name: number for number, name in enumerate(self.classes)}
-        return np.array([numbers[clip.classes(self.kind)[0]] for clip in self.clips])
+    def _class_numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.classes)}
 
     def _read(self, indices: list[int]) -> np.ndarray:
+        if self.bank:
+            self.bank.verify(self.spans[indices, 0])
         # Mapped anew for each batch: a lasting map would keep every page that it has touched in the process's memory.
         stored = np.asarray(np.memmap(str(self.path), dtype=np.float32, mode="r"))
         lengths = self.lengths[indices]
@@ -148,15 +130,35 @@ class Split:
 
 @dataclass(frozen=True)
 class Corpus:
+    """The three splits of a data set, as a loader returns them.
+
+    Args:
+        name: what reports call it.
+        sample_rate: of all the audio, in Hz.
+        classes: the labels, the event labels or the training speakers; empty for a kind that has no classes.
+        splits: `train`, `valid` and `test`.
+        fingerprint: a hash of the audio and its labels, which does not depend on where the files lie.
+        synthetic: whether the audio is made up.
+        summary: a line on the corpus, and one on each split.
+        warnings: what may make its scores mislead.
+        backgrounds: recordings mixed into the clips, which no noise may be drawn from as well.
+
+    Example:
+        >>> from ablate.data import load_demo
+        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
+        >>> corpus.summary[0], len(corpus.classes), list(corpus.splits)
+        ('demo: synthetic audio at 8 kHz', 10, ['train', 'valid', 'test'])
+    """
+
     name: str
     sample_rate: int
-    classes: tuple[str, ...]  # labels, event labels or training speakers; empty for text
+    classes: tuple[str, ...]
     splits: Mapping[str, Split]
     fingerprint: str
     synthetic: bool
     summary: list[str]
     warnings: list[str]
-    backgrounds: tuple[Path, ...] = ()  # recordings mixed into the clips, which no noise may be drawn from as well
+    backgrounds: tuple[Path, ...] = ()
 
 
 def make_corpus(
@@ -164,10 +166,11 @@ def make_corpus(
 ) -> Corpus:
     """Give the splits their classes, and describe them."""
     kind, sample_rate = splits["train"].kind, splits["train"].sample_rate
-    present = {part: {name for clip in splits[part].clips for name in clip.classes(kind)} for part in SPLITS}
-    labelled = ["train"] if kind == "speaker" else SPLITS
+    present = {part: {name for clip in splits[part].clips for name in kind.classes(clip)} for part in SPLITS}
+    labelled = SPLITS if kind.shares_classes else ["train"]
     classes = tuple(sorted(set().union(*(present[part] for part in labelled))))
-    _check_classes(present, kind)
+    for part in SPLITS:
+        kind.check_classes(part, present[part], present["train"])
     splits = {part: replace(splits[part], classes=classes if part in labelled else ()) for part in SPLITS}
     return Corpus(
         name=name,
@@ -184,27 +187,9 @@ def make_corpus(
             *warnings,
             *sharing_warnings(splits),
             *_case_warnings(splits, present),
-            *([] if kind == "speaker" else _class_warnings(present)),
+            *(_class_warnings(present) if kind.shares_classes else []),
         ],
     )
-
-
-def some(names: Iterable[str], most: int = 5) -> str:
-    """Names for a message: the first few, and how many more there are."""
-    ordered = sorted(names)
-    return ", ".join(ordered[:most]) + (f" and {len(ordered) - most} more" if len(ordered) > most else "")
-
-
-def _check_classes(present: Mapping[str, set[str]], kind: str) -> None:
-    for part, names in present.items():
-        if kind == "speaker" and len(names) < 2:
-            raise ValueError(f"The {part} split has one speaker ({some(names)}); each split needs two or more")
-        if kind == "events" and not names:
-            raise ValueError(f"The {part} split holds no events; each split needs clips with labelled events")
-        if kind == "label" and part == "train" and len(names) < 2:
-            raise ValueError(f"The train split has one class ({some(names)}); a classifier needs two or more")
-        if kind in ("label", "events") and not names & present["train"]:
-            raise ValueError(f"No class of the {part} split ({some(names)}) is in the train split; check the labels")
 
 
 def _describe(split: Split, classes: int) -> str:
@@ -212,7 +197,7 @@ def _describe(split: Split, classes: int) -> str:
     speakers = {clip.speaker for clip in split.clips} - {None}
     groups = {clip.group for clip in split.clips} - {None}
     parts = [_count(len(split), "clip", "clips"), f"{hours:.2f} hours" if hours >= 0.1 else f"{hours:.2g} hours"]
-    if split.kind in ("label", "events"):
+    if split.classes and split.kind.shares_classes:
         parts.append(_count(classes, "class", "classes"))
     if speakers:
         parts.append(_count(len(speakers), "speaker", "speakers"))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ablate.data.corpus import Clip
+from ablate.data.clip import Clip
 
 SPLIT_NAMES = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -25,11 +25,3 @@ class Entry:
 
     def __str__(self) -> str:
         return f"{self.where}: {self.path}" if self.where else str(self.path)
-
-
-def user_path(path: str | Path) -> Path:
-    """A path as the user typed it, which must exist."""
-    found = Path(str(path)).expanduser().absolute()
-    if not found.exists():
-        raise FileNotFoundError(f"There is no file or folder at {found}")
-    return found

@@ -2,9 +2,13 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
-from ablate.data.corpus import Clip, some
+from ablate.data.checks import some
+from ablate.data.clip import Clip
 from ablate.data.entries import Entry
+from ablate.data.kinds import Kind
+from ablate.errors import InputError
 
 # Formats that libsndfile cannot read count as audio too, so that they are reported and not silently left out.
 _AUDIO_SUFFIXES = {
@@ -14,21 +18,19 @@ _AUDIO_SUFFIXES = {
 _NOT_CLIPS = {"__MACOSX", "lost+found", "_background_noise_"}  # the last is part of Speech Commands
 
 
-def read_folder(folder: Path, kind: str | None) -> list[Entry]:
-    if kind in ("text", "events"):
-        needed = "transcripts" if kind == "text" else "event times"
-        raise ValueError(f"{folder} is a folder of audio, which gives no {needed}; list them in a manifest")
+def read_folder(folder: Path, kind: Kind) -> list[Entry]:
+    if not kind.subfolder_for_each:
+        raise InputError(f"{folder} is a folder of audio, which gives no {kind.plural}; list them in a manifest")
     entries = []
     for path in audio_files(folder):
         name = path.relative_to(folder)
         owner = name.parts[0] if len(name.parts) > 1 else None
-        clip = Clip(name.as_posix(), speaker=owner) if kind == "speaker" else Clip(name.as_posix(), label=owner)
+        labels: dict[str, Any] = {kind.field: owner}
+        clip = Clip(name.as_posix(), **labels)
         entries.append(Entry(clip, path, problem="" if owner else "lies outside the subfolders that name the clips"))
     if all(entry.problem for entry in entries):
         found = f"has audio ({some(entry.clip.name for entry in entries)}) but no" if entries else "has no audio in"
-        raise ValueError(
-            f"{folder} {found} subfolders; make one for each {'speaker' if kind == 'speaker' else 'class'}"
-        )
+        raise InputError(f"{folder} {found} subfolders; make one for each {kind.subfolder_for_each}")
     return entries
 
 

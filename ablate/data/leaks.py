@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ablate.data.cache import Bank
+from ablate.data.bank import Bank
 from ablate.data.corpus import SPLITS
 from ablate.data.entries import Entry
+from ablate.errors import InputError
 
 _HARMLESS_OVERLAP = 0.25  # of the shorter segment: talkers interrupt each other, and segments are cut with margins
 
@@ -26,7 +27,7 @@ def held_out_copies(entries: Sequence[Entry], parts: Sequence[str], bank: Bank, 
     if leaks:
         example, *others = leaks.values()
         more = f", and {len(others):,} more such pairs" if others else ""
-        raise ValueError(f"The same audio is in two splits: {example}{more}; keep each clip in one split")
+        raise InputError(f"The same audio is in two splits: {example}{more}; keep each clip in one split")
     return copies
 
 

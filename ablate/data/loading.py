@@ -3,17 +3,22 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ablate.data.audio import Header, decode, progress, read_headers
-from ablate.data.cache import Bank, cached_bank
-from ablate.data.corpus import SPLITS, Clip, Corpus, Fit, Split, make_corpus, some
+from ablate.data.bank import Bank, cached_bank
+from ablate.data.checks import check_flag, check_number, some
+from ablate.data.clip import Clip, Fit
+from ablate.data.corpus import SPLITS, Corpus, Split, make_corpus
 from ablate.data.entries import Entry
+from ablate.data.kinds import Kind
 from ablate.data.leaks import held_out_copies
 from ablate.data.splitting import divide, subset
+from ablate.errors import InputError, InputTypeError
 from ablate.files import work_folder, write_atomically
 
 MAX_CLIP_SECONDS = 600
@@ -45,17 +50,18 @@ class Options:
         check_number("data.test_share", self.test_share, 0.001, 0.45)
         check_number("data.seed", self.seed, 0, 2**32, whole=True)
         if self.fit not in ("crop", "pad", "repeat"):
-            raise ValueError(f"data.fit must be crop, pad or repeat, not {self.fit!r}")
-        if not isinstance(self.skip_bad, bool):
-            raise ValueError(f"data.skip_bad must be true or false, not {self.skip_bad!r}")
+            raise InputError(f"data.fit must be crop, pad or repeat, not {self.fit!r}")
+        check_flag("data.skip_bad", self.skip_bad)
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Options":
+        """From the keywords that a loader had no use for itself."""
+        if unknown := set(options) - {field.name for field in fields(cls)}:
+            raise InputTypeError(f"data.{min(unknown)} is not a setting of this data; --cfg job shows those that are")
+        return cls(**options)
 
 
-def check_number(key: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
-    if isinstance(value, bool) or not isinstance(value, int if whole else (int, float)) or not low <= value <= high:
-        raise ValueError(f"{key} must be a {'whole ' if whole else ''}number from {low:,} to {high:,}, not {value!r}")
-
-
-def load(name: str, entries: Sequence[Entry], kind: str, options: Options) -> Corpus:
+def load(name: str, entries: Sequence[Entry], kind: Kind, options: Options) -> Corpus:
     """Entries keep the split that they were given. A split that none was given is taken from the training clips."""
     fit = Fit(options.duration, options.fit)
     entries, headers, problems = check(entries, kind, fit, options.skip_bad)
@@ -87,17 +93,16 @@ def load(name: str, entries: Sequence[Entry], kind: str, options: Options) -> Co
             clips[part][row] = entry.clip
     if empty := [part for part in SPLITS if not clips[part]]:
         fix = "raise data.max_hours" if options.max_hours else "each class needs three or more different clips"
-        raise ValueError(f"{name} leaves no clips for the {empty[0]} split; {fix}")
+        raise InputError(f"{name} leaves no clips for the {empty[0]} split; {fix}")
     splits = {part: Split.from_bank(bank, clips[part], sample_rate, kind, fit) for part in SPLITS}
     return make_corpus(name, splits, warnings=warnings)
 
 
 def check(
-    entries: Sequence[Entry], kind: str, fit: Fit, skip_bad: bool, key: str = "data"
+    entries: Sequence[Entry], kind: Kind, fit: Fit, skip_bad: bool, key: str = "data"
 ) -> tuple[list[Entry], dict[Path, Header], list[str]]:
     """The entries that look usable, with their groups; their files' headers; and what is wrong with the rest."""
-    if kind == "text" and fit.seconds and fit.mode == "repeat":
-        raise ValueError("data.fit=repeat would make clips say more than their transcripts; use pad")
+    kind.check_fit(fit)
     headers = read_headers(entry.path for entry in entries)
     uses = Counter(entry.path for entry in entries)
     root = os.path.commonpath([path.parent for path in uses])
@@ -109,13 +114,12 @@ def check(
         if not problem and seconds > MAX_CLIP_SECONDS:
             over_limit = True
             problem = f"{seconds:,.0f} s is past the limit of {MAX_CLIP_SECONDS} s; list segments of it in a manifest"
-        elif not problem and kind == "text" and fit.seconds and seconds > fit.seconds:
-            problem = f"cutting its {seconds:.2f} s to data.duration would lose words of its transcript"
+        problem = problem or kind.fit_problem(fit, seconds)
         if problem:
             problems.append(f"{entry}: {problem}")
         else:
             recording = entry.path.relative_to(root).as_posix() if uses[entry.path] > 1 else None
-            group = entry.clip.speaker if kind == "speaker" else entry.clip.group or entry.clip.speaker or recording
+            group = kind.group(entry.clip) or recording
             usable.append(replace(entry, clip=replace(entry.clip, group=group)))
     # Other problems wait for decoding, which can find more, so that the user gets one complete list.
     if (len(usable) < len(SPLITS) and problems) or (over_limit and not skip_bad):
@@ -148,7 +152,7 @@ def decode_all(
     return bank, problems
 
 
-def _unusable(problems: list[str], key: str, *, can_skip: bool) -> ValueError:
+def _unusable(problems: list[str], key: str, *, can_skip: bool) -> InputError:
     fix = f"mend them, or leave them out with {key}.skip_bad=true" if can_skip else "too few are left to go on"
     if not can_skip and problems[0].endswith("not found"):
         fix = f"check the paths, or say where they start with {key}.audio_root"
@@ -157,7 +161,7 @@ def _unusable(problems: list[str], key: str, *, can_skip: bool) -> ValueError:
         listing = work_folder("logs") / "unusable-clips.txt"
         write_atomically(listing, "\n".join(problems) + "\n")
         lines.append(f"and {len(problems) - _LISTED_PROBLEMS:,} more, all listed in {listing}")
-    return ValueError("\n  ".join(lines))
+    return InputError("\n  ".join(lines))
 
 
 def _seconds(entry: Entry, header: Header) -> float:
@@ -165,8 +169,8 @@ def _seconds(entry: Entry, header: Header) -> float:
     return rest if entry.duration is None else min(entry.duration, rest)
 
 
-def _missing_label(clip: Clip, kind: str) -> str:
-    return f"has no {kind}" if getattr(clip, kind) is None else ""
+def _missing_label(clip: Clip, kind: Kind) -> str:
+    return f"has no {kind}" if getattr(clip, kind.field) is None else ""
 
 
 def _bad_times(entry: Entry, header: Header) -> str:
@@ -179,11 +183,11 @@ def _bad_times(entry: Entry, header: Header) -> str:
     return ""
 
 
-def _assign(entries: Sequence[Entry], kind: str, options: Options) -> list[str]:
+def _assign(entries: Sequence[Entry], kind: Kind, options: Options) -> list[str]:
     parts = [entry.split or "train" for entry in entries]
     pool = [row for row, part in enumerate(parts) if part == "train"]
     if not pool:
-        raise ValueError("No clip is in the train split; name the training clips with data.train or a split column")
+        raise InputError("No clip is in the train split; name the training clips with data.train or a split column")
     wanted = {"valid": options.valid_share, "test": options.test_share}
     if shares := {part: share for part, share in wanted.items() if part not in parts}:
         shares = {"train": 1 - sum(shares.values()), **shares}
@@ -195,7 +199,7 @@ def _assign(entries: Sequence[Entry], kind: str, options: Options) -> list[str]:
 
 
 def _subset(
-    entries: Sequence[Entry], parts: list[str], seconds: list[float], share: float, kind: str, seed: int
+    entries: Sequence[Entry], parts: list[str], seconds: list[float], share: float, kind: Kind, seed: int
 ) -> list[int]:
     """The same share of every split."""
     kept = []

@@ -1,63 +1,38 @@
 """A table with a row for each clip or event: NeMo, Common Voice, ESC-50, UrbanSound8K, DESED, or the user's own."""
 
 import os
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from ablate.augment import Event
-from ablate.data.corpus import Clip
+from ablate.data.clip import Clip
+from ablate.data.columns import USUAL_COLUMNS, Columns
 from ablate.data.entries import SPLIT_NAMES, Entry
-from ablate.tables import Table, column_name, read_table
-
-# The names that each field usually goes by. The first that a table has is used.
-USUAL_COLUMNS = {
-    "path": ["path", "audio_filepath", "filename", "slice_file_name", "file_name", "filepath", "file_path", "file"],
-    "label": ["label", "category", "event_label", "class"],
-    "text": ["text", "sentence", "transcript", "transcription"],
-    "speaker": ["speaker", "client_id", "speaker_id"],
-    "group": ["group", "freesound_id", "src_file", "fsid"],
-    "onset": ["onset"],
-    "offset": ["offset"],
-    "duration": ["duration"],
-    "split": ["split"],
-    "fold": ["fold"],
-}
+from ablate.data.kinds import Kind
+from ablate.errors import InputError
 
 
 def read_manifest(
-    path: Path, kind: str | None, columns: Mapping[str, str | None], audio_root: Path | None
+    path: Path, kind: Kind, given: Mapping[str, str | None], audio_root: Path | None, key: str
 ) -> list[Entry]:
-    if unknown := set(columns) - set(USUAL_COLUMNS):
-        raise ValueError(f"columns.{unknown.pop()} is not a field; the fields are {', '.join(USUAL_COLUMNS)}")
-    mapped = {field: column_name(str(name)) for field, name in columns.items() if name is not None}
-    table = read_table(path, [*mapped.values(), *(name for names in USUAL_COLUMNS.values() for name in names)])
-    names = _find_columns(table, mapped, kind)
+    """`given` holds the user's own names for columns, from the config key `key`."""
+    columns = Columns.read(path, fields_of(kind), given, key)
+    columns.require("path")
+    kind.check_columns(columns)
 
-    def cells(field: str) -> Sequence[str | None]:
-        return [_tidy(cell) or None for cell in table.columns[names[field]]] if field in names else [None] * len(table)
-
-    def numbers(field: str) -> Sequence[float | None]:
-        return table.numbers(names[field]) if field in names else [None] * len(table)
-
-    files = [cell.replace("\\", "/") for cell in table.columns[names["path"]]]
-    labels, speakers, groups, folds = (_whole(cells(field)) for field in ("label", "speaker", "group", "fold"))
-    texts = cells("text")
-    if kind == "speaker" and "speaker" not in names:
-        speakers = labels  # as NeMo writes its speaker manifests
+    table = columns.table
+    files = [cell.replace("\\", "/") for cell in table.columns[columns.found["path"]]]
+    readers = {"label": columns.names, "text": columns.texts, "speaker": columns.names, "group": columns.names}
+    labels: dict[str, Sequence[Any]] = {field: read(field) for field, read in readers.items() if field != kind.field}
+    labels[kind.field] = kind.read(columns)
+    folds, splits = columns.names("fold"), _splits(columns)
     paths = _locate(files, folds, path, audio_root)
     common = os.path.commonpath([file.parent for file in paths])
-    splits = _splits(table, names.get("split"))
-    entries = [
+    rows = [
         Entry(
             Clip(
                 name=Path(os.path.relpath(paths[row], common)).as_posix(),
-                label=labels[row],
-                text=texts[row],
-                speaker=speakers[row],
-                group=groups[row],
+                **{field: values[row] for field, values in labels.items()},
             ),
             paths[row],
             where=f"{path.name} line {table.lines[row]}",
@@ -67,70 +42,25 @@ def read_manifest(
         )
         for row in range(len(table))
     ]
-    if "onset" in names:
-        onsets = numbers("onset")
-        if "offset" in names:
-            return _gather_events(entries, onsets, numbers("offset"))
-        ends = [None if a is None or b is None else a + b for a, b in zip(onsets, numbers("duration"), strict=True)]
-        return _gather_events(entries, onsets, ends)
-    if "offset" in names:
-        return list(map(_segment, entries, numbers("offset"), numbers("duration")))
-    return entries
+    return kind.gather(rows, columns)
 
 
-def _tidy(cell: str) -> str:
-    """One spelling for text that looks the same: single plain spaces, and accents composed with their letters."""
-    return " ".join(unicodedata.normalize("NFC", cell).split())
+def fields_of(kind: Kind) -> dict[str, Sequence[str]]:
+    """Every field that a manifest can have for this kind of label, with the usual names of its column."""
+    return USUAL_COLUMNS | {field: names for field, names in kind.usual_columns.items() if field not in USUAL_COLUMNS}
 
 
-def _whole(names: Sequence[str | None]) -> list[str | None]:
-    """Spreadsheets and pandas write fold, class or speaker 1 as 1.0 or 1,00."""
-    return [name and re.sub(r"^(\d+)[.,]00?$", r"\1", name) for name in names]
-
-
-def _find_columns(table: Table, mapped: Mapping[str, str], kind: str | None) -> dict[str, str]:
-    found = f"its columns are {', '.join(table.columns)}"
-    names = {}
-    for field, usual in USUAL_COLUMNS.items():
-        if mapped.get(field) == "none":
-            continue
-        if field in mapped and mapped[field] not in table.columns:
-            raise ValueError(f"{table.path} has no column {mapped[field]} (columns.{field}); {found}")
-        if present := [name for name in ([mapped[field]] if field in mapped else usual) if name in table.columns]:
-            names[field] = present[0]
-
-    if "path" in names and "onset" not in names and (kind == "events" or _is_weak(table, names, kind)):
-        raise ValueError(
-            f"{table.path} has weak labels: no onset column says when each event happens. Event detection needs "
-            "onset and offset (if they have other names, set data.columns.onset and data.columns.offset)"
-        )
-    if "onset" in names and kind not in ("events", None):
-        raise ValueError(
-            f"{table.path} lists events, as it has an onset column; use task=events, or select segments with "
-            "data.columns.onset=none and the columns offset and duration"
-        )
-    needed = ["path", *([] if kind is None else ["label", "offset"] if kind == "events" else [kind])]
-    stand_ins = {"speaker": "label", "offset": "duration"}
-    for field in needed:
-        if field not in names and stand_ins.get(field) not in names:
-            raise ValueError(f"{table.path} has no {field} column; {found}. Name it with data.columns.{field}=NAME")
-    return names
-
-
-def _is_weak(table: Table, names: Mapping[str, str], kind: str | None) -> bool:
-    return kind == "label" and "label" not in names and "event_labels" in table.columns
-
-
-def _splits(table: Table, column: str | None) -> Sequence[str | None]:
+def _splits(columns: Columns) -> Sequence[str | None]:
+    table, column = columns.table, columns.found.get("split")
     if column is None or not any(table.columns[column]):
         return [None] * len(table)
     for row, cell in enumerate(table.columns[column]):
         if not cell:
-            raise ValueError(f"{table.where(row)} has no {column}; give every row one, or remove the row")
+            raise InputError(f"{table.where(row)} has no {column}; give every row one, or remove the row")
         if cell.casefold() not in SPLIT_NAMES:
-            raise ValueError(
+            raise InputError(
                 f"{table.where(row)}: {column} must be train, valid or test, not {cell!r}; "
-                f"for folds, set data.columns.fold={column} data.columns.split=none"
+                f"for folds, set {columns.key}.fold={column} {columns.key}.split=none"
             )
     return [SPLIT_NAMES[cell.casefold()] for cell in table.columns[column]]
 
@@ -151,30 +81,3 @@ def _locate(files: list[str], folds: Sequence[str | None], table: Path, audio_ro
     layouts = [(root, by_fold) for by_fold in (False, True) for root in roots]
     best = max(layouts, key=lambda layout: sum(os.path.isfile(place(layout, row)) for row in sample))  # noqa: PTH113
     return [place(best, row) for row in range(len(files))]
-
-
-def _segment(entry: Entry, offset: float | None, duration: float | None) -> Entry:
-    name = f"{entry.clip.name}@{offset}" if offset else entry.clip.name
-    return replace(entry, clip=replace(entry.clip, name=name), offset=offset or 0.0, duration=duration)
-
-
-def _gather_events(rows: list[Entry], onsets: Sequence[float | None], offsets: Sequence[float | None]) -> list[Entry]:
-    """Rows that share a file are one clip, and a row without a label adds no event to it."""
-    entries: dict[Path, Entry] = {}
-    for row, onset, offset in zip(rows, onsets, offsets, strict=True):
-        entry = entries.setdefault(row.path, replace(row, clip=replace(row.clip, label=None, events=())))
-        if (row.split, row.fold) != (entry.split, entry.fold):
-            raise ValueError(f"The same audio is in two splits: {entry} and {row.where}; keep each clip in one split")
-        if row.clip.label is None:
-            continue
-        if onset is None or offset is None:
-            entry = replace(
-                entry, where=row.where, problem=f"{row.clip.label} is a weak label, with no onset or offset"
-            )
-        elif not 0 <= onset <= offset:
-            entry = replace(entry, where=row.where, problem=f"an event cannot last from {onset:g} to {offset:g} s")
-        elif onset < offset:
-            events = sorted([*(entry.clip.events or ()), Event(row.clip.label, onset, offset)], key=lambda e: e.onset)
-            entry = replace(entry, clip=replace(entry.clip, events=tuple(events)))
-        entries[row.path] = entry
-    return list(entries.values())

@@ -4,20 +4,42 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ablate.data.corpus import Clip, Corpus
-from ablate.data.entries import Entry, user_path
+from ablate.data.checks import user_path
+from ablate.data.clip import Clip
+from ablate.data.corpus import Corpus
+from ablate.data.entries import Entry
 from ablate.data.folder import audio_files
+from ablate.data.kinds import as_kind
 from ablate.data.loading import Options, load
+from ablate.errors import InputError, MissingFileError
 from ablate.tables import read_text
 
 _FSDD_HELD_OUT = {"george": "valid", "yweweler": "valid", "lucas": "test"}
+# The fields of Clip that each corpus has enough of to learn from.
+_FSDD_FIELDS = {"label"}
+_AN4_FIELDS = {"text", "speaker"}
 
 
 def load_fsdd(path: str | Path, *, kind: str, **options: Any) -> Corpus:
-    """The Free Spoken Digit Dataset, split by speaker: its official test set holds no new voice."""
-    if kind != "label":
-        raise ValueError("FSDD has one label for each clip, so it suits task=classify only")
-    folder = user_path(path)
+    """The Free Spoken Digit Dataset, split by speaker: its official test set holds no new voice.
+
+    Args:
+        path: the data set's folder, or its `recordings`.
+        kind: the kind of label; FSDD has `label`.
+        options: `sample_rate`, `duration` and the others that `load_files` takes.
+
+    Example:
+        >>> import soundfile
+        >>> from ablate.data import load_fsdd, speech
+        >>> for seed, name in enumerate(["0_theo_0", "1_theo_0", "0_george_0", "1_lucas_0"]):
+        ...     soundfile.write(f"{name}.wav", speech(0.2, 8000, seed), 8000)
+        >>> [clip.name for clip in load_fsdd(".", kind="label").splits["test"].clips]
+        ['1_lucas_0.wav']
+    """
+    kind, settings = as_kind(kind), Options.of(options)
+    if kind.field not in _FSDD_FIELDS:
+        raise InputError("FSDD has one label for each clip, so it suits task=classify only")
+    folder = user_path("data.path", path)
     recordings = folder / "recordings" if (folder / "recordings").is_dir() else folder
     entries = []
     for file in audio_files(recordings):
@@ -25,21 +47,40 @@ def load_fsdd(path: str | Path, *, kind: str, **options: Any) -> Corpus:
             clip = Clip(file.name, label=match[1], speaker=match[2])
             entries.append(Entry(clip, file, split=_FSDD_HELD_OUT.get(match[2], "train")))
     if not entries:
-        raise FileNotFoundError(f"{folder} has no recordings/0_jackson_0.wav or the like; point data.path at FSDD")
-    return load("fsdd", entries, kind, Options(**options))
+        raise MissingFileError(f"{folder} has no recordings/0_jackson_0.wav or the like; point data.path at FSDD")
+    return load("fsdd", entries, kind, settings)
 
 
 def load_an4(path: str | Path, *, kind: str, **options: Any) -> Corpus:
-    """CMU's AN4 with its official test set. It has no validation set, so some training speakers serve as one."""
-    if kind not in ("text", "speaker"):
-        raise ValueError("AN4 has transcripts and speakers, so it suits task=asr and task=speaker only")
-    folder = user_path(path)
+    """CMU's AN4 with its official test set. It has no validation set, so some training speakers serve as one.
+
+    Args:
+        path: the folder that holds `etc` and the audio.
+        kind: the kind of label; AN4 has `text` and `speaker`.
+        options: `sample_rate`, `valid_share` and the others that `load_files` takes.
+
+    Example:
+        >>> from pathlib import Path
+        >>> import soundfile
+        >>> from ablate.data import load_an4, speech
+        >>> for seed, name in enumerate(["an1-ann-b", "an2-bob-b", "an3-cy-b"]):
+        ...     soundfile.write(f"{name}.wav", speech(0.2, 8000, seed), 8000)
+        >>> Path("etc").mkdir()
+        >>> _ = Path("etc/an4_train.transcription").write_text("YES (an1-ann-b)\\nNO (an2-bob-b)")
+        >>> _ = Path("etc/an4_test.transcription").write_text("GO (an3-cy-b)")
+        >>> load_an4(".", kind="text").splits["test"].clips[0].text
+        'GO'
+    """
+    kind, settings = as_kind(kind), Options.of(options)
+    if kind.field not in _AN4_FIELDS:
+        raise InputError("AN4 has transcripts and speakers, so it suits task=asr and task=speaker only")
+    folder = user_path("data.path", path)
     files = {file.stem: file for file in audio_files(folder)}
     entries = []
     for part in ("train", "test"):
         listing = folder / "etc" / f"an4_{part}.transcription"
         if not listing.is_file():
-            raise FileNotFoundError(f"{folder} has no etc/{listing.name}; point data.path at AN4")
+            raise MissingFileError(f"{folder} has no etc/{listing.name}; point data.path at AN4")
         for line, content in enumerate(read_text(listing).split("\n"), 1):
             if match := re.fullmatch(r"(.*)\((\w+-(\w+)-\w+)\)\s*", content):
                 words, name, speaker = match.groups()
@@ -47,5 +88,5 @@ def load_an4(path: str | Path, *, kind: str, **options: Any) -> Corpus:
                 file = files.get(name, folder / "wav" / f"{name}.wav")
                 entries.append(Entry(clip, file, where=f"{listing.name} line {line}", split=part))
     if not entries:
-        raise ValueError(f"{folder / 'etc'} lists no utterances; point data.path at AN4")
-    return load("an4", entries, kind, Options(**options))
+        raise InputError(f"{folder / 'etc'} lists no utterances; point data.path at AN4")
+    return load("an4", entries, kind, settings)

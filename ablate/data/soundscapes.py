@@ -10,16 +10,22 @@ import numpy as np
 
 from ablate.augment import Event, Noise
 from ablate.data.audio import decode, progress, read_headers
-from ablate.data.cache import cached_bank, digest_files
-from ablate.data.corpus import SPLITS, Clip, Corpus, Split, make_corpus
-from ablate.data.loading import MAX_CLIP_SECONDS, check_number
+from ablate.data.bank import cached_bank
+from ablate.data.cache import digest_files
+from ablate.data.checks import check_number, naming
+from ablate.data.clip import Clip
+from ablate.data.corpus import SPLITS, Corpus, Split, make_corpus
+from ablate.data.kinds import LABEL, Kind, as_kind
+from ablate.data.loading import MAX_CLIP_SECONDS
 from ablate.data.sources import load_files
+from ablate.errors import InputError
 
 _FRAME_SECONDS = 0.01
 _AUDIBLE_DB = 20  # a frame sounds if it is within this of the clip's loudest
 _LONGEST_PAUSE_SECONDS = 0.2  # a longer one ends the event
 _FADE_SECONDS = 0.005
 _BACKGROUND_RMS = 0.01
+_FIELDS = {"events"}  # of Clip, that a scene fills
 
 
 @dataclass(frozen=True)
@@ -45,9 +51,32 @@ def load_soundscapes(
     seed: int = 0,
     **source: Any,
 ) -> Corpus:
-    """Scenes from the labelled clips that `source` names, as for `load_files`, and recordings of background noise."""
-    if kind != "events":
-        raise ValueError("Soundscapes are for event detection; add task=events")
+    """Scenes with exact event times, made by placing labelled clips on background noise.
+
+    Args:
+        kind: the kind of label; scenes have `events`.
+        background: three or more recordings, as a folder, pattern or list; by default, coloured noise.
+        train_scenes, held_out_scenes: how many scenes training gets, and each held-out split.
+        duration: of a scene, in seconds.
+        max_events, max_event_seconds: the most events in a scene, and the longest.
+        snr_db: an event's level over the background, as a number or a range.
+        seed: decides the split and the scenes.
+        source: `path` and the other arguments with which `load_files` reads the labelled clips.
+
+    Example:
+        >>> from pathlib import Path
+        >>> import soundfile
+        >>> from ablate.data import load_soundscapes, speech
+        >>> for seed, label in enumerate(["no", "yes"] * 3):
+        ...     Path("clips", label).mkdir(parents=True, exist_ok=True)
+        ...     soundfile.write(f"clips/{label}/{seed}.wav", speech(0.3, 8000, seed), 8000)
+        >>> corpus = load_soundscapes(kind="events", path="clips", train_scenes=8, held_out_scenes=2, duration=1)
+        >>> corpus.splits["train"].clips[0].events[0]
+        Event(label=..., onset=..., offset=..., weight=1.0)
+    """
+    kind = as_kind(kind)
+    if kind.field not in _FIELDS:
+        raise InputError("Soundscapes are for event detection; add task=events")
     check_number("data.train_scenes", train_scenes, 1, 1_000_000, whole=True)
     check_number("data.held_out_scenes", held_out_scenes, 1, 1_000_000, whole=True)
     check_number("data.duration", duration, 0.1, MAX_CLIP_SECONDS)
@@ -55,15 +84,16 @@ def load_soundscapes(
     check_number("data.max_event_seconds", max_event_seconds, 0.05, MAX_CLIP_SECONDS)
     bounds = list(snr_db) if isinstance(snr_db, Sequence) else [snr_db, snr_db]
     if len(bounds) != 2:
-        raise ValueError(f"data.snr_db must be a number or [low,high], not {snr_db!r}")
+        raise InputError(f"data.snr_db must be a number or [low,high], not {snr_db!r}")
     check_number("The low end of data.snr_db", bounds[0], -30, 60)
     check_number("The high end of data.snr_db", bounds[1], bounds[0], 60)
 
     counts = (train_scenes, held_out_scenes, held_out_scenes)
     scenes = Scenes(counts, duration, max_events, max_event_seconds, (bounds[0], bounds[1]), seed)
-    clips = load_files(kind="label", seed=seed, **source)
-    backgrounds = [] if background is None else Noise(source=background).source_files()
-    splits = compose_scenes(clips, scenes, backgrounds)
+    with naming("data.background"):
+        backgrounds = [] if background is None else Noise(source=background).source_files()
+    clips = load_files(kind=LABEL, seed=seed, **source)
+    splits = compose_scenes(clips, scenes, kind, backgrounds)
     reuse = (
         f"The test scenes are made of {len(clips.splits['test']):,} clips, used over and over, so on other recordings "
         "the gain may vary more than its interval shows."
@@ -72,7 +102,7 @@ def load_soundscapes(
     return replace(corpus, backgrounds=tuple(backgrounds))
 
 
-def compose_scenes(clips: Corpus, scenes: Scenes, backgrounds: Sequence[Path] = ()) -> dict[str, Split]:
+def compose_scenes(clips: Corpus, scenes: Scenes, kind: Kind, backgrounds: Sequence[Path] = ()) -> dict[str, Split]:
     """Each split's scenes hold only that split's clips, on backgrounds that no other split has."""
     recordings = dict(sorted(zip(digest_files(backgrounds), backgrounds, strict=True)))  # copies count once
     shares = _share_out(list(recordings.values()), scenes.seed)
@@ -92,7 +122,7 @@ def compose_scenes(clips: Corpus, scenes: Scenes, backgrounds: Sequence[Path] = 
             row: Clip(f"{part}-scene-{row}", events=tuple(Event(*event) for event in events))
             for row, events in enumerate(bank.notes)
         }
-        return Split.from_bank(bank, labelled, rate, "events")
+        return Split.from_bank(bank, labelled, rate, kind)
 
     return {part: compose(part, count) for part, count in zip(SPLITS, scenes.counts, strict=True)}
 
@@ -102,10 +132,10 @@ def _share_out(paths: list[Path], seed: int) -> dict[str, list[tuple[Path, float
     if not paths:
         return {part: [] for part in SPLITS}
     if len(paths) < len(SPLITS):
-        raise ValueError("data.background needs three or more different recordings, so that no two splits share one")
+        raise InputError("data.background needs three or more different recordings, so that no two splits share one")
     headers = read_headers(paths)
     if unusable := [path for path in paths if headers[path].problem]:
-        raise ValueError(f"The background {unusable[0]} cannot be used: {headers[unusable[0]].problem}")
+        raise InputError(f"The background {unusable[0]} cannot be used: {headers[unusable[0]].problem}")
     shuffled = [(paths[n], headers[paths[n]].seconds) for n in np.random.default_rng(seed).permutation(len(paths))]
     held = max(1, len(paths) // 4)
     return {"train": shuffled[2 * held :], "valid": shuffled[:held], "test": shuffled[held : 2 * held]}
@@ -117,7 +147,7 @@ def _sounding_clips(split: Split, part: str) -> dict[str, list[int]]:
         if split.digests[row]:
             rows[str(clip.label)].append(row)
     if not rows:
-        raise ValueError(f"Every clip of the {part} split is silent, so it gives no events")
+        raise InputError(f"Every clip of the {part} split is silent, so it gives no events")
     return dict(sorted(rows.items()))
 
 
@@ -129,7 +159,7 @@ def _background(recordings: list[tuple[Path, float]], length: int, rate: int, rn
                 decode(path, rate, rng.uniform(0, max(0, seconds - length / rate)), length / rate), length
             )
         except ValueError as error:
-            raise ValueError(f"The background {path} cannot be used: {error}") from None
+            raise InputError(f"The background {path} cannot be used: {error}") from None
     else:
         slope = (np.fft.rfftfreq(length, 1 / rate) + 50) ** -rng.uniform(0.2, 0.9)
         audio = np.fft.irfft(np.fft.rfft(rng.standard_normal(length)) * slope, length)

@@ -4,16 +4,18 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from ablate.data.corpus import Clip
+from ablate.data.clip import Clip
+from ablate.data.kinds import Kind
+from ablate.errors import InputError
 
 
-def divide(clips: Sequence[Clip], shares: Mapping[str, float], kind: str, seed: int) -> list[str]:
+def divide(clips: Sequence[Clip], shares: Mapping[str, float], kind: Kind, seed: int) -> list[str]:
     """The part that each clip goes to, so that every class is spread over the parts by their shares."""
-    fewest = 2 if kind == "speaker" else 1  # telling speakers apart takes two
-    strata = [_strata(clip, kind) for clip in clips]
+    fewest = kind.groups_per_split
+    strata = [kind.strata(clip) for clip in clips]
     groups = _groups(clips, seed)
-    if kind == "speaker" and len(groups) < fewest * len(shares):
-        raise ValueError(f"{len(groups)} speakers are too few for {', '.join(shares)}: each needs two of its own")
+    if len(groups) < fewest * len(shares):
+        raise InputError(f"{len(groups)} {kind}s are too few for {', '.join(shares)}: each needs {fewest} of its own")
     groups_per_stratum = Counter(name for group in groups for name in {n for row in group for n in strata[row]})
     if max(groups_per_stratum.values(), default=0) < len(shares):
         # Whole groups cannot give every part an example. The corpus warns of the groups that its splits then share.
@@ -31,7 +33,7 @@ def divide(clips: Sequence[Clip], shares: Mapping[str, float], kind: str, seed: 
             part: sum(count * held[part][name] / totals[name] ** 2 for name, count in counts.items()) / shares[part]
             for part in shares
         }
-        lacking = [part for part in shares if kind == "speaker" and group_counts[part] < fewest]
+        lacking = [part for part in shares if group_counts[part] < fewest]
         chosen = min(lacking or shares, key=filled.__getitem__)
         held[chosen] += counts
         group_counts[chosen] += 1
@@ -40,12 +42,12 @@ def divide(clips: Sequence[Clip], shares: Mapping[str, float], kind: str, seed: 
     return parts
 
 
-def subset(clips: Sequence[Clip], seconds: Sequence[float], budget: float, kind: str, seed: int) -> list[int]:
+def subset(clips: Sequence[Clip], seconds: Sequence[float], budget: float, kind: Kind, seed: int) -> list[int]:
     """Rows that fit in `budget` seconds: whole groups, taken from each class in turn, and part of the last one."""
-    strata = [_strata(clip, kind)[0] for clip in clips]
+    strata = [kind.strata(clip)[0] for clip in clips]
     groups = [[group[place] for place in _in_turn([strata[row] for row in group])] for group in _groups(clips, seed)]
     # No group may use up the budget before the classes, or a second speaker, have had their turn.
-    turns = 2 if kind == "speaker" else len({strata[group[0]] for group in groups}) if _nested(groups, strata) else 1
+    turns = kind.groups_per_split or (len({strata[group[0]] for group in groups}) if _nested(groups, strata) else 1)
 
     rows: list[int] = []
     left = budget
@@ -58,10 +60,6 @@ def subset(clips: Sequence[Clip], seconds: Sequence[float], budget: float, kind:
             allowance -= seconds[row]
             left -= seconds[row]
     return sorted(rows)
-
-
-def _strata(clip: Clip, kind: str) -> list[str]:
-    return [""] if kind == "speaker" else clip.classes(kind) or [""]
 
 
 def _nested(groups: list[list[int]], strata: list[str]) -> bool:

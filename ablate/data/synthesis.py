@@ -82,7 +82,19 @@ def speak(text: str, voice: Voice, sample_rate: int, rng: np.random.Generator) -
 
 
 def speech(seconds: float, sample_rate: int = 16000, seed: int = 0) -> np.ndarray:
-    """Speech-like audio of an exact length, in a voice that the seed picks."""
+    """Speech-like audio of an exact length, to try a transform on.
+
+    Args:
+        seconds: its length.
+        sample_rate: in Hz.
+        seed: picks the voice and the words.
+
+    Example:
+        >>> from ablate.data import speech
+        >>> audio = speech(0.5, sample_rate=8000)
+        >>> audio.shape, audio.dtype
+        ((4000,), dtype('float32'))
+    """
     rng = np.random.default_rng(seed)
     words = rng.choice(WORDS, int(seconds * 3) + 2)  # more than the fastest voice can say in that time
     return speak(" ".join(words), Voice.draw(rng, rng.uniform(-0.5, 0.5)), sample_rate, rng)[

@@ -12,15 +12,31 @@ from tqdm import tqdm
 
 from ablate.augment import Batch, Compose
 from ablate.data import Corpus
+from ablate.errors import OccupiedError
 
 BATCH_SIZE = 16
 FULL_SCALE = 32767 / 32768
 
 
 def export(corpus: Corpus, copies: Sequence[Compose], folder: Path) -> int:
-    """Write the training split through each seeded chain, and count the files. All is written, or nothing."""
+    """Write the training split through each seeded chain, and count the files. All is written, or nothing.
+
+    Args:
+        corpus: gives the training split.
+        copies: a chain of waveform transforms for each copy of the split.
+        folder: new or empty. It gets `audio/` and `manifest.jsonl`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from ablate.augment import Compose, Noise
+        >>> from ablate.data import load_demo
+        >>> from ablate.preview import export
+        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
+        >>> export(corpus, [Compose([Noise()], seed=0)] * 2, Path("noisy"))
+        20
+    """
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise FileExistsError(f"{folder} already holds files: choose a new folder with --out")
+        raise OccupiedError(f"{folder} already holds files: choose a new folder with --out")
     split = corpus.splits["train"]
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
@@ -40,8 +56,9 @@ def export(corpus: Corpus, copies: Sequence[Compose], folder: Path) -> int:
 
 def _write(corpus: Corpus, batch: Batch, indices: np.ndarray, copy: int, folder: Path) -> Iterator[dict[str, Any]]:
     """Write a batch's files and yield its manifest rows: one a clip, or one an event."""
+    split = corpus.splits["train"]
     for row, index in enumerate(indices.tolist()):
-        clip, samples = corpus.splits["train"].clips[index], batch.data[row, : batch.sizes[row]].numpy()
+        clip, samples = split.clips[index], batch.data[row, : batch.sizes[row]].numpy()
         scale = FULL_SCALE / max(float(np.abs(samples).max(initial=0)), FULL_SCALE)  # quieter, rather than clipped
         path = f"audio/{index:06}-{copy}.wav"
         soundfile.write(folder / path, samples * scale, corpus.sample_rate, subtype="PCM_16")
@@ -55,7 +72,7 @@ def _write(corpus: Corpus, batch: Batch, indices: np.ndarray, copy: int, folder:
             "speaker": clip.speaker,
             "group": clip.group or clip.name,  # so that no later split parts the copies of a clip
             "text": clip.text,
-            **_labels(corpus, batch, row),
+            **split.kind.cells(batch, row, corpus.classes),
             "scaled_by": scale,
             "draws": {name: _drawn(draws, row) for name, draws in batch.draws.items()},
         }
@@ -73,13 +90,6 @@ def _write(corpus: Corpus, batch: Batch, indices: np.ndarray, copy: int, folder:
                     "offset": event.offset,
                     "weight": event.weight,
                 }
-
-
-def _labels(corpus: Corpus, batch: Batch, row: int) -> dict[str, Any]:
-    if batch.labels is None:
-        return {}
-    weights = {name: weight for name, weight in zip(corpus.classes, batch.labels[row].tolist(), strict=True) if weight}
-    return {"label": max(weights, key=weights.__getitem__), "label_weights": weights if len(weights) > 1 else None}
 
 
 def _drawn(draws: dict[str, np.ndarray], row: int) -> dict[str, Any]:

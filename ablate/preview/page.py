@@ -22,7 +22,22 @@ LONGEST_SECONDS = 30  # keeps the page under about 50 MB
 
 
 def write_page(corpus: Corpus, transforms: Compose, path: Path) -> list[str]:
-    """Write the page for a seeded chain that ends in features, and return its warnings."""
+    """Write a page on which to hear and see training clips before and after the transforms. Returns its warnings.
+
+    Args:
+        corpus: gives the clips.
+        transforms: a seeded chain that ends in features.
+        path: of the HTML file.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from ablate.augment import Compose, Gain, LogMel
+        >>> from ablate.data import load_demo
+        >>> from ablate.preview import write_page
+        >>> corpus = load_demo(kind="label", train_clips=4, held_out_clips=4)
+        >>> write_page(corpus, Compose([Gain(gain_db=0), LogMel(8000, 40)], seed=0), Path("preview.html"))
+        ['gain changed nothing that the model sees in these clips.']
+    """
     split = corpus.splits["train"]
     chosen = np.random.default_rng(transforms.seed).permutation(len(split))[:CLIPS]
     before = _opening(split.batch(chosen))
@@ -72,14 +87,12 @@ def _side(
     cells = features.data[row, : features.sizes[row]].T.numpy()
     imsave(picture, cells, vmin=colour_range[0], vmax=colour_range[1], cmap="magma", origin="lower", format="png")
     seconds = len(samples) / corpus.sample_rate
-    weights = [] if features.labels is None else features.labels[row].tolist()
-    labels = [name if w == 1 else f"{name} {w:.2f}" for name, w in zip(corpus.classes, weights, strict=False) if w]
     return {
         "sound": base64.b64encode(sound.getvalue()).decode(),
         "picture": base64.b64encode(picture.getvalue()).decode(),
         "seconds": seconds,
         "width": seconds / widest,
-        "label": features.transcripts[row] if features.transcripts else ", ".join(labels),
+        "label": corpus.splits["train"].kind.caption(features, row, corpus.classes),
         "events": features.events[row] if features.events else [],
     }
 

@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ablate.data import cache, digest_files, load_files, loading
+from ablate.data import build_conditions, cache, digest_files, load_files, loading
+from ablate.data.surroundings import builtin_noises
+from ablate.errors import InputError
 
 FORK = multiprocessing.get_context("fork")
 
@@ -80,7 +82,7 @@ def test_a_moved_project_has_the_same_corpus(pets, tmp_path, monkeypatch):
     assert not (tmp_path / "old").exists()
 
 
-@pytest.mark.parametrize(("module", "step"), [(loading, "decode"), (cache, "_sizes"), (Path, "rename")])
+@pytest.mark.parametrize(("module", "step"), [(loading, "decode"), (cache, "_seal"), (Path, "rename")])
 def test_a_kill_while_the_cache_is_built_leaves_nothing_wrong(pets, home, tmp_path, monkeypatch, module, step):
     def killed():
         setattr(module, step, lambda *_: os.kill(os.getpid(), signal.SIGKILL))
@@ -123,11 +125,71 @@ def test_a_full_disk_says_how_to_move_the_cache():
         cache.cached_folder("full", 0, lambda _: Path("/dev/full").write_bytes(b"audio"))
 
 
-@pytest.mark.parametrize("damage", [lambda path: os.truncate(path, 100), Path.unlink])
-def test_a_damaged_entry_is_built_again(pets, home, damage):
-    audio = load_files(pets, kind="label").splits["test"].audio(0)
+def overwrite(path, start=0, count=None):
+    """Zero some bytes as a failing disk would: the size and the modification time stay."""
+    status = path.stat()
+    with path.open("r+b") as file:
+        file.seek(start)
+        file.write(bytes(count or status.st_size))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def flip_one_bit(path):
+    time.sleep(0.02)  # file times advance in ticks
+    content = bytearray(path.read_bytes())
+    content[len(content) // 3] ^= 1
+    path.write_bytes(content)
+
+
+DAMAGE = [overwrite, flip_one_bit, lambda path: os.truncate(path, path.stat().st_size // 2), Path.unlink]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_whichever_file_of_the_cache_is_damaged_it_is_built_again(pets, wav, home, damage):
+    specs = {"hum": {"noise": str(wav("hum.wav"))}}
+
+    def everything():
+        conditions = build_conditions(load_files(pets, kind="label"), specs, "test", kind="label")
+        return [(split.fingerprint, split.batch(range(len(split))).data.tolist()) for split in conditions.values()]
+
+    intact, files = everything(), sorted(home.glob("cache/v*/*"))
+    assert {file.name for file in files} == {"audio.f32", "index.json", "value.json", "seal.json"}
+    for file in files:
+        content = file.read_bytes()
+        damage(file)
+        assert everything() == intact
+        assert file.name == "seal.json" or file.read_bytes() == content
+
+
+def test_a_damaged_builtin_noise_is_made_again():
+    [noise, *_] = builtin_noises(1000)
+    content = noise.read_bytes()
+    overwrite(noise, 1000, 100)
+    assert builtin_noises(1000)[0].read_bytes() == content
+
+
+def test_damage_too_small_to_show_at_the_start_stops_its_clip_from_being_read(wav, pets, home):
+    wav("pets/cat/0.wav", seconds=20)
+
+    def longest_clip():
+        split = max(load_files(pets, kind="label").splits.values(), key=lambda split: split.lengths.max())
+        return split.audio(split.lengths.argmax())
+
+    intact = longest_clip()
+    overwrite(next(home.rglob("audio.f32")), 10_000, 4)
+    with pytest.raises(InputError, match="damaged; run again"):
+        longest_clip()
+    np.testing.assert_array_equal(longest_clip(), intact)
+
+
+@pytest.mark.parametrize("damage", [overwrite, *DAMAGE[2:]])
+def test_audio_that_is_damaged_while_in_use_is_never_read(pets, home, damage):
+    split = load_files(pets, kind="label").splits["train"]
+    split.batch(range(len(split)))
+    time.sleep(0.02)
     damage(next(home.rglob("audio.f32")))
-    np.testing.assert_array_equal(load_files(pets, kind="label").splits["test"].audio(0), audio)
+    with pytest.raises(InputError, match="damaged"):
+        split.batch(range(len(split)))
 
 
 def test_an_entry_of_another_format_version_is_not_read(pets, decoded, monkeypatch):

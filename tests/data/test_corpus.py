@@ -6,7 +6,7 @@ import soundfile
 
 from ablate.augment import Event
 from ablate.data import Clip, load_files
-from ablate.data.corpus import Fit
+from ablate.data.clip import Fit
 
 
 def original(pets, split, row):

@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from ablate import data
+from ablate.data.columns import USUAL_COLUMNS
 from ablate.data.loading import Options
-from ablate.data.manifest import USUAL_COLUMNS
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/data.md").read_text(encoding="utf-8")

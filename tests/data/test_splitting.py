@@ -3,13 +3,14 @@ from collections import Counter
 import pytest
 
 from ablate.data import Clip
+from ablate.data.kinds import LABEL
 from ablate.data.splitting import divide
 
 SHARES = {"train": 0.7, "valid": 0.15, "test": 0.15}
 
 
 def parts(clips, seed=0):
-    return dict(zip(clips, divide(clips, SHARES, "label", seed), strict=True))
+    return dict(zip(clips, divide(clips, SHARES, LABEL, seed), strict=True))
 
 
 def test_each_class_is_spread_by_the_shares():
