@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ablate.augment import Noise, Reverb, Transform
-from ablate.augment.parameters import one_of
+from ablate.augment.core.parameters import one_of
 from ablate.data.audio import progress
 from ablate.data.bank import cached_bank
 from ablate.data.cache import digest_files

@@ -8,6 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ablate.augment.core.parameters import number, whole_number
+from ablate.errors import InputError
+
+MOST_LAYERS = 200
+MOST_WEIGHTS = 500_000_000
 
 
 class ConvEncoder(nn.Module):
@@ -18,6 +22,21 @@ class ConvEncoder(nn.Module):
 
     Only real frames are computed, so padding costs no time and never enters the batch statistics. Otherwise
     an augmentation that changes lengths would also change how every other clip is normalised.
+
+    Args:
+        bins: of the features.
+        channels: of every layer.
+        strides: one for each layer. Their product is the number of input frames for each output frame.
+        kernel: the frames that a filter spans: odd, and no fewer than any stride.
+        dropout: the share of each layer's output that is dropped in training.
+
+    Example:
+        >>> import torch
+        >>> from ablate.models import ConvEncoder
+        >>> encoder = ConvEncoder(bins=40, channels=16, strides=[2, 2])
+        >>> frames, lengths = encoder(torch.randn(2, 100, 40), torch.tensor([100, 60]))
+        >>> frames.shape, lengths
+        (torch.Size([2, 25, 16]), tensor([25, 15]))
     """
 
     ignores_padding = True  # so clips of different lengths can be scored in one batch
@@ -26,11 +45,20 @@ class ConvEncoder(nn.Module):
         self, bins: int, channels: int = 64, strides: Sequence[int] = (2, 2, 2), kernel: int = 5, dropout: float = 0.0
     ) -> None:
         super().__init__()
-        channels, kernel = whole_number("model.channels", channels, 1), whole_number("model.kernel", kernel, 1)
+        bins = whole_number("features.bins", bins, 1, 65_536)
+        channels = whole_number("model.channels", channels, 1, 65_536)
+        kernel = whole_number("model.kernel", kernel, 1, 1001)
         if kernel % 2 == 0:
-            raise ValueError(f"model.kernel must be odd, so that it has a centre, not {kernel}")
+            raise InputError(f"model.kernel must be odd, so that it has a centre, not {kernel}")
         if not isinstance(strides, Sequence) or not strides:
-            raise ValueError(f"model.strides must list one stride per layer, as in [2,2,1], not {strides!r}")
+            raise InputError(f"model.strides must list one stride per layer, as in [2,2,1], not {strides!r}")
+        if len(strides) > MOST_LAYERS:
+            raise InputError(f"model.strides lists {len(strides):,} layers, and the limit is {MOST_LAYERS}")
+        if (weights := kernel * channels * (bins + channels * (len(strides) - 1))) > MOST_WEIGHTS:
+            raise InputError(
+                f"model.channels, model.kernel and model.strides make {weights:,} weights, "
+                f"and the limit is {MOST_WEIGHTS:,}"
+            )
         strides = [whole_number("each of model.strides", stride, 1, kernel) for stride in strides]
         dropout = number("model.dropout", dropout, 0, 0.9)
         self.colour = nn.Linear(bins, channels, bias=False)

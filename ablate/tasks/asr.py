@@ -13,6 +13,8 @@ from torch.nn import functional
 from ablate.augment import Batch, Transform
 from ablate.augment.core.parameters import one_of
 from ablate.data import Corpus, Split
+from ablate.data.kinds import TEXT
+from ablate.errors import InputError
 from ablate.tasks.task import Evaluation, Head, Tally, Task, active
 
 UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
@@ -20,9 +22,21 @@ RARE_WORDS = 0.01  # words heard only once, as a share of all: about the share o
 
 
 class Asr(Task):
-    """`tokens` is characters, words, or auto: words for a closed vocabulary, otherwise characters."""
+    """Speech recognition with CTC, scored by word and character error rate.
 
-    kind = "text"
+    Args:
+        corpus: loaded with `kind="text"`.
+        tokens: `characters`, `words`, or `auto`: words for a closed vocabulary, and otherwise characters.
+
+    Example:
+        >>> from ablate.data import load_demo
+        >>> from ablate.tasks import Asr
+        >>> corpus = load_demo(kind="text", train_clips=10, held_out_clips=4)
+        >>> Asr(corpus, tokens="words").vocabulary[:3]
+        ['fese', 'fesi', 'kato']
+    """
+
+    kind = TEXT
     bucketed = True
 
     def __init__(self, corpus: Corpus, tokens: str = "auto") -> None:
@@ -42,7 +56,7 @@ class Asr(Task):
 
     def head(self, width: int, balance: bool) -> Head:
         if balance:
-            raise ValueError("transcripts have no classes to balance: leave train.balance out with task=asr")
+            raise InputError("transcripts have no classes to balance: leave train.balance out with task=asr")
         return _CtcHead(width, self.vocabulary, " " if self.tokens == "words" else "")
 
     def score(self, predictions: Sequence[str], split: Split) -> Evaluation:
@@ -58,7 +72,7 @@ class Asr(Task):
     def check(self, transforms: Sequence[Transform]) -> list[str]:
         for transform in active(transforms):
             if transform.mixes:
-                raise ValueError(
+                raise InputError(
                     f"task=asr cannot use {transform.name}: a mix of two utterances has no single transcript "
                     "to align with; leave it out, or add other voices with noise=recordings"
                 )
@@ -78,7 +92,7 @@ def _is_spoken(character: str) -> bool:
 def _references(split: Split) -> list[str]:
     texts = [plain_text(clip.text or "") for clip in split.clips]
     if not any(texts):
-        raise ValueError("every transcript in one of the splits is empty: check the table's text column")
+        raise InputError("every transcript in one of the splits is empty: check the table's text column")
     return texts
 
 
@@ -98,7 +112,7 @@ class _CtcHead(Head):
 
     def loss(self, encoded: Batch) -> Tensor:
         if encoded.transcripts is None:
-            raise ValueError("the batch lost its text: a transform must return batch.replace(...), not a new Batch")
+            raise InputError("the batch lost its text: a transform must return batch.replace(...), not a new Batch")
         targets = [self._encode(text) for text in encoded.transcripts]
         needed = [len(target) + sum(a == b for a, b in pairwise(target)) for target in targets]  # a blank per repeat
         self.heard += len(targets)

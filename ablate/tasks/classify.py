@@ -11,15 +11,30 @@ from torch.nn import functional
 from ablate.augment import Batch
 from ablate.augment.core.parameters import number, one_of
 from ablate.data import Corpus, Split
+from ablate.data.kinds import LABEL
+from ablate.errors import InputError
 from ablate.tasks.task import Evaluation, Head, Tally, Task, class_weights, f1, mean_over_time
 
 SKEWED = 2  # the largest class against the smallest, beyond which accuracy hides the small ones
 
 
 class Classify(Task):
-    """With `wake_word`, one of the labels, `miss_rate` counts its misses at `false_accept_rate` on other clips."""
+    """One label for each clip, scored by accuracy and macro F1.
 
-    kind = "label"
+    Args:
+        corpus: loaded with `kind="label"`.
+        wake_word: one of the labels. It adds `miss_rate`: the share of that label's clips that are missed.
+        false_accept_rate: the share of the other clips that may be accepted when misses are counted.
+
+    Example:
+        >>> from ablate.data import load_demo
+        >>> from ablate.tasks import Classify
+        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
+        >>> Classify(corpus).default_metric, Classify(corpus, wake_word="mina").default_metric
+        ('accuracy', 'miss_rate')
+    """
+
+    kind = LABEL
 
     def __init__(self, corpus: Corpus, wake_word: str | int | None = None, false_accept_rate: float = 0.01) -> None:
         super().__init__(corpus)
@@ -56,7 +71,7 @@ class Classify(Task):
     def _is_wake_word(self, split: Split) -> np.ndarray:
         is_wake_word = np.array([clip.label == self.wake_word for clip in split.clips])
         if is_wake_word.all() or not is_wake_word.any():
-            raise ValueError(f"task.wake_word needs clips with and without {self.wake_word} in each split: add some")
+            raise InputError(f"task.wake_word needs clips with and without {self.wake_word} in each split: add some")
         return is_wake_word
 
 
@@ -100,6 +115,6 @@ class _ClassHead(Head):
 def weighted_cross_entropy(logits: Tensor, batch: Batch, weights: Tensor) -> Tensor:
     """Against soft labels. Weights scale examples, not classes: smoothing would otherwise favour the rare ones."""
     if batch.labels is None:
-        raise ValueError("the batch lost its labels: a transform must return batch.replace(...), not a new Batch")
+        raise InputError("the batch lost its labels: a transform must return batch.replace(...), not a new Batch")
     losses = functional.cross_entropy(logits, batch.labels, reduction="none", label_smoothing=0.1)
     return (losses * (batch.labels @ weights)).mean()

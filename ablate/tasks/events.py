@@ -14,23 +14,39 @@ from torch.nn import functional
 from ablate.augment import Batch, Event
 from ablate.augment.core.parameters import number
 from ablate.data import Corpus, Split
+from ablate.data.kinds import EVENTS
+from ablate.errors import InputError
 from ablate.tasks.task import Evaluation, Head, Task, class_weights, f1
 
 OFFSET_SHARE = 0.2  # an offset may also be out by this share of the event's duration, as in the DCASE challenges
 
 
 class Events(Task):
-    """Both metrics are micro averages, as defined by Mesaros, Heittola and Virtanen (2016)."""
+    """Which sounds occur, and when. Both F1 scores are micro averages, as in Mesaros, Heittola and Virtanen (2016).
 
-    kind = "events"
+    Args:
+        corpus: loaded with `kind="events"`.
+        segment_seconds: the length of a segment in `segment_f1`.
+        collar_seconds: how far an onset or offset may be out in `event_f1`.
+        smoothing_seconds: the length of the median filter on the detections.
+
+    Example:
+        >>> from ablate.data import load_demo
+        >>> from ablate.tasks import Events
+        >>> corpus = load_demo(kind="events", train_clips=10, held_out_clips=4)
+        >>> Events(corpus, collar_seconds=0.1).metrics
+        {'segment_f1': True, 'event_f1': True}
+    """
+
+    kind = EVENTS
 
     def __init__(
         self, corpus: Corpus, segment_seconds: float = 1.0, collar_seconds: float = 0.2, smoothing_seconds: float = 0.3
     ) -> None:
         super().__init__(corpus)
-        self.segment_seconds = number("task.segment_seconds", segment_seconds, 0.01)
-        self.collar_seconds = number("task.collar_seconds", collar_seconds, 0)
-        self.smoothing_seconds = number("task.smoothing_seconds", smoothing_seconds, 0)
+        self.segment_seconds = number("task.segment_seconds", segment_seconds, 0.01, 3600)
+        self.collar_seconds = number("task.collar_seconds", collar_seconds, 0, 3600)
+        self.smoothing_seconds = number("task.smoothing_seconds", smoothing_seconds, 0, 60)
         self.columns = {label: column for column, label in enumerate(self.classes)}
         self.seconds = np.zeros(len(self.classes))
         for events in _references(corpus.splits["train"]):
@@ -93,7 +109,7 @@ class Events(Task):
 def frame_targets(batch: Batch, classes: Sequence[str]) -> Tensor:
     """(batch, frames, classes): the share of each frame that events cover, times their weight."""
     if batch.events is None:
-        raise ValueError("the batch lost its events: a transform must return batch.replace(...), not a new Batch")
+        raise InputError("the batch lost its events: a transform must return batch.replace(...), not a new Batch")
     starts = np.arange(batch.data.shape[1])
     targets = np.zeros((len(batch), len(starts), len(classes)), dtype=np.float32)
     for row, events in enumerate(batch.events):

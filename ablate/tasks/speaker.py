@@ -11,6 +11,8 @@ from torch.nn import functional
 from ablate.augment import Batch, Pitch, Speed, Transform
 from ablate.augment.core.parameters import bounds
 from ablate.data import Corpus, Split
+from ablate.data.kinds import SPEAKER
+from ablate.errors import InputError
 from ablate.tasks.classify import weighted_cross_entropy
 from ablate.tasks.task import Evaluation, Head, Tally, Task, active, class_weights, mean_over_time
 
@@ -21,7 +23,20 @@ SAME_VOICE = ((Speed, "factor", 0.95, 1.05), (Pitch, "semitones", -1, 1))
 
 
 class Speaker(Task):
-    kind = "speaker"
+    """Speaker verification, scored by the equal error rate over all pairs of held-out clips.
+
+    Args:
+        corpus: loaded with `kind="speaker"`.
+
+    Example:
+        >>> from ablate.data import load_demo
+        >>> from ablate.tasks import Speaker
+        >>> corpus = load_demo(kind="speaker", train_clips=10, held_out_clips=4)
+        >>> Speaker(corpus).trivial_scores(corpus.splits["valid"])
+        {'eer': 0.5}
+    """
+
+    kind = SPEAKER
 
     def __init__(self, corpus: Corpus) -> None:
         super().__init__(corpus)
@@ -85,7 +100,7 @@ def _scored_clips(split: Split) -> tuple[np.ndarray, np.ndarray]:
     rows = np.sort(np.random.default_rng(0).permutation(len(split))[:MOST_CLIPS])
     names, speakers = np.unique([split.clips[row].speaker or "" for row in rows], return_inverse=True)
     if not 1 < len(names) < len(rows):
-        raise ValueError("task=speaker needs two speakers in each split, one of them with two clips: add speakers")
+        raise InputError("task=speaker needs two speakers in each split, one of them with two clips: add speakers")
     return rows, speakers
 
 

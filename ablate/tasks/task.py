@@ -15,9 +15,21 @@ from ablate.data import Corpus, Split
 
 @dataclass(frozen=True)
 class Tally:
-    """A metric as each example's share in one or more ratios, so that examples can be resampled afterwards."""
+    """A metric as each example's share in one or more ratios, so that examples can be resampled afterwards.
 
-    numerator: np.ndarray  # (examples, ratios)
+    Its value is the mean of the ratios, each being the sum of a numerator column over that of its denominator.
+
+    Args:
+        numerator, denominator: of shape (examples, ratios).
+
+    Example:
+        >>> from ablate.tasks import Tally
+        >>> word_errors, words = [1, 0, 2], [4, 3, 5]
+        >>> Tally.of(word_errors, words).value
+        0.25
+    """
+
+    numerator: np.ndarray
     denominator: np.ndarray
 
     @classmethod
@@ -41,15 +53,40 @@ class Tally:
 
 @dataclass(frozen=True)
 class Evaluation:
-    tallies: dict[str, Tally]  # by metric
-    per_class: dict[str, float] = field(default_factory=dict)  # F1
+    """What a task makes of the predictions for one split.
+
+    Args:
+        tallies: by metric.
+        per_class: F1 by class, where the task has classes.
+
+    Example:
+        >>> from ablate.tasks import Evaluation, Tally
+        >>> Evaluation({"accuracy": Tally.of([1, 0], [1, 1])}).tallies["accuracy"].value
+        0.5
+    """
+
+    tallies: dict[str, Tally]
+    per_class: dict[str, float] = field(default_factory=dict)
 
 
 Scores = Evaluation  # its earlier name
 
 
 class Head(nn.Module, ABC):
-    """A task's last layers. It gets the encoder's frames as a zero-padded Batch that still has its labels."""
+    """A task's last layers. It gets the encoder's frames as a zero-padded Batch that still has its labels.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Batch
+        >>> from ablate.tasks import Head
+        >>> class MeanHead(Head):
+        ...     def loss(self, encoded):
+        ...         return (encoded.data.mean((1, 2)) - encoded.labels[:, 0]).abs().mean()
+        ...     def predict(self, encoded):
+        ...         return encoded.data.mean((1, 2)).tolist()
+        >>> MeanHead().loss(Batch(torch.ones(2, 5, 8), sample_rate=25, labels=torch.tensor([[1.0], [4.0]])))
+        tensor(1.5000)
+    """
 
     @abstractmethod
     def loss(self, encoded: Batch) -> Tensor:
@@ -65,9 +102,26 @@ class Head(nn.Module, ABC):
 
 
 class Task(ABC):
-    kind: ClassVar[str]  # what it learns from: "label", "text", "events" or "speaker"
-    bucketed: ClassVar[bool] = False  # whether batches hold clips of similar length
-    metrics: Mapping[str, bool]  # whether higher is better
+    """What is learnt from a corpus, and how it is scored.
+
+    A subclass sets `kind` (what it learns from: a `Kind`, or a built-in one's name), `metrics` (for each, whether
+    higher is better) and `default_metric`, and writes `head`, `score` and `constant_guesses`. With `bucketed`,
+    training batches hold clips of similar length.
+
+    Args:
+        corpus: loaded for the task's `kind`.
+
+    Example:
+        >>> from ablate.data import load_demo
+        >>> from ablate.tasks import Classify
+        >>> corpus = load_demo(kind=Classify.kind, train_clips=10, held_out_clips=4)
+        >>> Classify(corpus).trivial_scores(corpus.splits["valid"])["accuracy"]
+        0.25
+    """
+
+    kind: ClassVar[str]
+    bucketed: ClassVar[bool] = False
+    metrics: Mapping[str, bool]
     default_metric: str
 
     def __init__(self, corpus: Corpus) -> None:
@@ -94,7 +148,7 @@ class Task(ABC):
         }
 
     def check(self, transforms: Sequence[Transform]) -> list[str]:
-        """Warnings about these transforms. Raises ValueError for one that the task cannot train with."""
+        """Warnings about these transforms. Raises InputError for one that the task cannot train with."""
         return []
 
     def by_class(self, tally: Tally) -> dict[str, float]:

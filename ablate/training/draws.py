@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ablate.augment import Batch, Compose
+from ablate.augment.core.parameters import whole_number
 from ablate.data import Corpus
+from ablate.errors import InputError
 
 
 class DrawLog:
@@ -51,12 +53,32 @@ def _column(parts: Sequence[np.ndarray]) -> pa.Array:
 def replay(draws: bytes, corpus: Corpus, transforms: Compose, *, epoch: int, example: int) -> tuple[Batch, Batch]:
     """One training example as it was in an epoch: its waveform and its features, each as a Batch of one.
 
-    Epochs and examples count from 0. The example's whole batch is made again, since it may hold a mixer's partner.
+    The example's whole batch is made again, since it may hold a mixer's partner.
+
+    Args:
+        draws: the content of a run's `draws.parquet`.
+        corpus, transforms: those of that run.
+        epoch, example: both count from 0.
+
+    Example:
+        >>> from ablate.augment import Compose, Gain
+        >>> from ablate.data import load_demo
+        >>> from ablate.models import ConvEncoder
+        >>> from ablate.tasks import Classify
+        >>> from ablate.training import ReferenceTrainer, Settings, front_end, replay
+        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
+        >>> conditions, transforms = {"clean": corpus.splits["valid"]}, Compose([Gain(), *front_end(corpus)], seed=0)
+        >>> trainer = ReferenceTrainer(Classify(corpus), ConvEncoder, Settings(epochs=1))
+        >>> result = trainer.train(corpus, conditions, transforms, seed=0, split="valid")
+        >>> audio, features = replay(result.files["draws.parquet"], corpus, transforms, epoch=0, example=3)
+        >>> audio.ids.tolist(), features.data.shape[2]
+        ([3], 40)
     """
+    epoch, example = whole_number("epoch", epoch, 0, 2**53), whole_number("example", example, 0, 2**53)
     table = pq.read_table(io.BytesIO(draws), filters=[("epoch", "==", epoch)])
     examples, steps = table["example"].to_numpy(), table["step"].to_numpy()
     if example not in examples:
-        raise ValueError(f"the draws hold no example {example} in epoch {epoch}: both count from 0")
+        raise InputError(f"the draws hold no example {example} in epoch {epoch}: both count from 0")
     in_batch = steps == steps[examples == example]
     recorded: dict[str, dict[str, np.ndarray]] = {}
     for column in table.column_names[3:]:

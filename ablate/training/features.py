@@ -3,7 +3,8 @@
 import os
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -12,6 +13,8 @@ from cachetools import LRUCache, cached
 from ablate.augment import Batch, Compose, LogMel, Standardize, Transform
 from ablate.augment.core.parameters import one_of
 from ablate.data import Corpus, Split
+from ablate.data.cache import stamp
+from ablate.errors import InputError
 from ablate.files import work_folder
 
 STATISTICS_CLIPS = 512
@@ -21,8 +24,24 @@ CHUNK_SECONDS = 120  # of padded audio at once, where the batch size is ours to 
 def front_end(
     corpus: Corpus, bins: int = 40, window_ms: float = 25, hop_ms: float = 10, normalize: str = "corpus"
 ) -> list[Transform]:
-    """Log-mel, standardised by the statistics of the training split (`corpus`) or of each clip (`clip`)."""
-    log_mel = LogMel(corpus.sample_rate, bins, window_ms, hop_ms)
+    """The transforms that turn a corpus's audio into standardised log-mel: the `features` section of the config.
+
+    Args:
+        corpus: gives the sample rate and the statistics.
+        bins, window_ms, hop_ms: as for `LogMel`.
+        normalize: `corpus` uses the statistics of the training split, and `clip` each clip's own.
+
+    Example:
+        >>> from ablate.data import load_demo
+        >>> from ablate.training import front_end
+        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
+        >>> [type(step).__name__ for step in front_end(corpus, bins=20)]
+        ['LogMel', 'Standardize']
+    """
+    try:
+        log_mel = LogMel(corpus.sample_rate, bins, window_ms, hop_ms)
+    except InputError as error:
+        raise InputError(f"features.{error}") from None  # it starts with the argument's name
     if one_of("features.normalize", normalize, ["corpus", "clip"]) == "clip":
         return [log_mel, Standardize()]
     return [log_mel, Standardize(*_statistics(corpus.splits["train"], log_mel))]
@@ -57,7 +76,7 @@ class Features:
         self.split = split
         self.waveform, self.front_end = transforms.waveform, transforms.front_end
         if not any(isinstance(leaf, LogMel) for leaf in self.front_end.leaves()):
-            raise ValueError("the transforms hold no LogMel: put training.front_end(corpus) after the waveform ones")
+            raise InputError("the transforms hold no LogMel: put training.front_end(corpus) after the waveform ones")
         steps = [*self.waveform.leaves(), *self.front_end.leaves()]
         self.augments = not all(step.preprocessing for step in steps)
         self.stored = _stored(split, Compose([step for step in steps if step.preprocessing]))
@@ -105,7 +124,24 @@ class _Stored:
         return batch.replace(data=torch.from_numpy(data), lengths=torch.from_numpy(lengths), sample_rate=self.rate)
 
 
-# A forked process would share the file's position, so it keeps a file of its own.
-@cached(LRUCache(16), key=lambda split, steps: (split.fingerprint, repr(steps.to_config()), os.getpid()))
+def _identity(split: Split, preprocessing: Compose) -> Hashable:
+    """All that stored features depend on. A user's transform may have been defined anew, or its files changed."""
+    config, steps = preprocessing.to_config(), list(preprocessing.leaves())
+    named = [Path(os.path.expanduser(text)) for text in _texts(config)]  # noqa: PTH111
+    files = [*filter(os.path.isfile, named), *(Path(file) for step in steps for file in step.source_files())]
+    stamps = [stamp(file.absolute()) for file in files]
+    # A forked process would share the file's position, so it keeps a file of its own.
+    return split.fingerprint, repr([config, stamps]), tuple(map(type, steps)), os.getpid()
+
+
+def _texts(config: object) -> Iterator[str]:
+    if isinstance(config, str):
+        yield config
+    elif isinstance(config, dict | list | tuple):
+        for value in config.values() if isinstance(config, dict) else config:
+            yield from _texts(value)
+
+
+@cached(LRUCache(16), key=_identity)
 def _stored(split: Split, preprocessing: Compose) -> _Stored:
     return _Stored(split, preprocessing)

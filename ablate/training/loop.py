@@ -18,7 +18,7 @@ from ablate.training.draws import DrawLog
 from ablate.training.features import Features, chunks
 from ablate.training.network import Network
 from ablate.training.order import batches, probe
-from ablate.training.result import Result
+from ablate.training.result import DivergedError, Result
 from ablate.training.settings import Settings
 from ablate.training.state import gpus_of, seed_torch, seeded, thread_count
 
@@ -37,7 +37,30 @@ def train(
     seed: int,
     settings: Settings,
 ) -> Result:
-    """Initial weights, batch order and dropout follow from `seed` alone, so arms differ only in `transforms`."""
+    """Train a task's head on an encoder, and score the last epoch in every condition.
+
+    Args:
+        task: gives the head, the loss and the metrics.
+        corpus: gives the training split.
+        conditions: the held-out clips to score, by name; `clean` must be among them.
+        transforms: the augmentations, in order with the `front_end`.
+        encoder: a class or function that builds a fresh encoder. An argument named `bins` is filled in.
+        seed: alone decides the initial weights, the batch order and dropout, so arms differ only in `transforms`.
+        settings: epochs, batch size, learning rate and the like.
+
+    Example:
+        >>> from ablate.augment import Compose, Noise
+        >>> from ablate.data import load_demo
+        >>> from ablate.models import ConvEncoder
+        >>> from ablate.tasks import Classify
+        >>> from ablate.training import Settings, front_end, train
+        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
+        >>> conditions, transforms = {"clean": corpus.splits["valid"]}, Compose([Noise(), *front_end(corpus)], seed=0)
+        >>> task, settings = Classify(corpus), Settings(epochs=1)
+        >>> result = train(task, corpus, conditions, transforms, encoder=ConvEncoder, seed=0, settings=settings)
+        >>> list(result.scores["clean"])
+        ['accuracy', 'macro_f1']
+    """
     task.check([transforms])
     split, device = corpus.splits["train"], settings.torch_device()
     with seeded(seed, gpus_of(device)), thread_count(settings.threads):
@@ -99,7 +122,7 @@ class TrainingLoop:
         self.draws.end_epoch()
         mean = torch.stack(losses).mean()
         if not all(values.isfinite().all() for values in (mean, *self.weights)):
-            raise FloatingPointError(f"training diverged in epoch {epoch + 1}: lower train.learning_rate")
+            raise DivergedError(f"training diverged in epoch {epoch + 1}: lower train.learning_rate")
         return mean.item()
 
     def _learn(self, loss: torch.Tensor, progress: float) -> None:
@@ -122,7 +145,7 @@ class TrainingLoop:
         for indices in chain.from_iterable(chunks(split, np.flatnonzero(keys == key)) for key in np.unique(keys)):
             encoded = self.network(features.clean(indices), self.masks, train=False)
             if not encoded.data.isfinite().all():
-                raise FloatingPointError("training diverged, as the output is not finite: lower train.learning_rate")
+                raise DivergedError("training diverged, as the output is not finite: lower train.learning_rate")
             predictions.update(zip(indices.tolist(), self.network.head.predict(encoded), strict=True))
         return self.task.score([predictions[index] for index in range(len(split))], split)
 

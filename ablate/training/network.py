@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ablate.augment import Batch, Transform
+from ablate.errors import InputError, InputTypeError
 from ablate.tasks import Task
 from ablate.training.settings import Settings
 from ablate.training.state import seeded
@@ -16,6 +17,8 @@ CONTRACT = "an encoder maps (features (batch, frames, bins), lengths) to (frames
 
 
 class Network(nn.Module):
+    """Calling it runs the encoder and the feature augmentations, in the order that `settings.masks_on` gives."""
+
     def __init__(self, task: Task, encoder: Callable[..., nn.Module], bins: int, settings: Settings) -> None:
         super().__init__()
         self.encoder = _build(encoder, bins)
@@ -43,19 +46,44 @@ class Network(nn.Module):
 
 
 def check_encoder(encoder: Callable[..., nn.Module], bins: int) -> None:
-    """Raise a one-line error for an encoder that cannot be built, or does not fit between features and a head."""
+    """Raise a one-line error for an encoder that cannot be built, or does not fit between features and a head.
+
+    Args:
+        encoder: a class or function that builds the encoder. An argument named `bins` is filled in.
+        bins: of the features.
+
+    Example:
+        >>> from torch import nn
+        >>> from ablate.training import check_encoder
+        >>> check_encoder(nn.Identity, bins=40)
+        Traceback (most recent call last):
+        ablate.errors.InputError: Identity failed on features of shape (2, 384, 40) ...
+    """
     with seeded(0):
         _measure(_build(encoder, bins), bins)
 
 
+def signature_of(key: str, target: Callable[..., object]) -> inspect.Signature:
+    """The arguments that are left to give to the `_target_` under this config key."""
+    if not callable(target):
+        raise InputTypeError(f"{key}._target_ must be a class or a function, not {target!r:.60}")
+    try:
+        return inspect.signature(target)
+    except ValueError as error:  # as for a partial that has an argument too many
+        raise InputError(
+            f"{key}._target_ does not take the arguments under {key} ({error.__cause__ or error})"
+        ) from None
+
+
 def _build(encoder: Callable[..., nn.Module], bins: int) -> nn.Module:
     name = getattr(getattr(encoder, "func", encoder), "__name__", "the encoder")
+    takes_bins = "bins" in signature_of("model", encoder).parameters
     try:
-        module = encoder(bins=bins) if "bins" in inspect.signature(encoder).parameters else encoder()
+        module = encoder(bins=bins) if takes_bins else encoder()
     except TypeError as error:
-        raise TypeError(f"cannot build {name} ({error}): give each argument as model.<argument>=...") from error
+        raise InputTypeError(f"cannot build {name} ({error}): give each argument as model.<argument>=...") from error
     if not isinstance(module, nn.Module):
-        raise TypeError(f"{name} gave a {type(module).__name__}: model._target_ must build a torch.nn.Module")
+        raise InputTypeError(f"{name} gave a {type(module).__name__}: model._target_ must build a torch.nn.Module")
     return module
 
 
@@ -67,12 +95,12 @@ def _measure(encoder: nn.Module, bins: int) -> tuple[int, float]:
             output = encoder.eval()(torch.zeros(2, longer, bins), torch.tensor(PROBE_FRAMES))
     except (RuntimeError, TypeError, ValueError, IndexError) as error:
         cause = " ".join(str(error).split())
-        raise ValueError(f"{name} failed on features of shape (2, {longer}, {bins}) ({cause}): {CONTRACT}") from error
+        raise InputError(f"{name} failed on features of shape (2, {longer}, {bins}) ({cause}): {CONTRACT}") from error
     if not (isinstance(output, tuple | list) and len(output) == 2 and all(isinstance(t, Tensor) for t in output)):
-        raise TypeError(f"{name} returned a {type(output).__name__}, not two tensors: {CONTRACT}")
+        raise InputTypeError(f"{name} returned a {type(output).__name__}, not two tensors: {CONTRACT}")
     frames, lengths = output
     if frames.ndim != 3 or len(frames) != 2 or lengths.shape != (2,) or abs(frames.shape[1] - lengths[0]) > 1:
-        raise ValueError(
+        raise InputError(
             f"{name} returned frames of shape {tuple(frames.shape)} with lengths {lengths.tolist()}: {CONTRACT}"
         )
     return frames.shape[2], (longer - shorter) / max(int(lengths[0] - lengths[1]), 1)

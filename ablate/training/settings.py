@@ -6,31 +6,50 @@ from dataclasses import dataclass
 import torch
 
 from ablate.augment.core.parameters import number, one_of, whole_number
+from ablate.data.checks import check_flag
+from ablate.errors import InputError
 
 
 @dataclass(frozen=True)
 class Settings:
+    """How our loop trains: the `train` section of the config.
+
+    Args:
+        epochs: passes over the training split.
+        batch_size: clips in a step.
+        learning_rate: the peak of a one-cycle schedule.
+        weight_decay: of AdamW.
+        balance: whether each class weighs the same in the loss.
+        masks_on: `features`, or `encoder` to apply the feature augmentations to the encoder's output.
+        device: `cpu`, `cuda`, `cuda:N`, or `auto` for a GPU where there is one.
+        threads: for torch; None leaves it as it is set. Sums round differently on another number.
+
+    Example:
+        >>> from ablate.training import Settings
+        >>> Settings(epochs=3, device="cpu").torch_device()
+        device(type='cpu')
+    """
+
     epochs: int = 12
     batch_size: int = 32
-    learning_rate: float = 0.01  # the peak of a one-cycle schedule
+    learning_rate: float = 0.01
     weight_decay: float = 0.05
-    balance: bool = False  # whether each class weighs the same in the loss
-    masks_on: str = "features"  # or "encoder": feature augmentations then act on the encoder's output
+    balance: bool = False
+    masks_on: str = "features"
     device: str = "auto"
-    threads: int | None = 1  # None: as many as PyTorch is set to. Sums round differently on another number.
+    threads: int | None = 1
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "epochs", whole_number("train.epochs", self.epochs, 1))
-        object.__setattr__(self, "batch_size", whole_number("train.batch_size", self.batch_size, 4))
-        object.__setattr__(self, "learning_rate", number("train.learning_rate", self.learning_rate, 1e-12))
-        object.__setattr__(self, "weight_decay", number("train.weight_decay", self.weight_decay, 0))
+        object.__setattr__(self, "epochs", whole_number("train.epochs", self.epochs, 1, 100_000))
+        object.__setattr__(self, "batch_size", whole_number("train.batch_size", self.batch_size, 4, 65_536))
+        object.__setattr__(self, "learning_rate", number("train.learning_rate", self.learning_rate, 1e-12, 1e30))
+        object.__setattr__(self, "weight_decay", number("train.weight_decay", self.weight_decay, 0, 1000))
         if self.threads is not None:
-            object.__setattr__(self, "threads", whole_number("train.threads", self.threads, 1))
+            object.__setattr__(self, "threads", whole_number("train.threads", self.threads, 1, 1024))
         one_of("train.masks_on", self.masks_on, ["features", "encoder"])
-        if not isinstance(self.balance, bool):
-            raise ValueError(f"train.balance must be true or false, not {self.balance!r}")
+        check_flag("train.balance", self.balance)
         if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(self.device)):
-            raise ValueError(f"train.device must be auto, cpu, cuda or cuda:N, not {self.device!r}")
+            raise InputError(f"train.device must be auto, cpu, cuda or cuda:N, not {self.device!r}")
 
     def torch_device(self) -> torch.device:
         """Not settled any earlier, since the machine that plans a run may not be the one that trains it."""
@@ -38,5 +57,5 @@ class Settings:
             return torch.device("cpu")
         index = int(self.device.partition(":")[2] or 0)
         if index >= torch.cuda.device_count():
-            raise ValueError(f"train.device={self.device}, but PyTorch sees no such GPU here: use train.device=auto")
+            raise InputError(f"train.device={self.device}, but PyTorch sees no such GPU here: use train.device=auto")
         return torch.device("cuda", index)
