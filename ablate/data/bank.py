@@ -1,7 +1,8 @@
-"""Decoded clips, end to end in one file of the cache. Each is checked against its digest before it is used."""
+"""Decoded clips, end to end in one file of the cache. Each is checked against its checksum before it is used."""
 
 import hashlib
 import json
+import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,11 @@ class Bank:
     def __init__(self, folder: Path) -> None:
         index = json.loads((folder / "index.json").read_text())
         self.path = folder / AUDIO_FILE
-        self.lengths = np.array([length for length, _, _ in index], dtype=np.int64)
+        self.lengths = np.array([row[0] for row in index], dtype=np.int64)
         self.starts = self.lengths.cumsum() - self.lengths
         self.digests: list[str] = [row[1] for row in index]  # "" for digital silence
         self.notes: list[Any] = [row[2] for row in index]
+        self._checksums = np.array([row[3] for row in index], dtype=np.uint32)  # CRC-32: far quicker than the digest
         self._stamp: list[Any] = []
         self._verified = np.zeros(len(index), dtype=bool)
 
@@ -45,9 +47,10 @@ class Bank:
         try:
             with self.path.open("rb") as file:
                 file.seek(self.starts[row] * samples.itemsize)
-                return file.readinto(samples.data) == samples.nbytes and _digest(samples) == self.digests[row]
+                size = file.readinto(samples.data)
         except FileNotFoundError:
             return False
+        return size == samples.nbytes and zlib.crc32(samples.data) == self._checksums[row]
 
 
 def cached_bank(name: str, key: Any, produce: Callable[[], Iterable[tuple[np.ndarray, Any]]]) -> Bank:
@@ -59,11 +62,8 @@ def cached_bank(name: str, key: Any, produce: Callable[[], Iterable[tuple[np.nda
             for audio, note in produce():
                 samples = np.ascontiguousarray(audio, dtype=np.float32)
                 file.write(samples.data)
-                index.append([len(samples), _digest(samples), note])
+                digest = hashlib.sha256(samples.data).hexdigest()[:32] if samples.any() else ""
+                index.append([len(samples), digest, note, zlib.crc32(samples.data)])
         (folder / "index.json").write_text(json.dumps(index))
 
     return Bank(cached_folder(name, key, build))
-
-
-def _digest(samples: np.ndarray) -> str:
-    return hashlib.sha256(samples.data).hexdigest()[:32] if samples.any() else ""
