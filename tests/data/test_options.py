@@ -32,6 +32,6 @@ def test_the_users_files_have_the_same_defaults_in_every_form(option):
 
 
 def test_the_manual_names_real_settings_and_every_usual_column():
-    assert set(re.findall(r"\bdata\.(\w+)", MANUAL)) <= {key for config in CONFIGS.values() for key in config}
+    assert set(re.findall(r"(?<![\w.])data\.(\w+)", MANUAL)) <= {key for config in CONFIGS.values() for key in config}
     for field, names in USUAL_COLUMNS.items():
         assert f"| `{field}` | {', '.join(f'`{name}`' for name in names)} |" in MANUAL
