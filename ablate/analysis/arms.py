@@ -6,18 +6,71 @@ BASELINE = "baseline"
 
 
 def parts_of(arm: str) -> tuple[str, ...]:
+    """The candidates that an arm holds.
+
+    Args:
+        arm: An arm's name.
+
+    Example:
+        >>> from ablate.analysis import parts_of
+        >>> parts_of("noise+speed"), parts_of("baseline")
+        (('noise', 'speed'), ())
+    """
     return () if arm == BASELINE else tuple(arm.split("+"))
 
 
 def arm_of(parts: Iterable[str]) -> str:
+    """The name of the arm that holds these candidates.
+
+    Args:
+        parts: The candidates' names, in any order.
+
+    Example:
+        >>> from ablate.analysis import arm_of
+        >>> arm_of(["speed", "noise"]), arm_of([])
+        ('noise+speed', 'baseline')
+    """
     return "+".join(sorted(parts)) or BASELINE
 
 
+def candidates_in(arms: Iterable[str]) -> list[str]:
+    """The candidates that these arms hold, in the order in which they first appear.
+
+    Args:
+        arms: The arms' names.
+
+    Example:
+        >>> from ablate.analysis import candidates_in
+        >>> candidates_in(["baseline", "speed", "noise+speed"])
+        ['speed', 'noise']
+    """
+    return list(dict.fromkeys(part for arm in arms for part in parts_of(arm)))
+
+
 def tidy(arm: str) -> str:
-    """`speed + noise` is `noise+speed`. In a name such as `specaug++` the plus joins nothing, so it stays as it is."""
+    """An arm's name as ablate spells it: its parts sorted, and no spaces around them.
+
+    Args:
+        arm: The name as it was typed. One whose plus joins nothing stays as it is.
+
+    Example:
+        >>> from ablate.analysis import tidy
+        >>> tidy("speed + noise"), tidy("specaug++")
+        ('noise+speed', 'specaug++')
+    """
     parts = [part.strip() for part in arm.split("+")]
     return arm_of(parts) if all(parts) else arm
 
 
 def group_of(candidate: str) -> str:
+    """The augmentation of which a candidate is one option. Candidates of one group are never stacked.
+
+    Args:
+        candidate: A candidate's name.
+
+    Example:
+        >>> from ablate.analysis import group_of
+        >>> group_of("specaug:mild")
+        'specaug'
+    """
     return candidate.partition(":")[0]

@@ -1,19 +1,30 @@
 """From a whole study's scores to its recipe."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from ablate.analysis.arms import BASELINE, arm_of, parts_of
+from ablate.analysis.arms import BASELINE, parts_of
+from ablate.analysis.comparisons import Comparison, compare, comparison_of
 from ablate.analysis.criteria import Criteria, ScoresByArm
-from ablate.analysis.models import FactorialFit
-from ablate.analysis.verdicts import Analysis, compare
+from ablate.analysis.verdicts import Analysis
 
 
 @dataclass(frozen=True)
 class Step:
-    """The best arm of its size, and its mean gain over the recipe so far (`over`)."""
+    """One step on the path to the recipe.
+
+    Args:
+        arm: The best arm of its size.
+        over: The recipe so far.
+        gain: The arm's mean gain over that recipe.
+        kept: Whether the arm became the recipe.
+
+    Example:
+        >>> from ablate.analysis import Criteria, best_path
+        >>> best_path({"baseline": {0: 70}, "noise": {0: 75}}, Criteria(), "singles")
+        [Step(arm='noise', over='baseline', gain=5.0, kept=True)]
+    """
 
     arm: str
     over: str
@@ -23,35 +34,81 @@ class Step:
 
 @dataclass(frozen=True)
 class Conclusion:
-    """What the search found on the target condition. `recipe` is None until the search has ended well."""
+    """What the search found on the target condition.
+
+    Args:
+        design: The name of the design that chose the runs.
+        analysis: The gains and pairs, with their verdicts.
+        path: The best arm of each size.
+        recipe: The arm to use; None until the search has ended well.
+        compared_by: The design's comparison. Without it, `comparison` goes by the design's name.
+
+    Example:
+        >>> from ablate.analysis import Criteria, conclude
+        >>> conclusion = conclude({"baseline": {0: 70}, "noise": {0: 75}}, Criteria(), "singles")
+        >>> conclusion.recipe, conclusion.comparison.meaning
+        ('noise', 'over the baseline')
+    """
 
     design: str
     analysis: Analysis
     path: Sequence[Step]
     recipe: str | None
+    compared_by: Comparison | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def comparison(self) -> Comparison:
+        return comparison_of(self.compared_by or self.design)
 
 
 def conclude(
-    scores: ScoresByArm, criteria: Criteria, design: str, *, ended: bool = True, max_size: int | None = None
+    scores: ScoresByArm,
+    criteria: Criteria,
+    design: str,
+    *,
+    ended: bool = True,
+    max_size: int | None = None,
+    comparison: Comparison | None = None,
 ) -> Conclusion:
-    """Analyse the search's scores and choose the recipe."""
-    path = best_path(scores, criteria, design, max_size)
+    """Analyse the search's scores and choose the recipe.
+
+    Args:
+        scores: Each arm's score by seed, NaN for a run that failed.
+        criteria: What counts as better.
+        design: The name of the design that chose the runs.
+        ended: Whether the search is over. If not, there is no recipe yet.
+        max_size: The most augmentations in the recipe.
+        comparison: The design's comparison, if it has one of its own.
+
+    Example:
+        >>> from ablate.analysis import Criteria, conclude
+        >>> conclude({"baseline": {0: 70}, "noise": {0: 75}, "pitch": {0: 60}}, Criteria(), "singles").recipe
+        'noise'
+    """
+    path = best_path(scores, criteria, comparison or design, max_size)
     kept = [BASELINE, *(step.arm for step in path if step.kept)]
-    return Conclusion(design, compare(scores, criteria, design), path, kept[-1] if ended and path else None)
+    analysis = compare(scores, criteria, comparison or design)
+    return Conclusion(design, analysis, path, kept[-1] if ended and path else None, comparison)
 
 
-def best_path(scores: ScoresByArm, criteria: Criteria, design: str, max_size: int | None = None) -> list[Step]:
-    """Go through the best arm of each size, keeping it if it beats the recipe so far by more than the margin."""
-    merits = criteria.merits(scores)
-    if design == "factorial":
-        means = _fitted_means(merits)
-    else:
-        # An arm that mostly fails is no recipe, however well its survivors did.
-        means = {
-            arm: fmean(runs.values())
-            for arm, runs in merits.items()
-            if runs and (arm == BASELINE or 2 * len(runs) > len(scores[arm]))
-        }
+def best_path(
+    scores: ScoresByArm, criteria: Criteria, design: str | Comparison, max_size: int | None = None
+) -> list[Step]:
+    """Go through the best arm of each size, keeping it if it beats the recipe so far by more than the margin.
+
+    Args:
+        scores: Each arm's score by seed, NaN for a run that failed.
+        criteria: What counts as better, and the margin.
+        design: The name of one of ablate's designs, or a comparison.
+        max_size: No arm of more augmentations is kept.
+
+    Example:
+        >>> from ablate.analysis import Criteria, best_path
+        >>> scores = {"baseline": {0: 70}, "noise": {0: 75}, "noise+pitch": {0: 75.1}}
+        >>> [(step.arm, step.kept) for step in best_path(scores, Criteria(), "forward")]
+        [('noise', True), ('noise+pitch', False)]
+    """
+    means = comparison_of(design).means(scores, criteria)
     if BASELINE not in means:
         return []
     margin, recipe, path = criteria.least_gain(scores), BASELINE, []
@@ -61,18 +118,3 @@ def best_path(scores: ScoresByArm, criteria: Criteria, design: str, max_size: in
         path.append(Step(best, recipe, gain, kept=gain > margin and size <= (max_size or math.inf)))
         recipe = best if path[-1].kept else recipe
     return path
-
-
-def _fitted_means(merits: ScoresByArm) -> Mapping[str, float]:
-    """The model's scores along a greedy climb. They rest on all the runs, where an arm's own mean rests on one."""
-    model = FactorialFit(merits)
-
-    def fitted(parts: Sequence[str]) -> float:
-        return model.fitted(arm_of(parts))
-
-    stack: list[str] = []
-    means = {BASELINE: fitted(stack)}
-    while rest := [factor for factor in model.factors if factor not in stack]:
-        stack = max(([*stack, factor] for factor in rest), key=fitted)
-        means[arm_of(stack)] = fitted(stack)
-    return {arm: mean for arm, mean in means.items() if math.isfinite(mean)}

@@ -3,23 +3,39 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from statistics import fmean
 
+import numpy as np
+
 from ablate.analysis.arms import BASELINE
+from ablate.errors import InputError
 
 ScoresByArm = Mapping[str, Mapping[int, float]]  # arm, seed; NaN for a run that failed
 Scores = ScoresByArm  # its earlier name
 
 SCORE_MARGIN = 0.01
 ERROR_MARGIN = 0.05
+LARGEST_MARGIN = 1e300
+MOST_LOOKS = 10**8
 
 
 @dataclass(frozen=True)
 class Criteria:
-    """`margin` is in the metric's units, or a fraction on the ratio scale.
+    """What counts as better, by how much, and how surely.
 
-    `looks` is how often the scores were examined on the way; the error rate is split between the looks.
+    Args:
+        higher_is_better: False for an error or a loss.
+        margin: The smallest gain worth having, in the metric's units, or as a fraction on the ratio scale.
+            By default 1% of the baseline's score, or 5% of its error.
+        level: The chance that all the intervals of a table hold.
+        scale: "points" for differences of scores, "ratio" for their ratios.
+        looks: How often the scores were examined on the way. The error rate is split between the looks.
+
+    Example:
+        >>> from ablate.analysis import Criteria
+        >>> Criteria(higher_is_better=False).least_gain({"baseline": {0: 20.0}})
+        1.0
     """
 
     higher_is_better: bool = True
@@ -29,16 +45,18 @@ class Criteria:
     looks: int = 1
 
     def __post_init__(self) -> None:
+        check_flag("higher_is_better", self.higher_is_better)
+        check_whole("looks", self.looks, 1, MOST_LOOKS)
         if self.scale not in ("points", "ratio"):
-            raise ValueError(f"scale must be points or ratio, not {self.scale!r}")
+            raise InputError(f"scale must be points or ratio, not {self.scale!r}")
         if not isinstance(self.level, Real) or not 0.5 <= self.level < 1:
-            raise ValueError(f"level must be a fraction from 0.5 to below 1, such as 0.95, not {self.level!r}")
+            raise InputError(f"level must be a fraction from 0.5 to below 1, such as 0.95, not {self.level!r}")
         if self.margin is None:
             return
-        if not isinstance(self.margin, Real) or not 0 <= self.margin < math.inf:
-            raise ValueError(f"margin must be a number that is 0 or more, not {self.margin!r}")
+        if isinstance(self.margin, bool) or not isinstance(self.margin, Real) or not 0 <= self.margin < LARGEST_MARGIN:
+            raise InputError(f"margin must be a number that is 0 or more, not {self.margin!r}")
         if self.scale == "ratio" and self.margin >= 1:
-            raise ValueError(f"on the ratio scale margin is a fraction, such as 0.05 for 5%, not {self.margin!r}")
+            raise InputError(f"on the ratio scale margin is a fraction, such as 0.05 for 5%, not {self.margin!r}")
 
     @property
     def alpha(self) -> float:
@@ -53,7 +71,7 @@ class Criteria:
         if self.scale == "points":
             return self.sign * score
         if score <= 0:
-            raise ValueError(f"the ratio scale needs scores above 0, and one is {score:g}: use the points scale")
+            raise InputError(f"the ratio scale needs scores above 0, and one is {score:g}: use the points scale")
         return self.sign * math.log(score)
 
     def merits(self, scores: ScoresByArm) -> ScoresByArm:
@@ -79,3 +97,13 @@ class Criteria:
             if finished := [s for arm in arms for s in scores.get(arm, {}).values() if math.isfinite(s)]:
                 return share * abs(fmean(finished))
         return math.nan
+
+
+def check_flag(key: str, value: object) -> None:
+    if not isinstance(value, Integral | np.bool_) or value not in (True, False):
+        raise InputError(f"{key} must be true or false, not {value!r}")
+
+
+def check_whole(key: str, value: object, least: int, most: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{key} must be a whole number from {least} to {most:,}, not {value!r}")

@@ -19,7 +19,17 @@ Counts = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Sampling:
-    """`reach` is half the width of the interval that the choice of examples alone would give."""
+    """How much a gain depends on which examples the evaluation set holds.
+
+    Args:
+        reach: Half the width of the interval that the choice of examples alone would give.
+        examples, groups: How many examples, and how many speakers or groups, the set holds.
+
+    Example:
+        >>> from ablate.analysis import Effect, Sampling
+        >>> Sampling(reach=4).widen(Effect("noise", gain=6, low=3, high=9, margin=1, seeds=5)).low
+        1.0
+    """
 
     reach: float
     examples: int = 0
@@ -35,7 +45,21 @@ class Sampling:
 
 
 def bootstrap(recipe: Sequence[Counts], baseline: Sequence[Counts], groups: np.ndarray, criteria: Criteria) -> Sampling:
-    """Resample whole groups, or examples where groups are few, in the same way for every run of both arms."""
+    """Resample whole groups, or examples where groups are few, in the same way for every run of both arms.
+
+    Args:
+        recipe, baseline: For each run of that arm, the metric's numerators and denominators, each (examples, columns).
+        groups: Each example's speaker or group, or "" where it has none.
+        criteria: Gives the level and the scale.
+
+    Example:
+        >>> import numpy as np
+        >>> from ablate.analysis import Criteria, bootstrap
+        >>> def run(right):  # of 100 examples
+        ...     return np.arange(100)[:, None] < right, np.ones((100, 1))
+        >>> round(bootstrap([run(80)], [run(70)], np.full(100, ""), Criteria()).reach, 2)
+        0.06
+    """
     known = Sampling(math.inf, len(groups), len(set(groups.tolist()) - {""}))
     names = [group if known.by_group and group else row for row, group in enumerate(groups.tolist())]
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}

@@ -6,8 +6,10 @@ from typing import Any
 import pandas as pd
 
 from ablate.analysis.arms import BASELINE, tidy
+from ablate.analysis.comparisons import Comparison, compare, comparison_of
 from ablate.analysis.criteria import Criteria, ScoresByArm
-from ablate.analysis.verdicts import Analysis, compare
+from ablate.analysis.verdicts import Analysis
+from ablate.errors import InputError
 
 
 def analyse(
@@ -19,44 +21,74 @@ def analyse(
     margin: float | None = None,
     level: float = 0.95,
     scale: str = "points",
-    design: str = "sweep",
+    design: str | Comparison = "sweep",
     looks: int = 1,
 ) -> Analysis:
     """Each arm's gain over the baseline, and the interaction of each pair `a+b` whose parts were run too.
 
-    `runs` has a row per run, with `arm`, `seed` and the metric. With `design="factorial"` effects are averages over
-    the other factors; with `"leave_one_out"`, what each part adds to the full recipe.
+    Args:
+        runs: A row per run, with the columns `arm`, `seed` and the metric, and perhaps `status`.
+        metric: The column of scores.
+        baseline: The name of the arm without augmentation.
+        higher_is_better: False for an error or a loss.
+        margin: The smallest gain worth having, in the metric's units, or as a fraction on the ratio scale.
+            By default 1% of the baseline's score, or 5% of its error.
+        level: The chance that all the intervals of a table hold.
+        scale: "points" for differences of scores, "ratio" for their ratios.
+        design: The name of the design that chose the runs, or a comparison. With "factorial" gains are averages over
+            the other candidates; with "leave_one_out", what each part adds to the full recipe.
+        looks: How often the scores were examined on the way. The error rate is split between the looks.
+
+    Example:
+        >>> import pandas as pd
+        >>> from ablate.analysis import analyse
+        >>> runs = pd.DataFrame({"arm": ["baseline", "noise"] * 2, "seed": [0, 0, 1, 1], "wer": [25, 15, 26, 16]})
+        >>> analyse(runs, "wer", higher_is_better=False).effects[["arm", "gain", "verdict"]]
+             arm  gain verdict
+        0  noise  10.0   helps
     """
     criteria = Criteria(higher_is_better, margin, level, scale, looks)
     scores = scores_of(runs, metric, baseline)
-    if BASELINE not in scores and design not in ("factorial", "leave_one_out"):
-        raise ValueError(f"no arm is named {baseline!r}: name the baseline, one of {', '.join(list(scores)[:12])}")
+    if BASELINE not in scores and comparison_of(design).needs_baseline:
+        raise InputError(f"no arm is named {baseline!r}: name the baseline, one of {', '.join(list(scores)[:12])}")
     return compare(scores, criteria, design)
 
 
 def scores_of(runs: pd.DataFrame, metric: str, baseline: str = BASELINE) -> ScoresByArm:
-    """The scores by arm and seed, of rows that may be pooled. A run that did not finish scores NaN."""
+    """A frame's scores by arm and seed. A run that did not finish scores NaN.
+
+    Args:
+        runs: A row per run, with the columns `arm`, `seed` and the metric, and perhaps `status`.
+        metric: The column of scores.
+        baseline: The name of the arm without augmentation.
+
+    Example:
+        >>> import pandas as pd
+        >>> from ablate.analysis import scores_of
+        >>> scores_of(pd.DataFrame({"arm": ["baseline", "noise"], "seed": 0, "wer": [25, 21]}), "wer")
+        {'baseline': {0: 25.0}, 'noise': {0: 21.0}}
+    """
     if missing := [column for column in ("arm", "seed", metric) if column not in runs]:
-        raise ValueError(f"the runs have no column {missing[0]!r}; they have {', '.join(map(str, runs.columns))}")
+        raise InputError(f"the runs have no column {missing[0]!r}; they have {', '.join(map(str, runs.columns))}")
     for column in ("condition", "split", "phase"):
         if column in runs and runs[column].nunique(dropna=False) > 1:
             mixed = ", ".join(map(str, runs[column].unique()))
-            raise ValueError(f"the runs mix more than one {column} ({mixed}): analyse one at a time")
+            raise InputError(f"the runs mix more than one {column} ({mixed}): analyse one at a time")
     if runs[["arm", "seed"]].isna().any(axis=None):
-        raise ValueError("a run has no arm or no seed: fill them in")
+        raise InputError("a run has no arm or no seed: fill them in")
     try:
         values = runs[metric].astype(float)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"the column {metric!r} must hold numbers: {error}") from None
+        raise InputError(f"the column {metric!r} must hold numbers: {error}") from None
     if "status" in runs:
         values = values.where(runs["status"].astype(str).str.lower() == "finished", math.nan)
 
     scores: dict[str, dict[Any, float]] = {}
     for name, seed, value in zip(runs["arm"].astype(str), runs["seed"].tolist(), values.tolist(), strict=True):
         if name == BASELINE != baseline:
-            raise ValueError(f"an arm is named {BASELINE!r} but the baseline is {baseline!r}: rename that arm")
+            raise InputError(f"an arm is named {BASELINE!r} but the baseline is {baseline!r}: rename that arm")
         arm = BASELINE if name == baseline else tidy(name)
         if seed in scores.setdefault(arm, {}):
-            raise ValueError(f"{name} with seed {seed} appears more than once: keep one row per arm and seed")
+            raise InputError(f"{name} with seed {seed} appears more than once: keep one row per arm and seed")
         scores[arm][seed] = value
     return scores

@@ -4,22 +4,36 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ablate.analysis.arms import BASELINE, arm_of, parts_of
+from ablate.analysis.arms import BASELINE, parts_of
 from ablate.analysis.criteria import Criteria, ScoresByArm
-from ablate.analysis.models import ArmMeans, Estimator, FactorialFit
+from ablate.analysis.models import ArmMeans, Estimator
 
 EXCESS_SHARE = 0.75  # of a pair's error rate; `added` gets the rest, as its interval is the narrower
 
 
 @dataclass(frozen=True)
 class Effect:
-    """`seeds` is the smaller count of finished runs on either side; `why` explains an unbounded interval."""
+    """One gain with its interval, and the `verdict` that follows.
+
+    Args:
+        arm: The arm or candidate whose gain this is.
+        gain: Above 0 is better, whichever way the metric runs.
+        low, high: The bounds of its interval.
+        margin: The smallest gain worth having.
+        seeds: The count of finished runs, on the side that has fewer.
+        why: Why the interval is unbounded, if it is.
+
+    Example:
+        >>> from ablate.analysis import Effect
+        >>> effect = Effect("noise", gain=2, low=-1, high=5, margin=1, seeds=4)
+        >>> effect.verdict, effect.more_seeds
+        ('unclear', 5)
+    """
 
     arm: str
     gain: float
@@ -48,7 +62,21 @@ class Effect:
 
 @dataclass(frozen=True)
 class Pair:
-    """`added` is both against the better of the two; `excess` is gain(both) - gain(first) - gain(second)."""
+    """How two candidates work together, and the `verdict` that follows.
+
+    Args:
+        first, second: The two candidates.
+        added: The gain of both together over the better of the two.
+        added_low, added_high: The bounds of its interval.
+        excess: gain(both) - gain(first) - gain(second).
+        low, high: The bounds of its interval.
+        why: Why the intervals are unbounded, if they are.
+
+    Example:
+        >>> from ablate.analysis import Pair
+        >>> Pair("noise", "reverb", added=-3, added_low=-4, added_high=-2, excess=-5, low=-7, high=-3).verdict
+        'cancels'
+    """
 
     first: str
     second: str
@@ -79,6 +107,19 @@ class Analysis:
     """The verdicts on one condition, as records (`gains`, `pairs`) and as frames (`effects`, `interactions`).
 
     On the ratio scale gains and the margin are natural logarithms of ratios.
+
+    Args:
+        gains: An effect for each gain that the design measures.
+        pairs: The interactions.
+        margin: The smallest gain worth having.
+        criteria: What they were judged by.
+
+    Example:
+        >>> from ablate.analysis import Criteria, compare
+        >>> scores = {"baseline": {0: 70, 1: 71, 2: 72}, "noise": {0: 80, 1: 81, 2: 82}}
+        >>> compare(scores, Criteria()).effects[["arm", "gain", "verdict"]]
+             arm  gain verdict
+        0  noise  10.0   helps
     """
 
     gains: Sequence[Effect]
@@ -105,32 +146,21 @@ def _frame(records: Sequence[Any], columns: list[str]) -> pd.DataFrame:
     return pd.DataFrame([[getattr(record, column) for column in columns] for record in records], columns=columns)
 
 
-def compare(scores: ScoresByArm, criteria: Criteria, design: str = "sweep") -> Analysis:
-    """Analyse scores in the way that suits the design which chose their runs."""
-    merits = {BASELINE: {}, **criteria.merits(scores)}
-    margin = criteria.least_gain(scores)
-    candidates = list(dict.fromkeys(part for arm in merits for part in parts_of(arm)))
-    pairs = [(arm, *parts_of(arm)) for arm in merits if len(parts_of(arm)) == 2 and set(parts_of(arm)) <= set(merits)]
-
-    if design == "factorial":
-        factorial = FactorialFit(merits)
-        contrasts = [factorial.cell(name, [name]) - factorial.cell(BASELINE, [name]) for name in candidates]
-        gains = _gains(factorial, candidates, contrasts, [factorial.blocks] * len(candidates), criteria, margin)
-        pairs = [(arm_of(pair), *pair) for pair in combinations(sorted(candidates), 2)]
-        return Analysis(gains, _pairs(factorial, pairs, criteria), margin, criteria)
-
-    if design == "leave_one_out":
-        sides = {name: (arm_of(candidates), arm_of(set(candidates) - {name})) for name in candidates}
-        return Analysis(gains_between(scores, sides, criteria), [], margin, criteria)
-
-    # A search picks its stacks by their scores, which flatters their gains over the baseline.
-    shown = [arm for arm in merits if arm != BASELINE and (design == "sweep" or len(parts_of(arm)) == 1)]
-    gains = gains_between(scores, {arm: (arm, BASELINE) for arm in shown}, criteria)
-    return Analysis(gains, _pairs(ArmMeans(merits), pairs, criteria) if pairs else [], margin, criteria)
-
-
 def gains_between(scores: ScoresByArm, sides: Mapping[str, tuple[str, str]], criteria: Criteria) -> list[Effect]:
-    """For each name the gain of one arm over another, with intervals that hold jointly."""
+    """For each name the gain of one arm over another, with intervals that hold jointly.
+
+    Args:
+        scores: Each arm's score by seed, NaN for a run that failed.
+        sides: Under each name, the arm that gains and the arm that it gains over.
+        criteria: What counts as better.
+
+    Example:
+        >>> from ablate.analysis import Criteria, gains_between
+        >>> scores = {"baseline": {0: 70, 1: 71, 2: 72}, "noise": {0: 80, 1: 81, 2: 82}}
+        >>> [effect] = gains_between(scores, {"no noise": ("baseline", "noise")}, Criteria())
+        >>> effect.gain, effect.verdict
+        (-10.0, 'hurts')
+    """
     merits: dict[str, Mapping[int, float]] = {arm: {} for both in sides.values() for arm in both}
     merits |= criteria.merits(scores)
     if not sides:
@@ -138,10 +168,10 @@ def gains_between(scores: ScoresByArm, sides: Mapping[str, tuple[str, str]], cri
     model = ArmMeans(merits)
     contrasts = [model.cell(arm) - model.cell(reference) for arm, reference in sides.values()]
     seeds = [min(len(merits[arm]) for arm in both) for both in sides.values()]
-    return _gains(model, list(sides), contrasts, seeds, criteria, criteria.least_gain(scores))
+    return estimate_gains(model, list(sides), contrasts, seeds, criteria, criteria.least_gain(scores))
 
 
-def _gains(
+def estimate_gains(
     model: Estimator, names: list[str], contrasts: list[np.ndarray], seeds: list[int], criteria: Criteria, margin: float
 ) -> list[Effect]:
     if not names:
@@ -152,7 +182,8 @@ def _gains(
     return [Effect(name, gain, gain - wide, gain + wide, margin, count, why) for name, gain, wide, count, why in rows]
 
 
-def _pairs(model: Estimator, pairs: Sequence[tuple[str, ...]], criteria: Criteria) -> list[Pair]:
+def estimate_pairs(model: Estimator, arms: Sequence[str], criteria: Criteria) -> list[Pair]:
+    pairs = [(arm, *parts_of(arm)) for arm in arms]
     if not pairs:
         return []
     contrasts = []

@@ -1,6 +1,6 @@
 """Designs: pure functions from the scores so far to the next runs."""
 
-from ablate.designs.base import Design, Sweep
+from ablate.designs.base import Design, SearchState, Sweep
 from ablate.designs.factorial import Factorial
 from ablate.designs.fixed import LeaveOneOut, Pairs, Singles, Strength
 from ablate.designs.forward import Forward
@@ -15,6 +15,7 @@ __all__ = [
     "PlannedRun",
     "Question",
     "Run",
+    "SearchState",
     "Singles",
     "Strength",
     "Sweep",

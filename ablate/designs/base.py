@@ -4,19 +4,46 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import ClassVar
 
 import pandas as pd
 
-from ablate.analysis import BASELINE, Conclusion, arm_of, compare, conclude, group_of, parts_of, scores_of
+from ablate.analysis import (
+    BASELINE,
+    Analysis,
+    Comparison,
+    Conclusion,
+    arm_of,
+    compare,
+    conclude,
+    group_of,
+    parts_of,
+    scores_of,
+)
+from ablate.analysis.comparisons import comparison_of
 from ablate.designs.question import LOOKS, PlannedRun, Question
+from ablate.errors import InputError
 
 Rounds = Iterator[list[PlannedRun]]
 
 
 @dataclass
 class SearchState:
-    """A search as it is replayed. It sees only the runs that it has asked for, so other runs cannot steer it."""
+    """A search so far, for a design's `rounds`. It holds only the runs that were asked for, so no others steer it.
+
+    Args:
+        question: What the study asks.
+        seeds: The runs that each arm starts with.
+        spare_runs: How many runs are left for further seeds.
+        scores: Each arm's score by seed, NaN for a run that failed.
+
+    Example:
+        >>> from ablate.designs import Question, SearchState
+        >>> search = SearchState(Question(("noise",)), seeds=2, spare_runs=0)
+        >>> [(run.arm, run.seed) for runs in search.measure(["noise"], unclear=list) for run in runs]
+        [('noise', 0), ('noise', 1)]
+    """
 
     question: Question
     seeds: int
@@ -32,7 +59,7 @@ class SearchState:
     def _next_look(self, comparisons: Iterable[Sequence[str]]) -> list[PlannedRun]:
         runs: list[PlannedRun] = []
         for arms in comparisons:
-            if not all(any(map(math.isfinite, self.scores[arm].values())) for arm in arms):
+            if not all(any(map(math.isfinite, self.scores.get(arm, {}).values())) for arm in arms):
                 continue  # an arm that has only failed will go on failing
             fewest = min(len(self.scores[arm]) for arm in arms)
             look = next((count for count in LOOKS if count > fewest), 0)
@@ -48,14 +75,34 @@ Search = SearchState  # its earlier name
 
 
 class Design(ABC):
-    """A subclass names itself and lists its `arms`; one that picks arms by their scores overrides `rounds`."""
+    """Chooses a study's runs. A subclass has a `name` and lists its `arms`.
+
+    One that picks arms by their scores overrides `rounds` and `most_arms`. One whose gains are not those of each
+    candidate alone over the baseline sets `comparison` to an `ablate.analysis.Comparison` of its own.
+
+    Example:
+        >>> from ablate.designs import Design, Question
+        >>> class FirstTwo(Design):
+        ...     name = "first_two"
+        ...     def arms(self, candidates):
+        ...         return ["baseline", *candidates[:2]]
+        >>> scores = {"baseline": 70.0, "noise": 75.0, "pitch": 60.0}
+        >>> waiting, conclusion = FirstTwo().follow(Question(("noise", "pitch", "speed")), lambda run: scores[run.arm])
+        >>> conclusion.recipe
+        'noise'
+    """
 
     name: ClassVar[str]
     max_size: int | None = None
 
+    @property
+    def comparison(self) -> Comparison:
+        """Which arms are set against which. A subclass may set its own as a class attribute."""
+        return comparison_of(self.name)
+
     @abstractmethod
     def arms(self, candidates: Sequence[str]) -> list[str]:
-        """The arms of the first round. Raises ValueError for candidates that do not suit the design."""
+        """The arms of the first round. Raises InputError for candidates that do not suit the design."""
 
     def most_arms(self, candidates: Sequence[str]) -> int:
         return len(self.arms(candidates))
@@ -63,12 +110,17 @@ class Design(ABC):
     def rounds(self, search: SearchState) -> Rounds:
         yield from search.measure(self.arms(search.question.candidates), lambda: self.unclear(search))
 
+    def analyse(self, search: SearchState) -> Analysis:
+        """The verdicts so far."""
+        return compare(search.scores, search.question.criteria, self.comparison)
+
     def unclear(self, search: SearchState) -> list[Sequence[str]]:
         """The arms of each comparison that has no verdict yet."""
-        analysis = compare(search.scores, search.question.criteria, self.name)
+        analysis = self.analyse(search)
         pairs = [(pair.first, pair.second) for pair in analysis.pairs if pair.verdict == "unclear" or pair.suggestive]
+        names = [effect.arm for effect in analysis.gains if effect.verdict == "unclear"]
         return [
-            *((effect.arm, BASELINE) for effect in analysis.gains if effect.verdict == "unclear"),
+            *(tuple(chain(*self.comparison.sides(name, list(search.scores)))) for name in names),
             *((arm_of(pair), *pair, BASELINE) for pair in pairs),
         ]
 
@@ -109,7 +161,14 @@ class Design(ABC):
                     search.scores[run.arm][run.seed] = score
             if waiting:
                 break
-        conclusion = conclude(search.scores, question.criteria, self.name, ended=not waiting, max_size=self.max_size)
+        conclusion = conclude(
+            search.scores,
+            question.criteria,
+            self.name,
+            ended=not waiting,
+            max_size=self.max_size,
+            comparison=self.comparison,
+        )
         if conclusion.recipe is not None:
             waiting = [run for run in self._closing_runs(question, conclusion.recipe) if score_of(run) is None]
         return waiting, conclusion
@@ -123,11 +182,11 @@ class Design(ABC):
     def _needed_runs(self, question: Question) -> int:
         """The most that the design can need before any extra seeds."""
         if not question.candidates:
-            raise ValueError("a study needs at least one candidate: switch one on, as in noise=white")
+            raise InputError("a study needs at least one candidate: switch one on, as in noise=white")
         closing = self._closing_runs(question, question.candidates[0])
         needed = self.most_arms(question.candidates) * self.search_seeds(question) + len(closing)
         if question.max_runs is not None and needed > question.max_runs:
-            raise ValueError(
+            raise InputError(
                 f"design={self.name} can need {needed} runs here, and max_runs is {question.max_runs}: "
                 "raise max_runs, or use fewer candidates or seeds"
             )
@@ -135,7 +194,15 @@ class Design(ABC):
 
 
 class Sweep:
-    """Concludes for runs that no design chose."""
+    """Concludes for runs that no design chose, by setting every arm against the baseline.
+
+    Example:
+        >>> import pandas as pd
+        >>> from ablate.designs import Question, Sweep
+        >>> scores = pd.DataFrame({"arm": ["baseline", "noise"], "seed": 0, "phase": "search", "score": [70, 75]})
+        >>> Sweep().conclude(Question(), scores).recipe
+        'noise'
+    """
 
     name = "sweep"
 
@@ -146,7 +213,7 @@ class Sweep:
 def refuse_alternatives(candidates: Sequence[str], design: str) -> None:
     groups = [group_of(name) for name in candidates]
     if repeated := next((group for group in groups if groups.count(group) > 1), None):
-        raise ValueError(
+        raise InputError(
             f"design={design} stacks all candidates, and alternatives of {repeated} cannot be stacked: "
             "keep one of them, or use design=forward"
         )

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from itertools import combinations, count
 from math import comb
 
-from ablate.analysis import arm_of, compare
+from ablate.analysis import arm_of
+from ablate.analysis.comparisons import OnAgainstOff
+from ablate.analysis.criteria import check_flag
 from ablate.designs.base import Design, SearchState, refuse_alternatives
 from ablate.designs.question import Question
+from ablate.errors import InputError
 
 ENOUGH_RESIDUALS = 5  # degrees of freedom; with fewer, one seed gives intervals too wide to use
 MOST_FACTORS = {"full": 10, "fraction": 17}  # 1,024 and 256 arms
@@ -16,18 +19,28 @@ class Factorial(Design):
     """Every combination of up to five candidates; beyond that, unless `full`, a fraction of them.
 
     In the fraction no effect or pair is mixed up with another effect or pair.
+
+    Args:
+        full: Run every combination, of up to 10 candidates. A fraction takes up to 17.
+
+    Example:
+        >>> from ablate.designs import Factorial
+        >>> len(Factorial().arms(list("abcdefgh"))), len(Factorial(full=True).arms(list("abcdefgh")))
+        (64, 256)
     """
 
     name = "factorial"
+    comparison = OnAgainstOff()
 
     def __init__(self, full: bool = False) -> None:
+        check_flag("design.full", full)
         self.full = full
 
     def arms(self, candidates: Sequence[str]) -> list[str]:
         refuse_alternatives(candidates, self.name)
         kind = "full" if self.full else "fraction"
         if len(candidates) > MOST_FACTORS[kind]:
-            raise ValueError(f"this factorial takes at most {MOST_FACTORS[kind]} candidates: use fewer")
+            raise InputError(f"this factorial takes at most {MOST_FACTORS[kind]} candidates: use fewer")
         # Half of five factors would be resolution V too, but would leave no residual to give the error.
         whole = self.full or len(candidates) <= 5
         masks = [1 << bit for bit in range(len(candidates))] if whole else _resolution_five(len(candidates))
@@ -45,7 +58,7 @@ class Factorial(Design):
         return max(super().closing_seeds(question), question.usual_seeds)
 
     def unclear(self, search: SearchState) -> list[Sequence[str]]:
-        gains = compare(search.scores, search.question.criteria, self.name).gains
+        gains = self.analyse(search).gains
         return [list(search.scores)] if any(effect.verdict == "unclear" for effect in gains) else []
 
 

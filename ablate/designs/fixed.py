@@ -3,34 +3,57 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from ablate.analysis import BASELINE, arm_of, compare, group_of
+from ablate.analysis import BASELINE, arm_of, group_of
+from ablate.analysis.comparisons import EachAlone, EachLeftOut, EachStrength
 from ablate.designs.base import Design, Rounds, SearchState, refuse_alternatives
+from ablate.errors import InputError
 
 
 class Singles(Design):
-    """Each candidate alone."""
+    """Each candidate alone.
+
+    Example:
+        >>> from ablate.designs import Singles
+        >>> Singles().arms(["noise", "speed"])
+        ['baseline', 'noise', 'speed']
+    """
 
     name = "singles"
+    comparison = EachAlone()
 
     def arms(self, candidates: Sequence[str]) -> list[str]:
         return [BASELINE, *candidates]
 
 
 class Strength(Design):
-    """One augmentation at several values of a parameter."""
+    """One augmentation at several values of a parameter.
+
+    Example:
+        >>> from ablate.designs import Strength
+        >>> Strength().arms(["noise:p=0.2", "noise:p=1"])
+        ['baseline', 'noise:p=0.2', 'noise:p=1']
+    """
 
     name = "strength"
+    comparison = EachStrength()
 
     def arms(self, candidates: Sequence[str]) -> list[str]:
         if len(candidates) < 2 or len({group_of(name) for name in candidates}) > 1:
-            raise ValueError("design=strength takes one augmentation at several values: noise=white noise.p=0.2,0.5,1")
+            raise InputError("design=strength takes one augmentation at several values: noise=white noise.p=0.2,0.5,1")
         return [BASELINE, *candidates]
 
 
 class Pairs(Design):
-    """Each candidate alone, and every pair."""
+    """Each candidate alone, and every pair.
+
+    Example:
+        >>> from ablate.designs import Pairs
+        >>> Pairs().arms(["noise", "speed"])
+        ['baseline', 'noise', 'speed', 'noise+speed']
+    """
 
     name = "pairs"
+    comparison = EachAlone()
 
     def arms(self, candidates: Sequence[str]) -> list[str]:
         pairs = [arm_of((a, b)) for a, b in combinations(candidates, 2) if group_of(a) != group_of(b)]
@@ -38,9 +61,16 @@ class Pairs(Design):
 
 
 class LeaveOneOut(Design):
-    """All candidates together, and all but one. If several of them hurt, also the rest without any of those."""
+    """All candidates together, and all but one. If several of them hurt, also the rest without any of those.
+
+    Example:
+        >>> from ablate.designs import LeaveOneOut
+        >>> LeaveOneOut().arms(["gain", "noise", "speed"])
+        ['baseline', 'gain+noise+speed', 'noise+speed', 'gain+speed', 'gain+noise']
+    """
 
     name = "leave_one_out"
+    comparison = EachLeftOut()
 
     def arms(self, candidates: Sequence[str]) -> list[str]:
         refuse_alternatives(candidates, self.name)
@@ -52,10 +82,5 @@ class LeaveOneOut(Design):
 
     def rounds(self, search: SearchState) -> Rounds:
         yield from super().rounds(search)
-        gains = compare(search.scores, search.question.criteria, self.name).gains
+        gains = self.analyse(search).gains
         yield search.question.runs([arm_of(effect.arm for effect in gains if effect.verdict != "hurts")], search.seeds)
-
-    def unclear(self, search: SearchState) -> list[Sequence[str]]:
-        full = set(search.question.candidates)
-        gains = compare(search.scores, search.question.criteria, self.name).gains
-        return [(arm_of(full), arm_of(full - {effect.arm})) for effect in gains if effect.verdict == "unclear"]

@@ -3,21 +3,34 @@
 from collections.abc import Sequence
 from functools import partial
 
-from ablate.analysis import BASELINE, arm_of, best_path, compare, gains_between, group_of, parts_of
+from ablate.analysis import BASELINE, arm_of, best_path, gains_between, group_of, parts_of
+from ablate.analysis.comparisons import EachAloneThenStacked
 from ablate.designs.base import Design, Rounds, SearchState
+from ablate.errors import InputError
 
 
 class Forward(Design):
-    """Stack while the best addition's mean gain exceeds the margin, up to `max_size` parts.
+    """Try each candidate alone, then stack the others on the best while the best addition gains more than the margin.
 
     Pairs are always tried: two candidates can help together although neither does alone.
+
+    Args:
+        max_size: The most augmentations in the recipe.
+
+    Example:
+        >>> from ablate.designs import Forward, Question
+        >>> scores = {"baseline": 70.0, "noise": 75.0, "speed": 72.0, "noise+speed": 78.0}
+        >>> waiting, conclusion = Forward().follow(Question(("noise", "speed")), lambda run: scores[run.arm])
+        >>> conclusion.recipe
+        'noise+speed'
     """
 
     name = "forward"
+    comparison = EachAloneThenStacked()
 
     def __init__(self, max_size: int | None = None) -> None:
         if max_size is not None and not (type(max_size) is int and max_size >= 1):
-            raise ValueError(f"design.max_size must be a whole number above 0, not {max_size!r}")
+            raise InputError(f"design.max_size must be a whole number above 0, not {max_size!r}")
         self.max_size = max_size
 
     def arms(self, candidates: Sequence[str]) -> list[str]:
@@ -32,7 +45,7 @@ class Forward(Design):
         yield from super().rounds(search)
         candidates = search.question.candidates
         for size in range(1, self._largest_stack(candidates)):
-            path = best_path(search.scores, search.question.criteria, self.name)
+            path = best_path(search.scores, search.question.criteria, self.comparison)
             if len(path) < size or not (size == 1 or path[-1].kept):
                 return
             leader = parts_of(path[-1].arm)
@@ -51,7 +64,5 @@ class Forward(Design):
         if len(parts_of(leader)) > 1:
             # Larger stacks get no verdict, so only those that might be chosen are worth more seeds.
             return [(effect.arm, leader) for effect in unclear if effect.gain > 0]
-        pairs = [
-            (pair.first, pair.second) for pair in compare(search.scores, criteria, self.name).pairs if pair.suggestive
-        ]
+        pairs = [(pair.first, pair.second) for pair in self.analyse(search).pairs if pair.suggestive]
         return [*((effect.arm, leader) for effect in unclear), *((arm_of(pair), *pair, BASELINE) for pair in pairs)]

@@ -4,14 +4,29 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ablate.analysis import BASELINE, Criteria, group_of, parts_of
+from ablate.analysis.criteria import check_whole
+from ablate.errors import InputError
 
 LOOKS = (3, 5, 10)  # with seeds="auto", the seed counts at which a comparison is examined
 MOST_SEEDS = 1000  # also where the confirmation's seeds start, so that no search can reach them
+MOST_CANDIDATES = 1000
+LAST_FIRST_SEED = 2**31 - 1
 
 
 @dataclass(frozen=True)
 class PlannedRun:
-    """`phase` is "search" (validation), "confirm" (test split, fresh seeds) or "budget" (validation, more epochs)."""
+    """A run that a design asks for.
+
+    Args:
+        arm: The augmentations to train with, as in "noise+speed".
+        seed: The seed of the training.
+        phase: "search" (validation), "confirm" (test split, fresh seeds) or "budget" (validation, more epochs).
+
+    Example:
+        >>> from ablate.designs import Question
+        >>> Question().runs(["noise"], 1)
+        [PlannedRun(arm='noise', seed=0, phase='search')]
+    """
 
     arm: str
     seed: int
@@ -23,9 +38,26 @@ Run = PlannedRun  # its earlier name
 
 @dataclass(frozen=True)
 class Question:
-    """With `seeds=None` the design chooses: one for a large factorial, else `usual_seeds`.
+    """What a study asks.
 
-    `longer` are the arms to train again, beside the baseline, for more epochs.
+    Args:
+        candidates: The names of the augmentations to try, up to 1,000.
+        seeds: Runs per arm, up to 1,000. "auto" adds seeds where a verdict is unclear. With None the design chooses:
+            one for a large factorial, else `usual_seeds`.
+        first_seed: Where the seeds start.
+        higher_is_better: False for an error or a loss.
+        margin: The smallest gain worth having, in the metric's units, or as a fraction on the ratio scale.
+            By default 1% of the baseline's score, or 5% of its error.
+        level: The chance that all the intervals of a table hold.
+        scale: "points" for differences of scores, "ratio" for their ratios.
+        max_runs: The most runs that the study may train.
+        longer: Arms to train again for more epochs, as the baseline then is too.
+        usual_seeds: Runs per arm where `seeds` is None.
+
+    Example:
+        >>> from ablate.designs import Question, Singles
+        >>> Singles().most_runs(Question(("noise", "speed"), seeds=3))  # three arms, and two to confirm
+        15
     """
 
     candidates: tuple[str, ...] = ()
@@ -41,17 +73,21 @@ class Question:
 
     def __post_init__(self) -> None:
         if self.seeds not in (None, "auto") and not (type(self.seeds) is int and 1 <= self.seeds <= MOST_SEEDS):
-            raise ValueError(f"seeds must be auto or a whole number from 1 to {MOST_SEEDS}, not {self.seeds!r}")
+            raise InputError(f"seeds must be auto or a whole number from 1 to {MOST_SEEDS}, not {self.seeds!r}")
         if self.max_runs is not None and not (type(self.max_runs) is int and self.max_runs > 0):
-            raise ValueError(f"max_runs must be a whole number above 0, not {self.max_runs!r}")
+            raise InputError(f"max_runs must be a whole number above 0, not {self.max_runs!r}")
+        check_whole("first_seed", self.first_seed, 0, LAST_FIRST_SEED)
+        check_whole("usual_seeds", self.usual_seeds, 1, MOST_SEEDS)
+        _check_names("candidates", self.candidates)
+        _check_names("longer.arms", self.longer)
         for name in self.candidates:
             if "+" in name or name in ("", BASELINE) or self.candidates.count(name) > 1:
-                raise ValueError(f"each candidate needs a name of its own, without '+', and {name!r} is not one")
+                raise InputError(f"each candidate needs a name of its own, without '+', and {name!r} is not one")
         for arm in self.longer:
             parts = parts_of(arm)
             if not set(parts) <= set(self.candidates) or len({group_of(part) for part in parts}) < len(parts):
-                raise ValueError(f"cannot train {arm!r} for longer: it is no arm of {', '.join(self.candidates)}")
-        _ = self.criteria  # checks margin, level and scale
+                raise InputError(f"cannot train {arm!r} for longer: it is no arm of {', '.join(self.candidates)}")
+        _ = self.criteria  # checks the direction, margin, level and scale
 
     @property
     def criteria(self) -> Criteria:
@@ -62,3 +98,10 @@ class Question:
         """Every design counts seeds from the same start, so designs share their runs."""
         first = self.first_seed + (MOST_SEEDS if phase == "confirm" else 0)
         return [PlannedRun(arm, seed, phase) for seed in range(first, first + count) for arm in arms]
+
+
+def _check_names(key: str, names: object) -> None:
+    if not isinstance(names, tuple | list) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"{key} must be a list of names, such as [noise,speed], not {names!r}")
+    if len(names) > MOST_CANDIDATES:
+        raise InputError(f"{key} has {len(names):,} names and the limit is {MOST_CANDIDATES:,}: use fewer")

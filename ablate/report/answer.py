@@ -8,16 +8,7 @@ from ablate.report.document import Note
 from ablate.report.findings import Findings
 from ablate.report.wording import count, listing
 
-MEANINGS = {
-    "factorial": "averaged over the other candidates being on and off, not over the baseline",
-    "leave_one_out": "of the full recipe over the recipe without that part",
-}
 PAIR_LEADS = {"cancels": "Pairs that cancel", "synergy": "Pairs with synergy", "overlaps": "Pairs that overlap"}
-
-
-def meaning(found: Findings) -> str:
-    """What this design's gains are."""
-    return MEANINGS.get(found.design, "over the baseline")
 
 
 def advice(found: Findings) -> Note:
@@ -92,7 +83,7 @@ def gains_heading(found: Findings, condition: str = "") -> str:
     study, unit = found.study, found.units.suffix.strip()
     where = " on validation" if study.trained_here else ""
     metric = f"{condition} {study.metric} ({'higher' if study.higher_is_better else 'lower'} is better)".lstrip()
-    return f"Gains in {metric}{where}{f', in {unit}' * bool(unit)}, {meaning(found)}"
+    return f"Gains in {metric}{where}{f', in {unit}' * bool(unit)}, {found.comparison.meaning}"
 
 
 def verdicts(found: Findings) -> Iterator[Note]:
@@ -114,7 +105,7 @@ def verdicts(found: Findings) -> Iterator[Note]:
 
 def _pairs(found: Findings) -> Iterator[Note]:
     pairs = found.analysis.pairs
-    tag = " (exploratory)" if found.design == "forward" else ""
+    tag = " (exploratory)" if found.comparison.pair_caveat else ""
     for verdict, lead in {**PAIR_LEADS, "stacks": "Pairs that stack"}.items():
         names = [f"{pair.first}+{pair.second}" for pair in pairs if pair.verdict == verdict]
         if names:

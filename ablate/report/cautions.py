@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ablate.analysis import BASELINE, Effect, compare, gains_between, group_of
+from ablate.analysis import BASELINE, Effect, compare, gains_between, group_of, parts_of
 from ablate.report.document import Note
 from ablate.report.findings import Findings
 from ablate.report.wording import count, listing
@@ -18,7 +18,9 @@ MOST_SEEDS_ADVISED = 100
 def urgent(found: Findings) -> list[Note]:
     """Those that belong beside the answer, also in the terminal."""
     of_verdicts = [_inert, _depends_on_epochs, _splits_disagree, _judged_on_clean] if found.learnt else []
-    return [note for check in [_unfinished, _lost_runs, _synthetic, *of_verdicts] for note in check(found)]
+    return [
+        note for check in [_unknown_design, _unfinished, _lost_runs, _synthetic, *of_verdicts] for note in check(found)
+    ]
 
 
 def further(found: Findings) -> list[Note]:
@@ -31,6 +33,16 @@ def more_seeds(effect: Effect) -> str:
     if effect.more_seeds is None:
         return ""
     return f"about {effect.more_seeds}" if effect.more_seeds <= MOST_SEEDS_ADVISED else f"over {MOST_SEEDS_ADVISED}"
+
+
+def _unknown_design(found: Findings) -> Iterator[Note]:
+    if design := found.study.unknown_design:
+        yield Note(
+            "A table does not say which arms its design sets against which, so here each arm is set against the "
+            "baseline. The verdicts and the recipe may differ from the design's own, and an arm that was picked for "
+            "its score looks better than it is. Prefer the study's own report.",
+            f"These verdicts are not those of the design that chose the runs, {design}.",
+        )
 
 
 def _unfinished(found: Findings) -> Iterator[Note]:
@@ -103,7 +115,7 @@ def _judged_on_clean(found: Findings) -> Iterator[Note]:
         others = others or "a condition as the target"
         yield Note(
             f"That undersells {listing(robust)} if your audio will be noisy or reverberant: then use {others}.",
-            "Clean audio decided.",
+            f"Recipes were ranked by {study.metric} on clean{' validation' * study.trained_here} audio.",
         )
 
 
@@ -121,7 +133,9 @@ def _trades(found: Findings) -> Iterator[Note]:
                 if e.arm in clean and {e.verdict, clean[e.arm].verdict} == {"helps", "hurts"}
             ]
             if trades:
-                yield Note(f"{listing(trades)}.", f"Trades between clean and {condition}{where}:")
+                yield Note(
+                    f"{listing(trades)}.", f"Helps in one of clean and {condition}{where}, and hurts in the other:"
+                )
 
 
 def _harmed_classes(found: Findings) -> Iterator[Note]:
@@ -145,7 +159,8 @@ def _budget(found: Findings) -> Iterator[Note]:
         lead = "Still improving when training stopped."
         text = f"The score of {listing(improving)} rose over the last quarter of the epochs. {text}"
     hurting = [effect.arm for effect in found.ranked if effect.verdict == "hurts"]
-    arms = [arm for arm in dict.fromkeys([found.recipe or BASELINE, *hurting, *improving]) if arm != BASELINE]
+    names = dict.fromkeys([found.recipe or BASELINE, *hurting, *improving])
+    arms = [name for name in names if name != BASELINE and set(parts_of(name)) <= set(found.candidates)]
     # Without curves the trainer is the user's own, whose epochs are not ours to multiply.
     if arms and not found.longer and not found.curves.empty:
         words = [arm if re.fullmatch(r"[A-Za-z][\w+:.]*", arm, re.ASCII) else f'"{arm}"' for arm in arms[:4]]
@@ -192,7 +207,7 @@ def _unclear(found: Findings) -> Iterator[Note]:
         yield Note("Run five or more.", "One seed cannot show how much runs vary.", study.rerun("seeds", 5))
     if unclear := sum(pair.verdict == "unclear" for pair in found.analysis.pairs):
         lead = f"{unclear} of {count(len(found.analysis.pairs), 'pair')} unclear."
-        if found.design == "factorial":
+        if found.comparison.fitted:
             seeds = 4 * max(effect.seeds for effect in found.ranked)
             yield Note("Four times the seeds would halve their intervals.", lead, study.rerun("seeds", seeds))
         elif len(set(map(group_of, found.candidates))) < len(found.candidates):
@@ -206,7 +221,7 @@ def _scale(found: Findings) -> Iterator[Note]:
     option = found.study.option("scale", other)
     text = f"Gains that overlap in points can add up as ratios: {option} shows the other scale."
     if found.analysis.pairs and all(not score <= 0 for runs in found.scores().values() for score in runs.values()):
-        pairs = compare(found.scores(), replace(found.criteria, scale=other, margin=None), found.design).pairs
+        pairs = compare(found.scores(), replace(found.criteria, scale=other, margin=None), found.comparison).pairs
         here = {(pair.first, pair.second): pair.verdict for pair in found.analysis.pairs}
         changes = [
             f"{pair.first}+{pair.second} goes from {here[pair.first, pair.second]} to {pair.verdict}"

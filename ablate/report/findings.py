@@ -17,13 +17,13 @@ from ablate.analysis import (
     Effect,
     Sampling,
     ScoresByArm,
-    arm_of,
     bootstrap,
+    candidates_in,
     compare,
     gains_between,
-    parts_of,
     scores_of,
 )
+from ablate.errors import InputError
 from ablate.report.study import Study
 from ablate.report.wording import Units
 
@@ -47,13 +47,14 @@ class Findings:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.design = study.conclusion.design
+        self.comparison = study.conclusion.comparison
         self.criteria = study.conclusion.analysis.criteria
         self.once = replace(self.criteria, looks=1)  # for runs that are examined only at the end
         self._scores = {
             key: scores_of(rows, study.metric) for key, rows in study.runs.groupby(["phase", "condition"], sort=False)
         }
         self.conditions = list(dict.fromkeys([study.target, *study.runs["condition"]]))
-        self.candidates = list(dict.fromkeys(part for arm in self.scores() for part in parts_of(arm)))
+        self.candidates = candidates_in(self.scores())
         self.recipe = study.conclusion.recipe if self.learnt else None
         self.units = Units.of(self.criteria, study.percent, study.runs[study.metric])
 
@@ -66,12 +67,7 @@ class Findings:
 
     def sides(self, name: str) -> tuple[list[str], list[str]]:
         """The arms with and without an effect's augmentation, as this design compares them."""
-        if name in self.candidates and self.design == "factorial":
-            having = [arm for arm in self.scores() if name in parts_of(arm)]
-            return having, [arm for arm in self.scores() if name not in parts_of(arm)]
-        if name in self.candidates and self.design == "leave_one_out":
-            return [arm_of(self.candidates)], [arm_of(set(self.candidates) - {name})]
-        return [name], [BASELINE]
+        return self.comparison.sides(name, list(self.scores()))
 
     @cached_property
     def learnt(self) -> bool:
@@ -87,8 +83,8 @@ class Findings:
         """By condition, the target first."""
         analyses = {self.study.target: self.study.conclusion.analysis}
         for condition in self.conditions[1:]:
-            with suppress(ValueError):  # a score of 0 on the ratio scale; the cautions say so
-                analyses[condition] = compare(self.scores(condition=condition), self.criteria, self.design)
+            with suppress(InputError):  # a score of 0 on the ratio scale; the cautions say so
+                analyses[condition] = compare(self.scores(condition=condition), self.criteria, self.comparison)
         return analyses if self.learnt else {name: found.withheld(NOT_LEARNT) for name, found in analyses.items()}
 
     @property
@@ -133,7 +129,7 @@ class Findings:
         """Each arm that was also trained for longer: its gain at the usual budget, and at the longer one."""
         sides = {arm: (arm, BASELINE) for arm in self.scores("budget") if arm != BASELINE}
         usual = {effect.arm: effect for effect in gains_between(self.scores(), sides, self.criteria)}
-        usual |= {effect.arm: effect for effect in self.ranked if self.sides(effect.arm) == ([effect.arm], [BASELINE])}
+        usual |= {e.arm: e for e in self.ranked if e.arm in sides and self.sides(e.arm) == ([e.arm], [BASELINE])}
         return [(usual[effect.arm], effect) for effect in gains_between(self.scores("budget"), sides, self.once)]
 
     @cached_property
@@ -183,7 +179,7 @@ class Findings:
         criteria = Criteria(level=self.criteria.level, looks=self.criteria.looks * max(len(classes), 1))
         asked: ScoresByArm = {arm: {} for arm in self.scores()}
         return {
-            label: {effect.arm: effect for effect in compare({**asked, **scores}, criteria, self.design).gains}
+            label: {effect.arm: effect for effect in compare({**asked, **scores}, criteria, self.comparison).gains}
             for label, scores in classes.items()
         }
 

@@ -26,6 +26,31 @@ CONFIRMATION_COLUMNS = ["condition", "arm", "baseline", "recipe", "gain", "low",
 
 @dataclass(frozen=True, eq=False)
 class Report:
+    r"""A study's answer, tables and files, in memory. Numbers are in the units of the CSV files.
+
+    Args:
+        text: The short answer, for the terminal.
+        gain: The recipe's confirmed gain, for the list of studies.
+        recipe: The arm that the answer advises, if there is one.
+        files: Each file's content, by its name.
+        runs: A row per run and condition.
+        effects: A row per gain and condition, with its interval and verdict.
+        interactions: A row per pair and condition.
+        confirmation: The recipe (`arm`) against the baseline on the test split: a row per condition, with both means
+            (`baseline`, `recipe`), the gain, its interval and its verdict. Empty if nothing was confirmed.
+        latex: What `to_latex` gives.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from ablate.report import build, study_from_table
+        >>> rows = ["arm,seed,accuracy", "baseline,0,70", "baseline,1,71", "noise,0,80", "noise,1,81"]
+        >>> _ = Path("scores.csv").write_text("\n".join(rows))
+        >>> study = study_from_table("scores.csv", "accuracy")
+        >>> build(study).effects[["arm", "gain", "verdict"]]
+             arm  gain verdict
+        0  noise  10.0   helps
+    """
+
     text: str
     gain: str
     recipe: str | None
@@ -51,20 +76,69 @@ class Report:
 
 @dataclass(frozen=True)
 class Summary:
-    text: str  # the short answer, for the terminal
-    gain: str  # the recipe's confirmed gain, for the list of studies
-    recipe: str | None  # the arm that the answer advises
+    r"""The answer of a report that has been written.
+
+    Args:
+        text: The short answer, for the terminal.
+        gain: The recipe's confirmed gain, for the list of studies.
+        recipe: The arm that the answer advises, if there is one.
+        files: The files that were written.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from ablate.report import study_from_table, write
+        >>> rows = ["arm,seed,accuracy", "baseline,0,70", "baseline,1,71", "noise,0,80", "noise,1,81"]
+        >>> _ = Path("scores.csv").write_text("\n".join(rows))
+        >>> study = study_from_table("scores.csv", "accuracy")
+        >>> summary = write(study, Path("out"))
+        >>> summary.recipe, summary.gain
+        ('noise', 'not confirmed')
+    """
+
+    text: str
+    gain: str
+    recipe: str | None
     files: list[Path]
 
 
 def write(study: Study, folder: Path) -> Summary:
-    """Write report.html, report.md with its plots, runs.csv, effects.csv and interactions.csv."""
+    r"""Write report.html, report.md with its plots, runs.csv, effects.csv and interactions.csv.
+
+    Args:
+        study: What to report.
+        folder: Where to write. If that would replace a file that ablate did not write, nothing is written and
+            OccupiedError is raised.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from ablate.report import study_from_table, write
+        >>> rows = ["arm,seed,accuracy", "baseline,0,70", "baseline,1,71", "noise,0,80", "noise,1,81"]
+        >>> _ = Path("scores.csv").write_text("\n".join(rows))
+        >>> study = study_from_table("scores.csv", "accuracy")
+        >>> [path.name for path in write(study, Path("out")).files]
+        ['report.html', 'report.md', 'effects.svg', 'runs.csv', 'effects.csv', 'interactions.csv']
+    """
     report = build(study)
     return Summary(report.text, report.gain, report.recipe, outputs.write(folder, report.files, remove=FILE_NAMES))
 
 
 def build(study: Study) -> Report:
-    """Make a study's report, and write nothing."""
+    r"""Make a study's report, and write nothing.
+
+    Args:
+        study: What to report.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from ablate.report import build, study_from_table
+        >>> rows = ["arm,seed,accuracy", "baseline,0,70", "baseline,1,71", "noise,0,80", "noise,1,81"]
+        >>> _ = Path("scores.csv").write_text("\n".join(rows))
+        >>> study = study_from_table("scores.csv", "accuracy")
+        >>> print(build(study).text)
+        Gains in clean accuracy (higher is better), over the baseline:
+        Helps: noise (+10.0).
+        ...
+    """
     found = Findings(study.portable())
     advice, verdicts, urgent = answer.advice(found), list(answer.verdicts(found)), cautions.urgent(found)
     evidence = sections(found)

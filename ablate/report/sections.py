@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from ablate.analysis import BASELINE, Criteria, Effect, Pair, parts_of
-from ablate.report import answer, cautions, figures
+from ablate.report import cautions, figures
 from ablate.report.document import Block, Cell, Code, Note, Section, Table
 from ablate.report.findings import Findings
 from ablate.report.wording import UNKNOWN, Units, count, listing
@@ -56,12 +56,12 @@ def _recipe(found: Findings) -> Iterator[Block]:
 def _effects(found: Findings) -> Iterator[Block]:
     units = found.units
     yield Note(
-        f"Each gain is {answer.meaning(found)}, and a positive one is better. A condition's {units.level} intervals "
+        f"Each gain is {found.comparison.meaning}, and a positive one is better. A condition's {units.level} intervals "
         f"hold all at once. The shaded band is the margin, the smallest gain worth having: "
         f"{units.margin(found.analysis.margin)} in {found.study.target}."
     )
     yield figures.effects(found)
-    if found.design == "strength":
+    if found.comparison.plots_strength:
         yield figures.strength(found)
     columns = [{effect.arm: effect for effect in analysis.gains} for analysis in found.analyses.values()]
     rows: list[list[Cell | str]] = [
@@ -92,11 +92,8 @@ def _pairs(found: Findings) -> Iterator[Block]:
         "0. It has synergy if it gains more than the sum of its parts, overlaps if it gains less, and cancels if it "
         "is also worse than its better part. So a pair that loses only what one part loses alone stays unclear."
     )
-    if found.design == "forward":
-        yield Note(
-            "The search picked their common part for its high score, which tilts them towards overlap.",
-            "These pairs are exploratory.",
-        )
+    if found.comparison.pair_caveat:
+        yield Note(found.comparison.pair_caveat, "These pairs are exploratory.")
 
     def added(pair: Pair) -> Cell:
         return Cell(
@@ -123,12 +120,12 @@ def _path(found: Findings) -> Iterator[Block]:
     steps, units = found.study.conclusion.path, found.units
     if not steps:
         return
-    source = "Gains come from the factorial's fitted model. " if found.design == "factorial" else ""
+    source = f"{found.comparison.path_note} ".lstrip()
     yield Note(
         f"The best arm of each size is kept if it beats the recipe so far by more than the margin. {source}"
         "The best of several noisy scores is flattered, so these gains are not verdicts."
     )
-    if found.design == "forward":
+    if found.comparison.plots_rounds:
         yield figures.path(found)
         yield Note("Grey dots are the round's other arms. A hollow dot was not kept.")
     rows = [[step.arm, step.over, units.gain(step.gain) + units.suffix, "yes" if step.kept else "no"] for step in steps]
@@ -174,8 +171,7 @@ def _longer(found: Findings) -> Iterator[Block]:
 
 def _curves(found: Findings) -> Iterator[Block]:
     if not found.curves.empty and (figure := figures.curves(found)).panels:
-        reference = "the runs without it" if found.design in answer.MEANINGS else "the baseline"
-        yield Note(f"{figure.description}. The dashed line is {reference}.")
+        yield Note(f"{figure.description}. The dashed line is {found.comparison.reference}.")
         yield figure
 
 
@@ -266,15 +262,10 @@ def _method(found: Findings) -> Iterator[Block]:
         yield Code("\n".join(study.data), "text")
     if study.model:
         yield Note("Arms differ in augmentation alone, and only the training split is augmented.", "Runs.")
-    error = (
-        "Effects and pairs are fitted together by least squares, and what the fit leaves over gives the error."
-        if found.design == "factorial"
-        else "A gain is a difference of means over seeds. Its variance is the larger of its own arms' and that pooled "
-        "over all arms, leaving out any far noisier than the rest."
-    )
     looks = f", and between {count(criteria.looks, 'look')} at the scores" if criteria.looks > 1 else ""
     yield Note(
-        f"{error} The intervals are Student's t. The {100 * (1 - criteria.level):g}% chance of any error in a table is "
+        f"{found.comparison.method} The intervals are Student's t. "
+        f"The {100 * (1 - criteria.level):g}% chance of any error in a table is "
         f"split between its intervals (Bonferroni){looks}.",
         "Intervals.",
     )

@@ -17,9 +17,46 @@ _FOLDERS_OF_ABSOLUTE_PATH = re.compile(r"""(?<![^\s='"(\[,])/(?:[^\s/'",]+/)+"""
 
 @dataclass(frozen=True)
 class Study:
-    """`runs` has a row per run and condition: arm, seed, phase, split, condition, status and the metric.
+    """All that a report is made from. Everything after `runs` is optional, and the report shows what it is given.
 
-    It may also have error and link. Everything after it is optional, and the report shows what it is given.
+    Args:
+        name: The report's title.
+        metric: The column of `runs` by which recipes are ranked.
+        higher_is_better: False for an error or a loss.
+        target: The condition in which they are ranked.
+        conclusion: What the design concluded.
+        runs: A row per run and condition: arm, seed, phase, split, condition, status, the metric; perhaps error, link.
+        curves: A row per run and epoch: arm, seed, phase, epoch, score.
+        per_class: A row per run, condition and class: arm, seed, phase, condition, label, score.
+        changed: For each candidate, the share of the model's inputs that it changed.
+        examples: The per-example scores of each confirmation run, by arm and seed.
+        parameters: Each candidate's config.
+        settings: What all runs share.
+        trivial_score: The score of a constant guess.
+        data: Lines that describe the data.
+        warnings: Shown among what could mislead.
+        synthetic: Whether the data is made up.
+        model: The model's name.
+        percent: Whether scores are fractions, to be shown as percentages.
+        command: The shell command or the Python call that made the study.
+        train_commands: The shell command that trains each arm, or "" where none can.
+        sample_rate: Of the audio, in Hz.
+        recipe_path: Where the recipe is saved.
+        study_command: `command` as a study, without its design and seeds. If empty, no shell command is suggested.
+        recipes_tested: How many recipes any study in the store has tried on this test split.
+        epochs_multiple: How many times the usual epochs the longer runs had.
+        finished: Whether every run has ended.
+        unknown_design: The design that chose the runs, if `conclusion` had to do without its comparison.
+
+    Example:
+        >>> import pandas as pd
+        >>> from ablate.analysis import Criteria, conclude, scores_of
+        >>> from ablate.report import Study, build
+        >>> runs = pd.DataFrame({"arm": ["baseline", "noise"], "seed": 0, "wer": [25.0, 21.0]})
+        >>> runs = runs.assign(phase="search", split="valid", condition="clean", status="finished")
+        >>> conclusion = conclude(scores_of(runs, "wer"), Criteria(higher_is_better=False), "singles")
+        >>> build(Study("digits", "wer", False, "clean", conclusion, runs)).recipe
+        'noise'
     """
 
     name: str
@@ -28,26 +65,27 @@ class Study:
     target: str
     conclusion: Conclusion
     runs: pd.DataFrame
-    curves: pd.DataFrame = field(default_factory=pd.DataFrame)  # arm, seed, phase, epoch, score
-    per_class: pd.DataFrame = field(default_factory=pd.DataFrame)  # arm, seed, phase, condition, label, score
-    changed: Mapping[str, float] = field(default_factory=dict)  # per candidate: share of model inputs that it changed
-    examples: Mapping[tuple[str, int], Mapping[str, np.ndarray]] = field(default_factory=dict)  # of confirmation runs
-    parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # per candidate
-    settings: Mapping[str, Any] = field(default_factory=dict)  # what all runs share
-    trivial_score: float | None = None  # of a constant guess
+    curves: pd.DataFrame = field(default_factory=pd.DataFrame)
+    per_class: pd.DataFrame = field(default_factory=pd.DataFrame)
+    changed: Mapping[str, float] = field(default_factory=dict)
+    examples: Mapping[tuple[str, int], Mapping[str, np.ndarray]] = field(default_factory=dict)
+    parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    trivial_score: float | None = None
     data: Sequence[str] = ()
     warnings: Sequence[str] = ()
     synthetic: bool = False
     model: str = ""
-    percent: bool = False  # whether scores are fractions, to be shown as percentages
+    percent: bool = False
     command: str = ""
-    train_commands: Mapping[str, str] = field(default_factory=dict)  # per trained arm; empty where none can be told
+    train_commands: Mapping[str, str] = field(default_factory=dict)
     sample_rate: int | None = None
     recipe_path: str = ""
-    study_command: str = ""  # `command` as a study, without its design and seeds
-    recipes_tested: int = 0  # on this data's test split, by any study in the store
+    study_command: str = ""
+    recipes_tested: int = 0
     epochs_multiple: int = 1
     finished: bool = True
+    unknown_design: str = ""
 
     @property
     def from_python(self) -> bool:
@@ -68,7 +106,7 @@ class Study:
         """The command with one setting changed; empty where the study has no shell command."""
         if not self.study_command:
             return ""
-        afresh = key == "design" or self.conclusion.design == "sweep"
+        afresh = key == "design" or not self.conclusion.comparison.planned
         words = shlex.split(self.study_command if afresh else self.command)
         changes = {key: value}
         if key == "design":  # or its report would replace this one

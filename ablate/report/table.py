@@ -10,11 +10,21 @@ from typing import Any
 
 import pandas as pd
 
-from ablate.analysis import BASELINE, Criteria, conclude, scores_of, tidy
+from ablate.analysis import BASELINE, Comparison, Criteria, conclude, scores_of, tidy
+from ablate.analysis.comparisons import BY_DESIGN_NAME, comparison_of
+from ablate.errors import InputError, InputTypeError
 from ablate.report.study import Study
 from ablate.tables import Table, column_name, read_table
 
-DEFAULTS = {"phase": "search", "split": "", "condition": "clean", "status": "finished", "design": "sweep", "looks": "1"}
+UNPLANNED = "sweep"
+DEFAULTS = {
+    "phase": "search",
+    "split": "",
+    "condition": "clean",
+    "status": "finished",
+    "design": UNPLANNED,
+    "looks": "1",
+}
 PHASES = ("search", "confirm", "budget")
 CRITERIA = ("margin", "level", "scale")
 ERROR_NAMES = {
@@ -27,7 +37,11 @@ MOST_ARMS = 2000
 def question_of(study: Study) -> str:
     """What a study asked, for a column of its runs.csv: without it, the same scores could give another answer."""
     criteria = {key: getattr(study.conclusion.analysis.criteria, key) for key in ("higher_is_better", *CRITERIA)}
-    return json.dumps({"metric": study.metric, "target": study.target, "constant": study.trivial_score, **criteria})
+    asked = {"metric": study.metric, "target": study.target, "constant": study.trivial_score, **criteria}
+    comparison = study.conclusion.comparison
+    if type(comparison) is not type(comparison_of(study.conclusion.design)):
+        asked["comparison"] = comparison.meaning  # the design's name alone would mislead
+    return json.dumps(asked)
 
 
 def study_from_table(
@@ -37,12 +51,31 @@ def study_from_table(
     *,
     baseline: str = BASELINE,
     target: str | None = None,
+    comparison: Comparison | None = None,
     **given: Any,
 ) -> Study:
-    """Needs the columns arm, seed and the metric, and understands the others of a report's own runs.csv.
+    r"""Read anybody's table of runs, or a report's own runs.csv.
 
-    `given` may hold `margin`, `level` and `scale`.
+    Args:
+        path: A CSV, TSV or JSON Lines file with the columns arm, seed and the metric.
+        metric: The column of scores.
+        higher_is_better: Needed for a metric that is named like an error or a loss.
+        baseline: The name of the arm without augmentation.
+        target: The condition by which recipes are ranked, if the table has several.
+        comparison: That of the design which chose the runs, if the design is not one of ablate's.
+        given: `margin`, `level` and `scale`, as `ablate.analysis.Criteria` takes them.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from ablate.report import study_from_table
+        >>> rows = ["arm,seed,accuracy", "baseline,0,70", "baseline,1,71", "noise,0,80", "noise,1,81"]
+        >>> _ = Path("scores.csv").write_text("\n".join(rows))
+        >>> study = study_from_table("scores.csv", "accuracy")
+        >>> study.conclusion.recipe
+        'noise'
     """
+    if unknown := set(given) - set(CRITERIA):
+        raise InputTypeError(f"study_from_table has no argument {min(unknown)}; it takes {', '.join(CRITERIA)}")
     metric = column_name(metric)
     table = read_table(path, ["arm", "seed", metric, "question", *DEFAULTS])
     runs, asked = _read_runs(table, metric, baseline), _question(table, metric)
@@ -52,25 +85,29 @@ def study_from_table(
     target = _folded(target) if target else conditions[0] if len(conditions) == 1 else "clean"
     searched = runs[(runs["phase"] == "search") & (runs["condition"] == target)]
     if searched.empty:
-        raise ValueError(f"{path} has no search run in {target!r}: give --target one of {', '.join(conditions)}")
+        raise InputError(f"{path} has no search run in {target!r}: give --target one of {', '.join(conditions)}")
     if not (searched["status"] == "finished").any():
-        raise ValueError(f"no run in {path} counts: each needs a {metric}, and any status must be 'finished'")
+        raise InputError(f"no run in {path} counts: each needs a {metric}, and any status must be 'finished'")
 
     looks = searched["looks"].iloc[0]
     settings = {key: asked[key] for key in CRITERIA if key in asked} | given
-    criteria = Criteria(higher_is_better, **settings, looks=max(int(looks), 1) if looks.isdecimal() else 1)
-    design = searched["design"].iloc[0]
-    if design not in ("forward", "singles", "pairs", "leave_one_out", "factorial"):
-        design = "sweep"
+    criteria = Criteria(
+        higher_is_better, **settings, looks=max(int(looks), 1) if re.fullmatch("[0-9]{1,20}", looks) else 1
+    )
+    design, unknown_design = searched["design"].iloc[0] or UNPLANNED, ""
+    if comparison is None and (design not in BY_DESIGN_NAME or "comparison" in asked):
+        comparison, unknown_design = comparison_of(UNPLANNED), design
+    elif comparison is None and comparison_of(design).plots_strength:  # no table holds the parameters for that plot
+        design = UNPLANNED
     arms = list(searched["arm"].unique())
     if len(arms) > MOST_ARMS:
-        raise ValueError(f"{path} has {len(arms):,} arms and the limit is {MOST_ARMS:,}: use a part of it")
-    if BASELINE not in arms and design != "factorial":
-        raise ValueError(f"no arm in {path} is named {baseline!r}: give --baseline one of {', '.join(arms[:12])}")
-    conclusion = conclude(scores_of(searched, metric), criteria, design)
+        raise InputError(f"{path} has {len(arms):,} arms and the limit is {MOST_ARMS:,}: use a part of it")
+    if BASELINE not in arms and not comparison_of(comparison or design).fitted:
+        raise InputError(f"no arm in {path} is named {baseline!r}: give --baseline one of {', '.join(arms[:12])}")
+    conclusion = conclude(scores_of(searched, metric), criteria, design, comparison=comparison)
     confirmed = set(runs.loc[runs["phase"] == "confirm", "arm"]) - {BASELINE}
     if len(confirmed) > 1:
-        raise ValueError(f"{path} confirms {len(confirmed)} arms: the phase confirm is for one recipe and the baseline")
+        raise InputError(f"{path} confirms {len(confirmed)} arms: the phase confirm is for one recipe and the baseline")
     return Study(
         name=Path(path).stem,
         metric=metric,
@@ -78,6 +115,7 @@ def study_from_table(
         target=target,
         conclusion=replace(conclusion, recipe=confirmed.pop()) if confirmed else conclusion,
         runs=runs,
+        unknown_design=unknown_design,
         trivial_score=asked.get("constant"),
         data=[f"Scores from {Path(path).name}" + (f", with {baseline} as the baseline." * (baseline != BASELINE))],
     )
@@ -87,29 +125,32 @@ def _question(table: Table, metric: str) -> dict[str, Any]:
     """Empty for anybody else's table. Of a question about another metric, only what holds for any metric."""
     try:
         asked = dict(json.loads(table.columns["question"][0]))
-        return asked if column_name(asked["metric"]) == metric else {key: asked[key] for key in ("target", "level")}
-    except (LookupError, ValueError, TypeError):
+        same_metric = column_name(asked["metric"]) == metric
+    except (LookupError, ValueError, TypeError, AttributeError):
         return {}
+    if not isinstance(asked.get("target", ""), str) or not isinstance(asked.get("constant"), int | float | None):
+        raise InputError(f"{table.where(0)}: the question is not as ablate wrote it; drop that column")
+    return asked if same_metric else {key: asked[key] for key in ("target", "level", "comparison") if key in asked}
 
 
 def _direction(metric: str, given: bool | None, recorded: bool | None) -> bool:
     """The wrong direction would turn every verdict round, so it is never guessed for what looks like an error."""
     if None not in (given, recorded) and given != recorded:
-        raise ValueError(f"the table says that {'higher' if recorded else 'lower'} {metric} is better: drop the flag")
+        raise InputError(f"the table says that {'higher' if recorded else 'lower'} {metric} is better: drop the flag")
     if given is None and recorded is None and ERROR_NAMES & set(re.findall("[a-z]+", metric)):
-        raise ValueError(f"{metric} looks like an error or a loss: add --lower-is-better, or else --higher-is-better")
+        raise InputError(f"{metric} looks like an error or a loss: add --lower-is-better, or else --higher-is-better")
     return False not in (given, recorded)
 
 
 def _read_runs(table: Table, metric: str, baseline: str) -> pd.DataFrame:
     if missing := [name for name in ("arm", "seed", metric) if name not in table.columns]:
-        raise ValueError(f"{table.path} has no column {missing[0]!r}; it has {', '.join(table.columns)}")
+        raise InputError(f"{table.path} has no column {missing[0]!r}; it has {', '.join(table.columns)}")
     if metric in ("arm", "seed", *DEFAULTS):
-        raise ValueError(f"the column {metric!r} describes a run: give --metric the column of scores")
+        raise InputError(f"the column {metric!r} describes a run: give --metric the column of scores")
     seeds = table.numbers("seed")
     for row, (arm, seed) in enumerate(zip(table.columns["arm"], seeds, strict=True)):
         if not arm or seed is None or not seed.is_integer():
-            raise ValueError(f"{table.where(row)}: a run needs an arm, and a whole number as its seed")
+            raise InputError(f"{table.where(row)}: a run needs an arm, and a whole number as its seed")
 
     runs = pd.DataFrame({"arm": _arms(table.columns["arm"], baseline), "seed": [int(seed or 0) for seed in seeds]})
     for name, default in DEFAULTS.items():
@@ -117,9 +158,9 @@ def _read_runs(table: Table, metric: str, baseline: str) -> pd.DataFrame:
     for condition, arms in runs.groupby("condition")["arm"]:
         if not condition or arms.nunique() == 1 < runs["arm"].nunique():
             problem = f"no other arm has the condition {condition!r}" if condition else "a run needs its condition"
-            raise ValueError(f"{table.where(arms.index[0])}: {problem}; correct or remove the row")
+            raise InputError(f"{table.where(arms.index[0])}: {problem}; correct or remove the row")
     if unknown := set(runs["phase"]) - set(PHASES):
-        raise ValueError(f"{table.path} has the phase {min(unknown)!r}: use {', '.join(PHASES)}, or drop the column")
+        raise InputError(f"{table.path} has the phase {min(unknown)!r}: use {', '.join(PHASES)}, or drop the column")
     runs[metric] = [math.nan if score is None else score for score in table.numbers(metric)]
     runs.loc[(runs["status"] == "finished") & ~runs[metric].map(math.isfinite), "status"] = "failed"
     return runs
@@ -136,7 +177,7 @@ def _arms(names: list[str], baseline: str) -> list[str]:
     arms = [arm(name) for name in names]
     reference = arm(baseline)
     if reference != BASELINE and BASELINE in arms:
-        raise ValueError(f"an arm is named {BASELINE!r} but the baseline is {baseline!r}: rename that arm")
+        raise InputError(f"an arm is named {BASELINE!r} but the baseline is {baseline!r}: rename that arm")
     return [BASELINE if name == reference else name for name in arms]
 
 

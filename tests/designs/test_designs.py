@@ -1,6 +1,7 @@
 import math
 import zlib
 from collections import Counter
+from dataclasses import fields
 from itertools import combinations
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from omegaconf import OmegaConf
 
 from ablate.analysis import parts_of
 from ablate.designs import Factorial, Forward, LeaveOneOut, Pairs, PlannedRun, Question, Singles, Strength, Sweep
+from ablate.errors import InputError
 
 COLUMNS = ["arm", "seed", "phase", "score"]
 GAINS = {"a": 6, "b": 3, "c": 0, "d": -3}
@@ -143,10 +145,23 @@ def test_a_sweep_needs_no_candidates():
     ],
 )
 def test_a_question_that_does_not_suit_is_refused_before_any_run(design, asked, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         design.next_runs(Question(**asked), pd.DataFrame())
 
 
 @pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "conf/design").iterdir()), ids=lambda p: p.stem)
 def test_each_config_builds_the_design_of_its_name(path):
     assert instantiate(OmegaConf.load(path)).name == path.stem
+
+
+@pytest.mark.parametrize("value", ["x", "no", [1], {"a": 1}, None, -1, True, math.nan, 10**9], ids=repr)
+def test_a_setting_of_the_wrong_kind_is_refused_by_its_name(value):
+    allowed = {
+        "None": {"seeds", "margin", "max_runs", "max_size"},
+        "True": {"higher_is_better", "full"},
+        "1000000000": {"first_seed", "margin", "max_runs", "max_size"},
+    }
+    makers = {field.name: Question for field in fields(Question)} | {"full": Factorial, "max_size": Forward}
+    for key in set(makers) - allowed.get(repr(value), set()):
+        with pytest.raises(InputError, match=key):
+            makers[key](**{key: value})

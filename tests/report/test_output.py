@@ -143,7 +143,7 @@ def test_the_standing_cautions_say_what_to_run_next(study, text):
     page = text(study)
     assert "The model is ablate.tasks.ConvEncoder. A verdict on a small model may not carry over" in page
     assert "That undersells noise and reverb" in page and "target=noisy" in page
-    assert "Trades between clean and noisy: noise (" in page
+    assert "Helps in one of clean and noisy, and hurts in the other: noise (" in page
     assert "These pairs are exploratory" in page
     assert "Gains are on the points scale" in page
     assert "ablate study data=fsdd design=factorial" in page

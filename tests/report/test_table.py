@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from ablate import designs, report
+from ablate.errors import InputError
 
 PLAIN = "arm,seed,wer\nbaseline,0,25.5\nbaseline,1,25.7\nnoise,0,21.1\nnoise,1,21.3\n"
 
@@ -48,14 +49,14 @@ def test_a_reports_own_runs_remember_what_it_asked(simulate, tmp_path):
     report.write(study, tmp_path)
     again = report.study_from_table(tmp_path / "runs.csv", "accuracy")
     assert (again.conclusion.analysis.criteria, again.trivial_score) == (study.conclusion.analysis.criteria, 0.8)
-    with pytest.raises(ValueError, match="lower accuracy is better"):
+    with pytest.raises(InputError, match="lower accuracy is better"):
         report.study_from_table(tmp_path / "runs.csv", "accuracy", True)
 
 
 @pytest.mark.parametrize("metric", ["wer", "val_loss", "Test CER", "miss_rate"])
 def test_the_direction_of_an_error_is_not_guessed(tmp_path, metric):
     (tmp_path / "scores.csv").write_text(PLAIN.replace("wer", metric))
-    with pytest.raises(ValueError, match="--lower-is-better"):
+    with pytest.raises(InputError, match="--lower-is-better"):
         report.study_from_table(tmp_path / "scores.csv", metric)
 
 
