@@ -83,7 +83,7 @@ def _children(part: Any) -> Collection[Any] | None:
         return list(chain.from_iterable(part.value))
     if isinstance(part, Mapping):
         return list(chain.from_iterable(part.items()))
-    return part if isinstance(part, list | tuple | set | frozenset) else None
+    return part if isinstance(part, list | tuple | set | frozenset | range) else None
 
 
 def _parse_json(content: bytes, what: str) -> Any:

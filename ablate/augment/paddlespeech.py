@@ -13,6 +13,7 @@ from ablate.augment.adapters.paddlespeech import translators
 from ablate.augment.adapters.paddlespeech.translators import Steps
 from ablate.augment.core.transform import from_config
 from ablate.augment.pipelines.compose import Compose
+from ablate.errors import InputError
 
 
 def time_warp(x: Any, max_time_warp: int = 80, inplace: bool = False, mode: str = "PIL") -> Any:
@@ -49,5 +50,5 @@ def load(path: str | os.PathLike[str]) -> Compose:
 
 def _call(steps: Steps, x: Any, inplace: bool) -> Any:
     if np.ndim(x) != 2:
-        raise ValueError(f"expected one spectrogram as (frames, bins), not shape {tuple(np.shape(x))}")
+        raise InputError(f"expected one spectrogram as (frames, bins), not shape {tuple(np.shape(x))}")
     return from_config(steps[0])(x, inplace=inplace)

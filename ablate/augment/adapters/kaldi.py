@@ -18,6 +18,8 @@ FULL_SCALE = 32768  # Kaldi reads samples as 16-bit integers
 class KaldiFbank(LogMel):
     """LogMel as Kaldi computes it: pre-emphasis, a Povey window, and only the frames that fit inside the clip."""
 
+    _fewest_bins = 4  # Kaldi's own limit
+
     def _frames(self, batch: Batch, hop: int) -> tuple[Tensor, np.ndarray]:
         window_size = round(batch.sample_rate * self.window_ms / 1000)
         counts = np.maximum((batch.sizes - window_size) // hop + 1, 0)
@@ -42,7 +44,7 @@ class Dither(Transform):
 
     def __init__(self, steps: float = 0.1, **common: Unpack[Common]) -> None:
         super().__init__(**common)
-        self.steps = number("steps", steps, 0)
+        self.steps = number("steps", steps, 0, FULL_SCALE)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"seed": random.seeds()}

@@ -9,6 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ablate.augment.core.parameters import brief
+from ablate.errors import InputError, InputTypeError
+
 Domain = Literal["waveform", "features"]
 Draws = dict[str, np.ndarray]  # one transform's record: the first axis of each field is the example
 
@@ -17,6 +20,7 @@ LAYOUTS: dict[Domain, str] = {
     "features": "features as (frames, bins) or (batch, frames, bins)",
 }
 PER_EXAMPLE = ("lengths", "labels", "transcripts", "events", "ids", "time_stretch_ratio")
+HIGHEST_RATE = 10_000_000  # synthetic noise and rooms take memory by the second
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Event:
 
     def __post_init__(self) -> None:
         if not self.onset <= self.offset:
-            raise ValueError(f"{self} ends before it starts: give the onset first, then the offset, in seconds")
+            raise InputError(f"{self} ends before it starts: give the onset first, then the offset, in seconds")
 
     def within(self, start: float, stop: float) -> list["Event"]:
         """The part of the event between two times, or nothing if it lies outside them."""
@@ -76,10 +80,9 @@ class Batch:
     ) -> None:
         data = as_tensor(data)
         _check_data(data)
-        if not sample_rate > 0:
-            raise ValueError(f"sample_rate must be positive, not {sample_rate}")
+        _check_rate(sample_rate)
         if ids is not None and epoch is None:
-            raise ValueError("ids need an epoch, or every epoch would repeat the same draws: pass epoch= as well")
+            raise InputError("ids need an epoch, or every epoch would repeat the same draws: pass epoch= as well")
         ratio = np.ones(data.shape[0]) if time_stretch_ratio is None else time_stretch_ratio
         self.__dict__.update(
             data=data,
@@ -96,7 +99,7 @@ class Batch:
         for field in PER_EXAMPLE:
             values = self.__dict__[field]
             if values is not None and len(values) != len(self):
-                raise ValueError(f"{field} has {len(values)} entries for {len(self)} examples: give one per example")
+                raise InputError(f"{field} has {len(values)} entries for {len(self)} examples: give one per example")
 
     def __len__(self) -> int:
         return self.data.shape[0]
@@ -171,6 +174,8 @@ def as_tensor(values: Any) -> Tensor:
     if isinstance(values, Tensor):
         return values
     array = np.asarray(values)
+    if array.dtype.kind not in "biufc":
+        raise InputTypeError(f"expected an array or a tensor of numbers, not {brief(values)}")
     is_shareable = array.flags.writeable and min(array.strides, default=0) >= 0
     return torch.from_numpy(array if is_shareable else array.copy())
 
@@ -198,11 +203,22 @@ def _take(values: Any, rows: np.ndarray) -> Any:
 def _check_data(data: Tensor) -> None:
     shape = tuple(data.shape)
     if not data.is_floating_point():
-        raise TypeError(f"data must be floating point, not {data.dtype}: convert it (divide 16-bit samples by 32768)")
+        raise InputTypeError(
+            f"data must be floating point, not {data.dtype}: convert it (divide 16-bit samples by 32768)"
+        )
     if data.ndim not in (2, 3):
-        raise ValueError(f"a Batch holds (batch, samples) or (batch, frames, bins), not shape {shape}")
+        raise InputError(f"a Batch holds (batch, samples) or (batch, frames, bins), not shape {shape}")
     if data.ndim == 2 and shape[0] >= 100 and 0 < shape[1] <= 8:
-        raise ValueError(f"shape {shape} looks like (samples, channels): expected {LAYOUTS['waveform']}")
+        raise InputError(f"shape {shape} looks like (samples, channels): expected {LAYOUTS['waveform']}")
+
+
+def _check_rate(sample_rate: Any) -> None:
+    try:
+        is_usable = 0 < sample_rate <= HIGHEST_RATE
+    except TypeError:
+        raise InputTypeError(f"sample_rate must be a number, not {brief(sample_rate)}") from None
+    if not is_usable:
+        raise InputError(f"sample_rate must be positive and at most {HIGHEST_RATE:,}, not {sample_rate}")
 
 
 def _checked_lengths(lengths: Any, data: Tensor) -> Tensor:
@@ -211,20 +227,20 @@ def _checked_lengths(lengths: Any, data: Tensor) -> Tensor:
         return torch.from_numpy(np.full(count, width, dtype=np.int64))
     sizes = np.asarray(lengths.cpu() if isinstance(lengths, Tensor) else lengths)
     if sizes.ndim != 1 or (sizes.size and sizes.dtype.kind not in "iu"):
-        raise TypeError("lengths must be whole numbers of steps, one per example (not seconds or fractions)")
+        raise InputTypeError("lengths must be whole numbers of steps, one per example (not seconds or fractions)")
     if sizes.min(initial=0) < 0 or sizes.max(initial=0) > width:
-        raise ValueError(f"lengths run from {sizes.min()} to {sizes.max()}, but axis 1 (time) has {width} steps")
+        raise InputError(f"lengths run from {sizes.min()} to {sizes.max()}, but axis 1 (time) has {width} steps")
     return torch.from_numpy(sizes.astype(np.int64))
 
 
 def _checked_events(events: Any) -> Any:
     if not all(isinstance(own, Sequence) and all(isinstance(event, Event) for event in own) for own in events):
-        raise TypeError('events must hold a list of Event for each example, as in [[Event("dog", 1.0, 2.0)], []]')
+        raise InputTypeError('events must hold a list of Event for each example, as in [[Event("dog", 1.0, 2.0)], []]')
     return events
 
 
 def _checked_labels(labels: Any) -> Tensor:
     labels = as_tensor(labels)
     if labels.ndim != 2:
-        raise ValueError(f"labels must be (batch, classes), not shape {tuple(labels.shape)}: one-hot encode them")
+        raise InputError(f"labels must be (batch, classes), not shape {tuple(labels.shape)}: one-hot encode them")
     return labels if labels.is_floating_point() else labels.float()

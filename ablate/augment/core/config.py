@@ -4,16 +4,21 @@ import difflib
 import importlib
 import inspect
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from torch import nn
 
-from ablate.augment.core.parameters import Choice
+from ablate.augment.core.parameters import Choice, brief
+from ablate.errors import InputError, InputTypeError
 
 T = TypeVar("T")
 PACKAGE = "ablate.augment"
+# Every subclass of Transform in this process, oldest first. `__subclasses__` has no order across parents.
+DEFINED: WeakKeyDictionary[type, None] = WeakKeyDictionary()
 
 
 def argument_names(cls: type) -> list[str]:
@@ -35,7 +40,7 @@ def arguments(transform: Any) -> dict[str, Any]:
     values = {}
     for key in argument_names(cls):
         if not hasattr(transform, key):
-            raise TypeError(f"{cls.__name__} must keep its argument {key!r} as self.{key}, to be shown and saved")
+            raise InputTypeError(f"{cls.__name__} must keep its argument {key!r} as self.{key}, to be shown and saved")
         value = getattr(transform, key)
         if key not in defaults or value != defaults[key]:
             values[key] = list(value) if isinstance(value, nn.ModuleList) else value
@@ -51,13 +56,17 @@ def describe(transform: Any) -> dict[str, Any]:
 
 def build(mapping: Any, base: type[T]) -> T:
     if not isinstance(mapping, Mapping) or "_target_" not in mapping:
-        raise ValueError(f"a transform's config needs a _target_, such as {PACKAGE}.Noise, but is {mapping!r}")
+        raise InputError(f"a transform's config needs a _target_, such as {PACKAGE}.Noise, but is {brief(mapping)}")
     cls = _subclass_named(str(mapping["_target_"]), base)
     given = {key: _built(value, base) for key, value in mapping.items() if key != "_target_"}
     refuse_unknown(given, argument_names(cls), f"{cls.__name__} argument")
     for key, value in given.items():
         if isinstance(value, str) and value == "???":
-            raise ValueError(f"{cls.__name__} needs a value for {key}, which is still ???")
+            raise InputError(f"{cls.__name__} needs a value for {key}, which is still ???")
+    try:
+        inspect.signature(cls.__init__).bind(None, **given)
+    except TypeError as error:
+        raise InputTypeError(f"{cls.__name__} cannot be built: {error}") from error
     return cls(**given)
 
 
@@ -67,7 +76,7 @@ def refuse_unknown(given: Iterable[Any], known: Collection[str], what: str) -> N
             by_lower_case = {name.lower(): name for name in known}
             nearest = difflib.get_close_matches(str(key).lower(), by_lower_case, n=1)
             advice = f"did you mean {by_lower_case[nearest[0]]!r}?" if nearest else f"the known ones are {list(known)}"
-            raise ValueError(f"unknown {what} {key!r}: {advice}")
+            raise InputError(f"unknown {what} {key!r}: {advice}")
 
 
 def unused_name(name: str, taken: Mapping[str, Any]) -> str:
@@ -82,12 +91,28 @@ def unused_name(name: str, taken: Mapping[str, Any]) -> str:
 def _subclass_named(target: str, base: type[T]) -> type[T]:
     module, _, name = target.rpartition(".")
     try:
-        found = getattr(importlib.import_module(module), name)
+        # A leading dot would make it a relative import.
+        found = getattr(importlib.import_module("" if module.startswith(".") else module), name)
     except (ImportError, AttributeError, ValueError) as error:
-        raise ValueError(f"cannot import the transform {target} ({error}): check its name and PYTHONPATH") from error
+        if (found := _newest_defined(target)) is None:
+            advice = "check the name in _target_, and PYTHONPATH"
+            raise InputError(f"cannot import the transform {target} ({error}): {advice}") from error
     if not (isinstance(found, type) and issubclass(found, base)):
-        raise TypeError(f"{target} is not a transform: _target_ must name a subclass of {PACKAGE}.Transform")
+        raise InputTypeError(f"{target} is not a transform: _target_ must name a subclass of {PACKAGE}.Transform")
     return found
+
+
+def _newest_defined(target: str) -> type | None:
+    """A class that no import reaches: it lies in a class or a function, or its module is not on the path."""
+    newest_first = list(DEFINED)[::-1]
+    exact = (cls for cls in newest_first if target == f"{cls.__module__}.{cls.__qualname__}")
+    # Sent to a worker by cloudpickle, a class arrives without the scopes in its qualified name.
+    unscoped = (
+        cls
+        for cls in newest_first
+        if re.fullmatch(rf"{re.escape(str(cls.__module__))}\.(<locals>\.|\w+\.)+{re.escape(cls.__qualname__)}", target)
+    )
+    return next(exact, None) or next(unscoped, None)
 
 
 def _built(value: Any, base: type) -> Any:

@@ -1,10 +1,17 @@
 """What a transform's strength can be: a number, a (low, high) range or a Choice."""
 
 import math
+import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from numbers import Real
 from typing import Any
+
+from ablate.errors import InputError
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxlevel, _BRIEF.maxstring, _BRIEF.maxother = 3, 200, 200
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -15,7 +22,7 @@ class Choice:
 
     def __init__(self, *values: float) -> None:
         if not values or not all(map(_is_number, values)):
-            raise ValueError(f"Choice takes one or more numbers, as in Choice(0.9, 1.0, 1.1), not {values}")
+            raise InputError(f"Choice takes one or more numbers, as in Choice(0.9, 1.0, 1.1), not {brief(values)}")
         object.__setattr__(self, "values", tuple(map(_plain, values)))
 
     def __repr__(self) -> str:
@@ -32,13 +39,13 @@ def parameter(name: str, value: Any, low: float = -math.inf, high: float = math.
     """Check a parameter against its limits (both allowed). It may be in its YAML form, `[a, b]` or `"a|b|c"`."""
     parsed = _parse(value)
     if parsed is None:
-        raise ValueError(f"{name} must be a number, a range [low, high] or a choice 'a|b|c', not {value!r}")
+        raise InputError(f"{name} must be a number, a range [low, high] or a choice 'a|b|c', not {brief(value)}")
     least, most = bounds(parsed)
     if least > most:
-        raise ValueError(f"{name} has its bounds reversed: write [{most}, {least}]")
+        raise InputError(f"{name} has its bounds reversed: write [{most}, {least}]")
     if least < low or most > high:
         limits = f"be at least {low}" if high == math.inf else f"lie between {low} and {high}"
-        raise ValueError(f"{name} must {limits}, not {value}")
+        raise InputError(f"{name} must {limits}, not {value}")
     return parsed
 
 
@@ -46,7 +53,7 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
     """Check a setting that is not drawn."""
     parsed = _parse(value)
     if not isinstance(parsed, int | float):
-        raise ValueError(f"{name} must be a single number, not {value!r}")
+        raise InputError(f"{name} must be a single number, not {brief(value)}")
     parameter(name, parsed, low, high)
     return parsed
 
@@ -54,14 +61,14 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
 def whole_number(name: str, value: Any, low: float = 0, high: float = math.inf) -> int:
     checked = number(name, value, low, high)
     if checked != int(checked):
-        raise ValueError(f"{name} must be a whole number, not {value}")
+        raise InputError(f"{name} must be a whole number, not {value}")
     return int(checked)
 
 
 def one_of(name: str, value: Any, options: Iterable[str]) -> str:
     options = list(options)
-    if value not in options:
-        raise ValueError(f"{name} must be one of {', '.join(options)}, not {value!r}")
+    if not isinstance(value, str) or value not in options:
+        raise InputError(f"{name} must be one of {', '.join(options)}, not {brief(value)}")
     return value
 
 
@@ -70,6 +77,11 @@ def bounds(value: Parameter) -> tuple[float, float]:
     if isinstance(value, Choice):
         return min(value.values), max(value.values)
     return value if isinstance(value, tuple) else (value, value)
+
+
+def brief(value: Any) -> str:
+    """A value for an error message, which stays one short line however large the value is."""
+    return _BRIEF.repr(value)
 
 
 def _parse(value: Any) -> Parameter | None:
@@ -81,14 +93,17 @@ def _parse(value: Any) -> Parameter | None:
         except ValueError:
             return None
         return choice if "|" in value else choice.values[0]
-    if isinstance(value, Iterable) and not isinstance(value, Mapping):
-        ends = list(value)
+    if isinstance(value, Iterable) and not isinstance(value, Mapping) and getattr(value, "ndim", 1):
+        ends = list(islice(value, 3))
         return (_plain(ends[0]), _plain(ends[1])) if len(ends) == 2 and all(map(_is_number, ends)) else None
     return _plain(value) if _is_number(value) else None
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    try:
+        return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    except OverflowError:  # an integer beyond the floats
+        return False
 
 
 def _plain(value: Any) -> float:

@@ -13,9 +13,11 @@ from torch import Tensor, nn
 
 from ablate.augment.core import config
 from ablate.augment.core.batch import LAYOUTS, Batch, Domain, Draws, as_tensor, pad
-from ablate.augment.core.parameters import number, whole_number
+from ablate.augment.core.parameters import brief, number, whole_number
 from ablate.augment.core.randomness import Random, Streams
 from ablate.augment.core.rows import clear_padding, fit_width, put_rows, with_zero_padding
+from ablate.documents import check_size
+from ablate.errors import InputError, InputTypeError
 
 
 class Stage(IntEnum):
@@ -88,13 +90,16 @@ class Transform(_Module):
         super().__init__()
         self.p = number("p", p, 0, 1)
         if self.preprocessing and self.p != 1:
-            raise ValueError(f"{type(self).__name__} is preprocessing, which every example gets: p must be 1")
+            raise InputError(f"{type(self).__name__} is preprocessing, which every example gets: p must be 1")
         self.seed = None if seed is None else whole_number("seed", seed)
+        if not isinstance(name, str | None):
+            raise InputError(f"name must be text, not {brief(name)}")
         self.name = name or type(self).__name__.lower()
         self._streams = Streams()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
+        config.DEFINED[cls] = None
         if "apply" in vars(cls):
             cls.apply = _also_module_apply(cls.apply)  # type: ignore[method-assign]
         if cls.domain == "features" and cls.stage <= Stage.LOG_MEL:
@@ -149,23 +154,23 @@ class Transform(_Module):
     def _as_batch(self, x: Any, sample_rate: float | None) -> Batch:
         if isinstance(x, Batch):
             if sample_rate not in (None, x.sample_rate):
-                raise ValueError(f"sample_rate={sample_rate} contradicts the Batch's {x.sample_rate}: leave it out")
+                raise InputError(f"sample_rate={sample_rate} contradicts the Batch's {x.sample_rate}: leave it out")
             return x
         clips = x if isinstance(x, list) and x else [x]
         if not all(isinstance(clip, np.ndarray | Tensor) for clip in clips):
-            raise TypeError(
+            raise InputTypeError(
                 f"{type(self).__name__} takes a Batch, a numpy array, a tensor, or a list of arrays or tensors"
             )
         data, lengths = pad(x) if isinstance(x, list) else (as_tensor(x), None)
         axes = 1 if self.domain == "waveform" else 2
         if data.ndim not in (axes, axes + 1):
-            raise ValueError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not shape {tuple(data.shape)}")
+            raise InputError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not shape {tuple(data.shape)}")
         if data.ndim == axes and any(leaf.mixes for leaf in self.leaves()):
-            raise ValueError("mixing needs several clips, and got one: mix whole batches, in a collate function")
+            raise InputError("mixing needs several clips, and got one: mix whole batches, in a collate function")
         rate = self._default_rate() if sample_rate is None else sample_rate
         batch = Batch(data[None] if data.ndim == axes else data, 1 if rate is None else rate, lengths)
         if rate is None:
-            raise ValueError(f"{type(self).__name__} needs the audio's rate: call it with sample_rate=, or on a Batch")
+            raise InputError(f"{type(self).__name__} needs the audio's rate: call it with sample_rate=, or on a Batch")
         return batch
 
     def _start(self, batch: Batch, call: Call) -> Batch:
@@ -185,7 +190,7 @@ class Transform(_Module):
     def _run(self, batch: Batch, call: Call) -> Batch:
         if batch.domain != self.domain:
             shape = tuple(batch.data.shape)
-            raise ValueError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not {batch.domain} of {shape}")
+            raise InputError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not {batch.domain} of {shape}")
         if self.preprocessing:
             out = self._apply_to(batch, {}, call)
             return out.replace(data=out.data.to(batch.data.dtype))
@@ -222,7 +227,7 @@ class Transform(_Module):
         data = batch.data.float() if self.domain == "waveform" and not self.mixes else batch.data
         out = self.apply(batch.replace(data=data.contiguous()), draws)
         if not isinstance(out, Batch):
-            raise TypeError(f"{type(self).__name__}.apply must return a Batch, such as batch.replace(data=...)")
+            raise InputTypeError(f"{type(self).__name__}.apply must return a Batch, such as batch.replace(data=...)")
         return clear_padding(out) if call.may_overwrite(out.data) else with_zero_padding(out)
 
 
@@ -233,6 +238,7 @@ def in_default_order(transforms: Iterable[Transform]) -> list[Transform]:
 
 def from_config(mapping: Mapping[str, Any]) -> Transform:
     """Build a transform from plain data: `_target_`, which must name a subclass of Transform, and its arguments."""
+    check_size(mapping, "a transform's config")
     return config.build(mapping, Transform)
 
 
@@ -252,7 +258,7 @@ def _blanked(drawn: Draws, applied: np.ndarray) -> Draws:
         if key != "applied":
             draws[key] = values = np.array(values)
             if values.shape[:1] != applied.shape:
-                raise ValueError(f"the draw {key!r} must have one entry per example, not shape {values.shape}")
+                raise InputError(f"the draw {key!r} must have one entry per example, not shape {values.shape}")
             if not everywhere:
                 values[~applied] = {"f": np.nan, "U": "", "O": ""}.get(values.dtype.kind, 0)
     return draws
@@ -260,10 +266,10 @@ def _blanked(drawn: Draws, applied: np.ndarray) -> Draws:
 
 def _recorded(recorded: Mapping[str, Mapping[str, Any]], name: str, count: int) -> Draws:
     if name not in recorded:
-        raise ValueError(
+        raise InputError(
             f"the draws hold no {name!r}, only {list(recorded)}: replay with the transforms that drew them"
         )
     draws = {key: np.array(values) for key, values in recorded[name].items()}
     if len(draws["applied"]) != count:
-        raise ValueError(f"the draws of {name!r} are for {len(draws['applied'])} examples, but the batch has {count}")
+        raise InputError(f"the draws of {name!r} are for {len(draws['applied'])} examples, but the batch has {count}")
     return draws

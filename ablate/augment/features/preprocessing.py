@@ -13,8 +13,10 @@ import torch
 from torch import Tensor
 
 from ablate.augment.core.batch import Batch, Draws, beside
-from ablate.augment.core.parameters import number, one_of, whole_number
+from ablate.augment.core.parameters import brief, number, one_of, whole_number
 from ablate.augment.core.transform import Common, Stage, Transform
+from ablate.documents import check_size
+from ablate.errors import InputError, InputTypeError, MissingModuleError
 
 SETTINGS = ("sample_rate", "bins", "window_ms", "hop_ms")
 POWER_FLOOR = 1e-6  # about white noise at -80 dBFS: digital silence must not become an outlier
@@ -48,6 +50,7 @@ class LogMel(Transform):
 
     stage = Stage.LOG_MEL
     preprocessing = True
+    _fewest_bins = 1
 
     def __init__(
         self,
@@ -59,22 +62,29 @@ class LogMel(Transform):
     ) -> None:
         super().__init__(**common)
         self.sample_rate = whole_number("sample_rate", sample_rate, 1000, 384_000)
-        self.bins = whole_number("bins", bins, 1, 512)
-        self.window_ms = number("window_ms", window_ms, 2, 1000)
-        self.hop_ms = number("hop_ms", hop_ms, 1, self.window_ms)
+        self.bins = whole_number(_setting("bins"), bins, self._fewest_bins, 512)
+        self.window_ms = number(_setting("window_ms"), window_ms, 2, 1000)
+        self.hop_ms = number(_setting("hop_ms"), hop_ms, 1, 1000)
+        if self.hop_ms > self.window_ms:
+            raise InputError(
+                f"{_setting('hop_ms')} is {hop_ms}, but {_setting('window_ms')} is only {window_ms}, "
+                "so audio between the windows would be lost: shorten the hop or lengthen the window"
+            )
         import_torchaudio()
 
     def settings(self) -> dict[str, float]:
         return {key: getattr(self, key) for key in SETTINGS}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
+        hop = round(batch.sample_rate * self.hop_ms / 1000)
+        if hop < 1:
+            raise InputError(f"sample_rate={batch.sample_rate:g} leaves no sample in a hop: give the rate in hertz")
         if batch.sample_rate != self.sample_rate:
             warnings.warn(
                 f"these features were set up and tested with sample_rate={self.sample_rate}, "
                 f"not {batch.sample_rate:g}: resample the audio",
                 stacklevel=2,
             )
-        hop = round(batch.sample_rate * self.hop_ms / 1000)
         data, counts = self._frames(batch, hop)
         return batch.replace(data=data, lengths=torch.from_numpy(counts), sample_rate=batch.sample_rate / hop)
 
@@ -116,19 +126,19 @@ class Standardize(Transform):
     ) -> None:
         super().__init__(**common)
         if (mean is None) != (std is None):
-            raise ValueError("Standardize takes both mean and std, or neither")
-        self.mean, self.std = (None if given is None else np.ravel(given).tolist() for given in (mean, std))
+            raise InputError("Standardize takes both mean and std, or neither")
+        self.mean, self.std = _statistic("mean", mean), _statistic("std", std)
         self._fixed = None
         if self.mean is not None and self.std is not None:
             if len(self.mean) != len(self.std) or not np.isfinite(self.mean + self.std).all() or min(self.std) <= 0:
-                raise ValueError("mean and std must hold one finite number per bin each, and std must be positive")
+                raise InputError("mean and std must hold one finite number per bin each, and std must be positive")
             self._fixed = np.array([self.mean, self.std], dtype=np.float64)
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         data = batch.data
         if self._fixed is not None:
             if self._fixed.shape[1] not in (1, data.shape[2]):
-                raise ValueError(
+                raise InputError(
                     f"the statistics are for {self._fixed.shape[1]} bins, the features have {data.shape[2]}"
                 )
             mean, std = beside(data, self._fixed)
@@ -145,11 +155,31 @@ def import_torchaudio() -> ModuleType:
     try:
         import torchaudio
     except (ImportError, OSError) as error:
-        raise ImportError(
+        raise MissingModuleError(
             f"torchaudio does not import beside torch {torch.__version__} ({' '.join(str(error).split())}): "
             "install both from the same index, with `pip install --force-reinstall torch torchaudio`"
         ) from error
     return torchaudio
+
+
+def _setting(name: str) -> str:
+    return f"{name} (features.{name} in a study)"
+
+
+def _statistic(name: str, given: Any) -> list[float] | None:
+    if given is None:
+        return None
+    check_size(given, name)
+    complaint = f"{name} must be a list of numbers, one per bin, not {brief(given)}"
+    try:
+        values = np.ravel(given)
+    except ValueError as error:  # rows of unequal length
+        raise InputError(complaint) from error
+    if values.dtype.kind not in "iuf":
+        raise InputTypeError(complaint)
+    if not len(values):
+        raise InputError(complaint)
+    return values.tolist()
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,17 @@
 from typing import Any, Unpack
 
 import numpy as np
-import torch
 
-from ablate.augment.core.batch import Batch, Draws, Event, beside
+from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Choice, Parameter, number, one_of, parameter, whole_number
 from ablate.augment.core.randomness import Random
-from ablate.augment.core.rows import host_array
 from ablate.augment.core.transform import Common, Stage, Transform
+from ablate.augment.signal.spectrograms import mask, warp_frames
+from ablate.errors import InputError
 
 FILLS = ("zero", "mean")
 MOST_MASKS = 1000
-MASKED_AWAY = 0.8  # an event with more of its duration masked leaves the labels
+LONGEST_WARP = 10**6
 
 _PAPER = {"max_frames": 80, "freq_width": (0, 27), "freq_count": 2, "time_width": (0, 100), "time_count": 2}
 _SWITCHBOARD = _PAPER | {"max_frames": 40, "time_width": (0, 70), "max_fraction": 0.2}
@@ -35,9 +35,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "adaptive": _PAPER | {"adaptive_count": 0.04, "adaptive_width": 0.04},
 }
 
-# Keys' cubic with a = -0.75, as in torch's bicubic resize: a row per power of the fraction, a column per tap.
-_CUBIC = np.array([[0, 1, 0, 0], [-0.75, 0, 0.75, 0], [1.5, -2.25, 1.5, -0.75], [-0.75, 1.25, -1.25, 0.75]])
-
 
 class TimeWarp(Transform):
     """Move one frame by up to `max_frames` (the paper's W), stretching one side of it and squeezing the other.
@@ -50,7 +47,7 @@ class TimeWarp(Transform):
 
     def __init__(self, max_frames: int = 5, **common: Unpack[Common]) -> None:
         super().__init__(**common)
-        self.max_frames = whole_number("max_frames", max_frames)
+        self.max_frames = whole_number("max_frames", max_frames, 0, LONGEST_WARP)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         reach = self.max_frames
@@ -60,7 +57,7 @@ class TimeWarp(Transform):
         return {"applied": fits, "centre": centre * fits, "moved_to": moved_to * fits}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        return _warp(batch, draws["centre"], draws["moved_to"])
+        return warp_frames(batch, draws["centre"], draws["moved_to"])
 
 
 class FreqMask(Transform):
@@ -84,7 +81,7 @@ class FreqMask(Transform):
         return {"applied": np.full(len(batch), self.count > 0), "freq_start": start, "freq_width": width}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        return _mask(batch, draws, self.fill)
+        return mask(batch, draws, self.fill)
 
 
 class TimeMask(Transform):
@@ -132,7 +129,7 @@ class TimeMask(Transform):
         return {"applied": in_use.any(axis=1), "time_start": start, "time_width": width}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        return _mask(batch, draws, self.fill)
+        return mask(batch, draws, self.fill)
 
 
 class SpecAugment(Transform):
@@ -169,7 +166,7 @@ class SpecAugment(Transform):
     @classmethod
     def preset(cls, preset: str, /, **changes: Any) -> "SpecAugment":
         """One of lb, ld, sm, ss, mild, keyword and adaptive. They assume 80 zero-mean bins and a 10 ms hop."""
-        return cls(**PRESETS[one_of("the preset", preset.lower(), PRESETS)] | changes)
+        return cls(**PRESETS[one_of("the preset", str(preset).lower(), PRESETS)] | changes)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         warp, freq, time = (part.draw(batch, random) for part in self._parts)
@@ -177,14 +174,14 @@ class SpecAugment(Transform):
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         if draws["centre"].any():
-            batch = _warp(batch, draws["centre"], draws["moved_to"])
-        return _mask(batch, draws, self.fill)
+            batch = warp_frames(batch, draws["centre"], draws["moved_to"])
+        return mask(batch, draws, self.fill)
 
 
 def _checked_width(name: str, value: Any) -> Parameter:
     width = parameter(name, value, 0, 2**31)
     if np.any(np.mod(width.values if isinstance(width, Choice) else width, 1)):
-        raise ValueError(f"{name} counts bins or frames, so it takes whole numbers, not {value}")
+        raise InputError(f"{name} counts bins or frames, so it takes whole numbers, not {value}")
     return width
 
 
@@ -197,79 +194,3 @@ def _widths(width: Parameter, count: int, random: Random) -> np.ndarray:
 
 def _share(frames: np.ndarray, fraction: float) -> np.ndarray:
     return (frames * fraction + 1e-9).astype(np.int64)  # 0.29 * 100 is a hair under 29
-
-
-def _warp(batch: Batch, centres: np.ndarray, targets: np.ndarray) -> Batch:
-    """Resize the frames before each centre to end at its target, and the rest to fill the clip. 0 and 0 is no warp."""
-    count, width, bins = batch.data.shape
-    # Each row is three pieces: before the centre, after it, and the padding, which keeps its size.
-    edges = np.zeros((2, count, 4), dtype=np.int64)
-    edges[..., 1], edges[..., 2], edges[..., 3] = (centres, targets), batch.sizes, width
-    old_start, new_start = (edges[..., :3] + np.arange(count)[:, None] * width).reshape(2, -1)
-    old_size, new_size = (edges[..., 1:] - edges[..., :3]).reshape(2, -1)
-
-    piece = np.repeat(np.arange(3 * count), new_size)
-    position = (np.arange(count * width) - new_start[piece] + 0.5) * (old_size / np.maximum(new_size, 1))[piece] - 0.5
-    whole = np.floor(position)
-    taps = (whole.astype(np.int64) + np.arange(-1, 3)[:, None]).clip(0, old_size[piece] - 1) + old_start[piece]
-    fraction = position - whole
-    weights = np.array([np.ones(len(fraction)), fraction, fraction**2, fraction**2 * fraction]).T @ _CUBIC
-    data = torch.nn.functional.embedding_bag(
-        beside(batch.data, taps.T.copy()),
-        batch.data.reshape(-1, bins),
-        per_sample_weights=beside(batch.data, weights),
-        mode="sum",
-    )
-    warped = batch.replace(data=data.view(count, width, bins))
-    return warped.move_events(lambda row, seconds: np.interp(seconds, *edges[:, row] / batch.sample_rate))
-
-
-def _mask(batch: Batch, draws: Draws, fill: str) -> Batch:
-    data, none = batch.data, np.zeros((len(batch), 0), dtype=np.int64)
-    bands = draws.get("freq_start", none), draws.get("freq_width", none)
-    runs = draws.get("time_start", none), draws.get("time_width", none)
-    level = data.new_zeros(len(batch), 1, 1)
-    if fill == "mean":
-        level = data.mean(dim=(1, 2), keepdim=True) * batch.column(data.shape[1] / batch.sizes)
-
-    if (array := host_array(data)) is None:  # one pass that keeps gradients and never waits for a device
-        hidden_frames = beside(data, _covered(*runs, data.shape[1]))
-        hidden_bins = beside(data, _covered(*bands, data.shape[2]))
-        data = torch.where(hidden_frames[:, :, None] | hidden_bins[:, None, :], level, data)
-    else:  # several times faster, as it touches only what is masked
-        data = torch.from_numpy(_masked_copy(array, level.numpy().ravel(), *bands, *runs))
-    if batch.events is None:
-        return batch.replace(data=data)
-    hidden = _covered(*runs, data.shape[1])
-    events = [_audible(each, frames, batch.sample_rate) for each, frames in zip(batch.events, hidden, strict=True)]
-    return batch.replace(data=data, events=events)
-
-
-def _masked_copy(clips: np.ndarray, *per_clip: np.ndarray) -> np.ndarray:
-    masked = np.empty_like(clips)
-    for row, (level, first_bins, bins, first_frames, frames) in enumerate(
-        zip(*(values.tolist() for values in per_clip), strict=True)
-    ):
-        clip = masked[row]
-        clip[:] = clips[row]  # clip by clip, so that it is still in the cache when the masks go on
-        for start, width in zip(first_bins, bins, strict=True):
-            clip[:, start : start + width] = level
-        for start, width in zip(first_frames, frames, strict=True):
-            clip[start : start + width] = level
-    return masked
-
-
-def _covered(starts: np.ndarray, widths: np.ndarray, size: int) -> np.ndarray:
-    """(batch, size): True inside any of a row's masks."""
-    steps = np.arange(size) - starts[:, :, None]
-    return ((steps >= 0) & (steps < widths[:, :, None])).any(axis=1)
-
-
-def _audible(events: Any, hidden: np.ndarray, rate: float) -> list[Event]:
-    times, hidden_so_far = np.arange(len(hidden) + 1) / rate, np.append(0, hidden.cumsum()) / rate
-    return [
-        event
-        for event in events
-        if np.ptp(np.interp((event.onset, event.offset), times, hidden_so_far))
-        <= MASKED_AWAY * (event.offset - event.onset) + 1e-9
-    ]

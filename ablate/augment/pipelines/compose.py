@@ -12,11 +12,14 @@ from torch import nn
 
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.config import refuse_unknown
-from ablate.augment.core.parameters import number
+from ablate.augment.core.parameters import brief, number
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Call, Common, Transform, from_config
 from ablate.augment.features.preprocessing import SETTINGS, LogMel
 from ablate.augment.pipelines import recipes
+from ablate.augment.signal.sources import expanded
+from ablate.documents import check_size
+from ablate.errors import InputError, InputTypeError, MissingFileError
 
 
 class Container(Transform):
@@ -24,10 +27,12 @@ class Container(Transform):
 
     def __init__(self, transforms: Iterable[Transform], **common: Unpack[Common]) -> None:
         super().__init__(**common)
-        members = list(transforms)
+        members = _listed("transforms", transforms)
         for member in members:
             if not isinstance(member, Transform):
-                raise TypeError(f"{type(self).__name__} takes a list of Transform objects, but got {member!r}")
+                raise InputTypeError(
+                    f"{type(self).__name__} takes a list of Transform objects, but transforms holds {brief(member)}"
+                )
         self.transforms: Any = nn.ModuleList(members)
         if leaves := self.leaves():
             self.domain = leaves[0].domain
@@ -85,18 +90,18 @@ class Compose(Container):
         path: str | os.PathLike[str], *, sources: Mapping[str, Any] | None = None, seed: int | None = None
     ) -> "Compose":
         """Read a recipe or a PaddleSpeech config. `sources` gives transforms, by name, other files to draw from."""
-        config = recipes.read(Path(path).expanduser(), sources or {})
+        config = recipes.read(expanded(path), sources or {})
         try:
             members = [from_config(member) for member in config.pop("transforms")]
             return Compose(members, **config if seed is None else config | {"seed": seed})
-        except (ValueError, TypeError) as error:
-            raise ValueError(f"{path}: {error}") from error
-        except FileNotFoundError as error:
-            raise FileNotFoundError(f"{path}: {error} Edit the file, or load it with sources=.") from error
+        except (InputError, InputTypeError) as error:
+            raise InputError(f"{path}: {error}") from error
+        except MissingFileError as error:
+            raise MissingFileError(f"{path}: {error} Edit the file, or load it with sources=.") from error
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a recipe. A source given as a relative path is stored relative to the file."""
-        path = Path(path).expanduser()
+        path = expanded(path)
         recipes.write(path, self.to_yaml(path.parent))
 
     def to_yaml(self, folder: Path) -> str:
@@ -158,10 +163,14 @@ class OneOf(Container):
         super().__init__(transforms, **common)
         leaves = self.leaves()
         if not leaves or any(leaf.preprocessing or leaf.domain != self.domain for leaf in leaves):
-            raise ValueError("OneOf needs augmentations, all for waveforms or all for features, and no preprocessing")
-        self.weights = None if weights is None else [number("a weight", weight, 0) for weight in weights]
+            raise InputError(
+                "OneOf needs augmentations, all for waveforms or all for features, and no preprocessing, in transforms"
+            )
+        self.weights = None
+        if weights is not None:
+            self.weights = [number("a weight in weights", weight, 0) for weight in _listed("weights", weights)]
         if self.weights is not None and (len(self.weights) != len(self.transforms) or not any(self.weights)):
-            raise ValueError(f"weights must hold {len(self.transforms)} numbers, not all zero, but is {self.weights}")
+            raise InputError(f"weights must hold {len(self.transforms)} numbers, not all zero, but is {self.weights}")
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         edges = np.cumsum(self.weights or [1] * len(self.transforms))
@@ -173,21 +182,28 @@ class OneOf(Container):
         return batch
 
 
+def _listed(name: str, values: Any) -> list[Any]:
+    if not isinstance(values, Iterable) or isinstance(values, str):
+        raise InputTypeError(f"{name} must be a list, not {brief(values)}")
+    check_size(values, name)
+    return list(values)
+
+
 def _check_order(leaves: Sequence[Transform]) -> None:
     domain = leaves[0].domain if leaves else None
     for leaf in leaves:
         if leaf.domain != domain:
             needs = "put LogMel before it" if leaf.domain == "features" else "put it before LogMel and the masks"
-            raise ValueError(f"{type(leaf).__name__} works on {leaf.domain}, but would be given {domain}: {needs}")
+            raise InputError(f"{type(leaf).__name__} works on {leaf.domain}, but would be given {domain}: {needs}")
         if isinstance(leaf, LogMel):
             domain = "features"
 
 
 def _checked_settings(settings: Any) -> dict[str, float]:
     if not isinstance(settings, Mapping):
-        raise TypeError(f"tested_with must map {', '.join(SETTINGS)} to numbers, not be {settings!r}")
+        raise InputTypeError(f"tested_with must map {', '.join(SETTINGS)} to numbers, not be {brief(settings)}")
     refuse_unknown(settings, SETTINGS, "key of tested_with")
-    return {key: number(key, value, 1) for key, value in settings.items()}
+    return {key: number(f"tested_with.{key}", value, 1) for key, value in settings.items()}
 
 
 def _warn_of_mismatch(batch: Batch, tested: Mapping[str, float]) -> None:

@@ -10,8 +10,9 @@ import yaml
 
 from ablate.augment.adapters.paddlespeech.configs import translate
 from ablate.augment.core.config import refuse_unknown, unused_name
+from ablate.augment.signal.sources import expanded
 from ablate.documents import read_yaml
-from ablate.errors import MissingFileError
+from ablate.errors import InputError, InputTypeError, MissingFileError
 
 FORMAT = 1
 KEYS = ("format", "tested_with", "seed", "p", "name", "transforms")
@@ -40,7 +41,7 @@ def read(path: Path, sources: Mapping[str, Any]) -> dict[str, Any]:
         raise MissingFileError(f"there is no file {path}: give the path of a recipe.yaml or a PaddleSpeech config")
     document = read_yaml(path)
     if isinstance(document, dict) and document.keys() & {"format", "transforms"}:
-        config = _checked(document, path)
+        config = _checked(_unshared(document), path)
         # Not resolve(): a `..` must undo the same symbolic link that `to_yaml` saw.
         _move_relative_sources(config, lambda source: os.path.normpath(path.parent / source))
     else:
@@ -52,15 +53,23 @@ def read(path: Path, sources: Mapping[str, Any]) -> dict[str, Any]:
 def _checked(document: dict[str, Any], path: Path) -> dict[str, Any]:
     version = document.pop("format", FORMAT)
     if str(version) != str(FORMAT):
-        raise ValueError(f"{path} has format {version!r}, but this version reads format {FORMAT}: upgrade ablate-audio")
+        raise InputError(f"{path} has format {version!r}, but this version reads format {FORMAT}: upgrade ablate-audio")
     refuse_unknown(document, KEYS, f"key in {path}:")
     if not isinstance(document.get("transforms"), list):
-        raise ValueError(f"{path} needs a list under transforms (write [] for none)")
+        raise InputError(f"{path} needs a list under transforms (write [] for none)")
     return document
 
 
+def _unshared(value: Any) -> Any:
+    """A copy for each YAML alias, so that a source is moved once, and overridden in one member only."""
+    if isinstance(value, dict):
+        return {key: _unshared(each) for key, each in value.items()}
+    return [_unshared(each) for each in value] if isinstance(value, list) else value
+
+
 def _members(config: Any) -> Iterator[dict[str, Any]]:
-    for member in config.get("transforms") or []:
+    members = config.get("transforms")
+    for member in members if isinstance(members, list | tuple) else []:
         if isinstance(member, dict):
             yield member
             yield from _members(member)
@@ -70,7 +79,7 @@ def _move_relative_sources(config: dict[str, Any], move: Callable[[str], str]) -
     def moved(source: Any) -> Any:
         if isinstance(source, list):
             return [moved(each) for each in source]
-        is_relative = isinstance(source, str) and source != "???" and not Path(source).expanduser().is_absolute()
+        is_relative = isinstance(source, str) and source != "???" and not expanded(source).is_absolute()
         return move(source) if is_relative else source
 
     for member in _members(config):
@@ -79,9 +88,11 @@ def _move_relative_sources(config: dict[str, Any], move: Callable[[str], str]) -
 
 
 def _override_sources(config: dict[str, Any], sources: Mapping[str, Any]) -> None:
+    if not isinstance(sources, Mapping):
+        raise InputTypeError('sources must map names of transforms to files, as in {"noise": "~/cafe"}')
     by_name: dict[str, dict[str, Any]] = {}
     for member in _members(config):
-        name = member.get("name") or str(member.get("_target_")).rpartition(".")[2].lower()
+        name = str(member.get("name") or str(member.get("_target_")).rpartition(".")[2].lower())
         by_name[unused_name(name, by_name)] = member
     refuse_unknown(sources, by_name, "name in sources:")
     for name, source in sources.items():

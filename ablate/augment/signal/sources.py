@@ -10,7 +10,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from ablate.augment.core.parameters import brief
 from ablate.augment.signal.cache import remembered
+from ablate.errors import InputError, InputTypeError, MissingFileError
 
 Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -49,9 +51,9 @@ class Recording:
                 self.path, frames=stop - start, start=start, dtype="float32", always_2d=True, fill_value=0
             )
         except soundfile.LibsndfileError as error:
-            raise ValueError(f"Cannot read {self.path} ({error.error_string}): replace or remove it.") from error
+            raise InputError(f"Cannot read {self.path} ({error.error_string}): replace or remove it.") from error
         if not np.isfinite(audio).all():
-            raise ValueError(f"{self.path} holds NaN or infinite samples: replace or remove it.")
+            raise InputError(f"{self.path} holds NaN or infinite samples: replace or remove it.")
         if margin:
             from scipy.signal import resample_poly  # slow to import, and often not needed
 
@@ -76,7 +78,9 @@ class Recordings:
             or not entries
             or not all(isinstance(e, str | os.PathLike) for e in entries)
         ):
-            raise TypeError(f"source must be a file, a folder, a glob pattern or a list of them, not {source!r}.")
+            raise InputTypeError(
+                f"source must be a file, a folder, a glob pattern or a list of them, not {brief(source)}."
+            )
         self._by_name: dict[str, Recording] = {}
         counts = []
         for number, entry in enumerate(entries, start=1):
@@ -89,9 +93,7 @@ class Recordings:
 
     def __getitem__(self, name: str) -> Recording:
         if name not in self._by_name:
-            raise FileNotFoundError(
-                f"The draws name {name}, which is not in the source: use the source that made them."
-            )
+            raise MissingFileError(f"The draws name {name}, which is not in the source: use the source that made them.")
         return self._by_name[name]
 
     def pick(self, uniform: np.ndarray) -> list[str]:
@@ -102,15 +104,24 @@ class Recordings:
         return [recording.path for recording in self._by_name.values()]
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With `~` spelled out. `Path.expanduser` would raise RuntimeError for a name such as `~noise`."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputTypeError(f"expected a path, not {brief(path)}")
+    if "\0" in os.fspath(path):
+        raise InputError(f"{brief(path)} is not a path: it holds a null character")
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def _find(entry: str | os.PathLike[str]) -> dict[str, Recording]:
     """The readable recordings of one file, folder or pattern, in the order of their names."""
     if not os.fspath(entry):
-        raise ValueError("source is empty: give a file, a folder or a glob pattern.")
-    place = Path(entry).expanduser().absolute()
+        raise InputError("source is empty: give a file, a folder or a glob pattern.")
+    place = expanded(entry).absolute()
     # Unlike pathlib's, the glob module follows linked folders and skips hidden files, such as macOS's "._" twins.
     matches = [str(place)] if place.exists() else glob.glob(os.path.expanduser(entry), recursive=True)  # noqa: PTH111, PTH207
     if not matches:
-        raise FileNotFoundError(f"source {entry} does not exist: give a file, a folder or a glob pattern.")
+        raise MissingFileError(f"source {entry} does not exist: give a file, a folder or a glob pattern.")
     within = (f"{glob.escape(match)}/**" for match in matches)
     files = {Path(name).absolute() for pattern in within for name in glob.glob(pattern, recursive=True)}  # noqa: PTH207
     files |= {Path(match).absolute() for match in matches}
@@ -119,7 +130,7 @@ def _find(entry: str | os.PathLike[str]) -> dict[str, Recording]:
     opened = {path: _open(path) for path in sorted(audio, key=Path.as_posix)}
     recordings = [recording for recording in opened.values() if recording]
     if not recordings:
-        raise ValueError(f"source {entry} holds no audio that can be read: give WAV, FLAC, Ogg or MP3 files.")
+        raise InputError(f"source {entry} holds no audio that can be read: give WAV, FLAC, Ogg or MP3 files.")
     if skipped := [path for path, recording in opened.items() if not recording]:
         message = f"Left out {len(skipped)} empty or unreadable audio file(s) of {entry}, such as {skipped[0].name}."
         warnings.warn(message, stacklevel=2)

@@ -13,8 +13,10 @@ from ablate.augment.core.batch import Batch, Draws, Event, beside
 from ablate.augment.core.parameters import Parameter, number, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
+from ablate.errors import InputError
 
 Events = Sequence[Event]
+LARGEST_ALPHA = 10**6  # every weight is a half long before this
 
 
 class Mixup(Transform):
@@ -25,7 +27,7 @@ class Mixup(Transform):
 
     def __init__(self, alpha: float = 0.2, **common: Unpack[Common]) -> None:
         super().__init__(**common)
-        self.alpha = number("alpha", alpha, 0)
+        self.alpha = number("alpha", alpha, 0, LARGEST_ALPHA)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         draws = _draw_partners(self, batch, random)
@@ -54,7 +56,7 @@ class CutMix(Transform):
 
     def __init__(self, alpha: float = 1.0, **common: Unpack[Common]) -> None:
         super().__init__(**common)
-        self.alpha = number("alpha", alpha, 0)
+        self.alpha = number("alpha", alpha, 0, LARGEST_ALPHA)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         draws = _draw_partners(self, batch, random)
@@ -115,7 +117,7 @@ class EventMix(Transform):
 def _draw_partners(mixer: Transform, batch: Batch, random: Random) -> Draws:
     """Any other example of the batch. A batch of one, as at the end of an epoch, is left alone."""
     if batch.transcripts is not None:
-        raise ValueError(
+        raise InputError(
             f"{type(mixer).__name__} cannot mix clips that have transcripts, since no transcript fits two "
             "overlapping utterances: leave mixing out for speech recognition"
         )

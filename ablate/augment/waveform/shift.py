@@ -13,6 +13,7 @@ from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.background import Background
 from ablate.augment.signal.clips import empty_rows, level_ratio, quick_views
 from ablate.augment.signal.sources import Source
+from ablate.errors import InputError
 
 
 class Shift(Transform):
@@ -40,7 +41,7 @@ class Shift(Transform):
         self.ambient_db = number("ambient_db", ambient_db, -200, 20)
         self.source = source
         if source is not None and fill != "ambient":
-            raise ValueError("Shift reads its source only to fill the gap with noise: set fill to ambient")
+            raise InputError("Shift reads its source only to fill the gap with noise: set fill to ambient")
         self._background = Background(source, "pink")
 
     def draw(self, batch: Batch, random: Random) -> Draws:

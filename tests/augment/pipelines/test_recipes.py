@@ -7,6 +7,7 @@ import soundfile
 import torch
 
 from ablate.augment import Batch, Choice, Compose, Gain, LogMel, Noise, OneOf, Reverb, SpecAugment, Speed, Standardize
+from tests.augment.tones import hiss, write
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 AUDIO = np.random.default_rng(0).uniform(-0.1, 0.1, (4, 4000)).astype(np.float32)
@@ -128,3 +129,13 @@ def test_a_source_can_be_given_to_a_transform_that_names_none():
 def test_a_mistake_in_the_file_is_named_with_the_file(old, new, message):
     with pytest.raises(ValueError, match=rf"recipe\.yaml.*{message}"):
         load(FORMAT_1.replace(old, new, 1))
+
+
+def test_an_alias_is_a_member_of_its_own_with_the_same_source(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for path in ("study/hum.wav", "other.wav"):
+        write(tmp_path / path, hiss(100))
+    recipe = tmp_path / "study/recipe.yaml"
+    recipe.write_text("transforms: [&noise {_target_: ablate.augment.Noise, source: hum.wav}, *noise, *noise]")
+    loaded = Compose.load("study/recipe.yaml", sources={"noise_3": "other.wav"})
+    assert [path.name for path in loaded.source_files()] == ["hum.wav", "hum.wav", "other.wav"]

@@ -8,6 +8,7 @@ from typing import Any
 from ablate.augment.adapters.paddlespeech.translators import AUGMENTATION, PREPROCESS, Steps, find, step, wav2vec2
 from ablate.augment.core.config import refuse_unknown
 from ablate.augment.core.parameters import number, one_of
+from ablate.errors import InputError
 
 
 def translate(document: Any, path: Path) -> Steps:
@@ -18,9 +19,9 @@ def translate(document: Any, path: Path) -> Steps:
             return _preprocess_yaml(document, path)
         if blocks := _blocks(document):
             return _translated("spec_augment", wav2vec2, blocks[0] or {}, path)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
-    raise ValueError(
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    raise InputError(
         f"{path} is neither a recipe (with transforms:) nor a PaddleSpeech config "
         "(with process:, with spec_augment:, or a list of augmentations)"
     )
@@ -52,7 +53,7 @@ def _augmentation_json(document: list[Any], path: Path) -> Steps:
 
 def _entries(entries: Any, types: Mapping[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     if not isinstance(entries, list) or not all(isinstance(entry, dict) and "type" in entry for entry in entries):
-        raise ValueError("the steps must be a list, each with a type")
+        raise InputError("the steps must be a list, each with a type")
     refuse_unknown((str(entry["type"]) for entry in entries), types, "type")
     return [(entry["type"], {key: entry[key] for key in entry if key != "type"}) for entry in entries]
 
@@ -67,11 +68,11 @@ def _blocks(document: Any) -> list[Any]:
 
 def _check_arguments(kind: str, translator: Callable[..., Steps], arguments: Any) -> None:
     if not isinstance(arguments, dict):
-        raise ValueError(f"the arguments of {kind} must be names with values, not {arguments!r}")
+        raise InputError(f"the arguments of {kind} must be names with values, not {arguments!r}")
     known = inspect.signature(translator).parameters
     refuse_unknown(arguments, known, f"{kind} argument")
     if missing := [name for name, each in known.items() if each.default is each.empty and name not in arguments]:
-        raise ValueError(f"{kind} needs {' and '.join(missing)}")
+        raise InputError(f"{kind} needs {' and '.join(missing)}")
 
 
 def _translated(kind: str, translator: Callable[..., Steps], arguments: Any, path: Path) -> Steps:

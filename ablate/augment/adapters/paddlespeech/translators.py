@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from ablate.augment.core.config import PACKAGE
-from ablate.augment.core.parameters import Choice, number, one_of, whole_number
+from ablate.augment.core.parameters import Choice, brief, number, one_of, whole_number
+from ablate.augment.signal.sources import expanded
 from ablate.documents import read_yaml
+from ablate.errors import InputError, MissingFileError
 
 Steps = list[dict[str, Any]]  # configs of our transforms
 WARP_MODES = ("PIL", "sparse_image_warp", "bicubic")
@@ -85,7 +87,7 @@ def wav2vec2(
     replace_with_zero: bool = True,
 ) -> Steps:
     if not any([_is_on("time_warp", time_warp), _is_on("freq_mask", freq_mask), _is_on("time_mask", time_mask)]):
-        raise ValueError("spec_augment needs at least one of time_warp, freq_mask and time_mask switched on")
+        raise InputError("spec_augment needs at least one of time_warp, freq_mask and time_mask switched on")
     masks = (freq_mask_width, time_mask_width, n_freq_mask if freq_mask else 0, n_time_mask if time_mask else 0)
     window = time_warp_window if time_warp else 0
     return specaug(*masks, W=window, replace_with_zero=replace_with_zero, warp_mode=time_warp_mode)
@@ -105,8 +107,8 @@ def cmvn_json(cmvn_path: Path) -> Steps:
     try:
         totals = np.array([sums["mean_stat"], sums["var_stat"]], dtype=np.float64)
         mean, square = totals / number("frame_num", sums["frame_num"], 1)
-    except (KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{cmvn_path} must hold mean_stat, var_stat and frame_num, as numbers ({error})") from error
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{cmvn_path} must hold mean_stat, var_stat and frame_num, as numbers ({error})") from error
     variance = square - mean**2
     return step("Standardize", mean=mean.tolist(), std=np.sqrt(variance.clip(1e-20)).tolist())
 
@@ -156,9 +158,9 @@ AUGMENTATION: dict[str, Callable[..., Steps]] = {
 def find(name: Any, named_in: Path) -> Path:
     """PaddleSpeech reads paths from the working folder, which is usually the one above `conf/` and `data/`."""
     for folder in (Path(), named_in.parent, named_in.absolute().parent.parent):
-        if (found := folder / Path(str(name)).expanduser()).is_file():
+        if (found := folder / expanded(str(name))).is_file():
             return found
-    raise FileNotFoundError(f"{named_in} names {name}, which is not in the working folder, beside it or above it")
+    raise MissingFileError(f"{named_in} names {name}, which is not in the working folder, beside it or above it")
 
 
 def step(transform: str, **arguments: Any) -> Steps:
@@ -167,7 +169,7 @@ def step(transform: str, **arguments: Any) -> Steps:
 
 def _is_on(name: str, value: Any) -> bool:
     if value not in (True, False):
-        raise ValueError(f"{name} must be true or false, not {value!r}")
+        raise InputError(f"{name} must be true or false, not {brief(value)}")
     return bool(value)
 
 
@@ -177,7 +179,7 @@ def _fill(replace_with_zero: Any) -> str:
 
 def _width(value: Any) -> Any:
     """A number n means (0, n). YAML reads `(0, 20)` as text."""
-    if isinstance(value, str) and (pair := re.fullmatch(r"\(\s*(\d+)\s*,\s*(\d+)\s*\)", value)):
+    if isinstance(value, str) and (pair := re.fullmatch(r"\(\s*(\d{1,18})\s*,\s*(\d{1,18})\s*\)", value)):
         return [int(pair[1]), int(pair[2])]
     return value if isinstance(value, list | tuple) else [0, whole_number("a mask's width", value)]
 
@@ -187,8 +189,8 @@ def _manifest(path: Path) -> list[str]:
     for row, line in enumerate(path.read_bytes().splitlines(), start=1):
         try:
             names += [json.loads(line)["audio_filepath"]] if line.strip() else []
-        except (ValueError, KeyError, TypeError) as error:
-            raise ValueError(f"line {row} of {path} is not a JSON object with an audio_filepath") from error
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise InputError(f"line {row} of {path} is not a JSON object with an audio_filepath") from error
     if not names:
-        raise ValueError(f"{path} lists no audio")
+        raise InputError(f"{path} lists no audio")
     return [str(find(name, path)) for name in names]
