@@ -17,14 +17,17 @@ from ablate.errors import InputError
 
 
 def time_warp(x: Any, max_time_warp: int = 80, inplace: bool = False, mode: str = "PIL") -> Any:
+    """`TimeWarp` on one spectrogram of (frames, bins), with PaddleSpeech's arguments."""
     return _call(translators.time_warp(max_time_warp, mode=mode), x, inplace)
 
 
 def freq_mask(x: Any, F: int = 30, n_mask: int = 2, replace_with_zero: bool = True, inplace: bool = False) -> Any:
+    """`FreqMask` on one spectrogram: `n_mask` bands, each of fewer than `F` bins."""
     return _call(translators.freq_mask(F, n_mask, replace_with_zero), x, inplace)
 
 
 def time_mask(spec: Any, T: int = 40, n_mask: int = 2, replace_with_zero: bool = True, inplace: bool = False) -> Any:
+    """`TimeMask` on one spectrogram: `n_mask` runs, each of fewer than `T` frames."""
     return _call(translators.time_mask(T, n_mask, replace_with_zero), spec, inplace)
 
 
@@ -39,6 +42,7 @@ def spec_augment(
     inplace: bool = True,
     replace_with_zero: bool = True,
 ) -> Any:
+    """`SpecAugment` on one spectrogram. Like PaddleSpeech's, it writes into `x` unless `inplace` is false."""
     masks = (max_freq_width, n_freq_mask, max_time_width, n_time_mask)
     return _call(translators.spec_augment(resize_mode, max_time_warp, *masks, inplace, replace_with_zero), x, inplace)
 

@@ -16,7 +16,19 @@ FULL_SCALE = 32768  # Kaldi reads samples as 16-bit integers
 
 
 class KaldiFbank(LogMel):
-    """LogMel as Kaldi computes it: pre-emphasis, a Povey window, and only the frames that fit inside the clip."""
+    """LogMel as Kaldi computes it: pre-emphasis, a Povey window, and only the frames that fit inside the clip.
+
+    Args:
+        sample_rate, window_ms, hop_ms: As for `LogMel`.
+        bins: The number of mel bands, from 4 to 512.
+        **common: As for every `Transform`, but `p` must be 1.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import KaldiFbank
+        >>> KaldiFbank(sample_rate=16000, bins=40)(torch.zeros(16000)).shape
+        torch.Size([98, 40])
+    """
 
     _fewest_bins = 4  # Kaldi's own limit
 
@@ -38,7 +50,19 @@ class KaldiFbank(LogMel):
 
 
 class Dither(Transform):
-    """Kaldi's dither: Gaussian noise whose deviation is `steps` of a 16-bit sample, whatever the clip's level."""
+    """Kaldi's dither: faint Gaussian noise, whatever the clip's level. Put it before `KaldiFbank`.
+
+    Args:
+        steps: The standard deviation, in steps of a 16-bit sample.
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Dither
+        >>> noise = Dither(steps=2, seed=0)(torch.zeros(16000), sample_rate=16000)
+        >>> round(noise.std().item() * 32768)
+        2
+    """
 
     stage = Stage.NORMALIZE
 

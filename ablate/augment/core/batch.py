@@ -25,7 +25,18 @@ HIGHEST_RATE = 10_000_000  # synthetic noise and rooms take memory by the second
 
 @dataclass(frozen=True)
 class Event:
-    """A labelled stretch of a clip, in seconds. Mixing lowers its `weight`."""
+    """A labelled stretch of a clip. Transforms move it along with the audio.
+
+    Args:
+        label: What is heard.
+        onset, offset: When it starts and ends, in seconds.
+        weight: How strongly it is present. Mixing lowers it.
+
+    Example:
+        >>> from ablate.augment import Event
+        >>> Event("dog", 1.0, 3.0).within(0.0, 2.0)
+        [Event(label='dog', onset=1.0, offset=2.0, weight=1.0)]
+    """
 
     label: str
     onset: float
@@ -47,22 +58,37 @@ class Event:
 
 @dataclass(frozen=True, eq=False, init=False)
 class Batch:
-    """Waveforms (batch, samples) or features (batch, frames, bins), padded at the end of axis 1.
+    """Clips or features of different lengths, with their labels. Only `data` and `labels` live on the device.
 
-    `lengths` counts each example's valid steps, and `sample_rate` is steps a second. With `ids` (integers or
-    strings) and `epoch`, an example gets the same draws whichever batch or worker it lands in. Only `data` and
-    `labels` live on the device.
+    Args:
+        data: Waveforms as (batch, samples) or features as (batch, frames, bins), padded at the end of axis 1.
+        sample_rate: Samples or frames a second.
+        lengths: Each example's samples or frames, without padding. By default there is no padding.
+        labels: Floats as (batch, classes), which mixing blends.
+        transcripts: A string for each example.
+        events: A list of `Event` for each example.
+        ids, epoch: An integer or a string for each example, and the epoch's number. With them, an example gets
+            the same draws whichever batch or worker it lands in.
+        time_stretch_ratio: Each example's new length divided by its old one. Transforms fill it in.
+        draws: What each transform drew, by the transform's name. Transforms fill it in.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Batch, Speed
+        >>> out = Speed(factor=2)(Batch(torch.zeros(2, 8000), sample_rate=8000, lengths=[8000, 4000]))
+        >>> out.lengths.tolist(), out.draws["speed"]["factor"].tolist()
+        ([4000, 2000], [2.0, 2.0])
     """
 
     data: Tensor
     sample_rate: float
     lengths: Tensor
-    labels: Tensor | None  # (batch, classes)
+    labels: Tensor | None
     transcripts: Sequence[str] | None
     events: Sequence[Sequence[Event]] | None
     ids: np.ndarray | None
     epoch: int | None
-    time_stretch_ratio: Tensor  # new length / old length
+    time_stretch_ratio: Tensor
     draws: Mapping[str, Draws]
 
     def __init__(
@@ -187,7 +213,18 @@ def beside(tensor: Tensor, values: np.ndarray) -> Tensor:
 
 
 def pad(clips: Sequence[Any]) -> tuple[Tensor, list[int]]:
-    """Arrays or tensors of any lengths as the `data` and `lengths` of a Batch."""
+    """Pad clips with zeros to one length, and return them as the `data` and `lengths` of a Batch.
+
+    Args:
+        clips: Arrays or tensors whose first axis is time.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import pad
+        >>> data, lengths = pad([torch.ones(3), torch.ones(1)])
+        >>> data.tolist(), lengths
+        ([[1.0, 1.0, 1.0], [1.0, 0.0, 0.0]], [3, 1])
+    """
     tensors = [as_tensor(clip) for clip in clips]
     return torch.nn.utils.rnn.pad_sequence(tensors, batch_first=True), [len(tensor) for tensor in tensors]
 

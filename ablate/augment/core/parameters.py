@@ -16,7 +16,16 @@ _BRIEF.maxlevel, _BRIEF.maxstring, _BRIEF.maxother = 3, 200, 200
 
 @dataclass(frozen=True, init=False, repr=False)
 class Choice:
-    """One of a few numbers, each as likely. In YAML and on the command line it is written `a|b|c`."""
+    """One of a few numbers, each as likely. In YAML and on the command line it is written `a|b|c`.
+
+    Args:
+        *values: The numbers.
+
+    Example:
+        >>> from ablate.augment import Choice, Speed
+        >>> Speed(factor=Choice(0.9, 1.0, 1.1)).to_config()["factor"]
+        '0.9|1.0|1.1'
+    """
 
     values: tuple[float, ...]
 
@@ -36,7 +45,18 @@ Parameter = float | tuple[float, float] | Choice
 
 
 def parameter(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> Parameter:
-    """Check a parameter against its limits (both allowed). It may be in its YAML form, `[a, b]` or `"a|b|c"`."""
+    """Check a strength that your own transform takes, and return it as a number, a range or a Choice.
+
+    Args:
+        name: The argument's name, for the error message.
+        value: A number, a (low, high) range or a Choice, or their YAML forms `[a, b]` and `"a|b|c"`.
+        low, high: The least and the greatest value allowed.
+
+    Example:
+        >>> from ablate.augment import parameter
+        >>> parameter("depth", [0.2, 0.8], 0, 1), parameter("depth", "0.2|0.8", 0, 1)
+        ((0.2, 0.8), Choice(0.2, 0.8))
+    """
     parsed = _parse(value)
     if parsed is None:
         raise InputError(f"{name} must be a number, a range [low, high] or a choice 'a|b|c', not {brief(value)}")

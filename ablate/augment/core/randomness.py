@@ -22,9 +22,22 @@ _EARLY_CALLS, _EARLY_COLUMNS = 8, 2
 
 
 class Random:
-    """One stream per example. Every method returns an array whose first axis is the example.
+    """The random numbers that a transform's `draw` is given: one stream for each example.
 
-    The n-th call gives the same numbers whatever the earlier calls asked for, and so does the n-th column.
+    Every method returns an array whose first axis is the example. The n-th call gives the same numbers whatever the
+    earlier calls asked for, and so does the n-th column.
+
+    Args:
+        context: What the numbers depend on besides the example, such as the seed, the transform's name and the epoch.
+        ids: An integer or a string for each example.
+
+    Example:
+        >>> import numpy as np
+        >>> from ablate.augment import Random
+        >>> both = Random((0,), ids=np.array([7, 8])).sample((10, 25))
+        >>> alone = Random((0,), ids=np.array([8])).sample((10, 25))
+        >>> both.shape, bool(both[1] == alone[0])
+        ((2,), True)
     """
 
     def __init__(self, context: tuple[Any, ...], ids: np.ndarray) -> None:

@@ -21,7 +21,13 @@ from ablate.errors import InputError, InputTypeError
 
 
 class Stage(IntEnum):
-    """A transform's place in the default order."""
+    """A transform's place in the default order: lower stages come first.
+
+    Example:
+        >>> from ablate.augment import Noise, Stage
+        >>> Stage.REVERB < Noise.stage < Stage.GAIN
+        True
+    """
 
     SPEED = 10
     PITCH = 20
@@ -76,9 +82,23 @@ _Module: Any = nn.Module
 
 
 class Transform(_Module):
-    """A random change to audio or features, applied to each example with probability `p`.
+    """A random change to audio or features, and the base class of every transform.
 
     A subclass keeps each argument of its `__init__` in an attribute of the same name, and writes `draw` and `apply`.
+
+    Args:
+        p: The probability that an example is changed.
+        seed: Makes the draws repeatable.
+        name: Its key in `Batch.draws`. By default, the name of the class in lower case.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Transform
+        >>> class Invert(Transform):
+        ...     def apply(self, batch, draws):
+        ...         return batch.replace(data=-batch.data)
+        >>> Invert()(torch.ones(3), sample_rate=16000)
+        tensor([-1., -1., -1.])
     """
 
     domain: Domain = "waveform"
@@ -232,12 +252,33 @@ class Transform(_Module):
 
 
 def in_default_order(transforms: Iterable[Transform]) -> list[Transform]:
-    """Speed or tempo, pitch, shift, reverb, noise, gain, mixing, normalising, log-mel, warp, masks. Ties keep order."""
+    """Sort transforms by their `Stage`, as a study does. Those of one stage keep their order.
+
+    The order is speed or tempo, pitch, shift, reverb, noise, gain, mixing, normalising, log-mel, warp, masks.
+
+    Args:
+        transforms: The transforms, in any order.
+
+    Example:
+        >>> from ablate.augment import Noise, Reverb, Speed, in_default_order
+        >>> [each.name for each in in_default_order([Noise(), Speed(), Reverb()])]
+        ['speed', 'reverb', 'noise']
+    """
     return sorted(transforms, key=lambda transform: transform.stage)
 
 
 def from_config(mapping: Mapping[str, Any]) -> Transform:
-    """Build a transform from plain data: `_target_`, which must name a subclass of Transform, and its arguments."""
+    """Build a transform from plain data. It is the inverse of `Transform.to_config`.
+
+    Args:
+        mapping: The arguments, and under `_target_` the module and name of a subclass of Transform. A class that
+            cannot be imported by that name is looked for among those defined in this process, newest first.
+
+    Example:
+        >>> from ablate.augment import from_config
+        >>> from_config({"_target_": "ablate.augment.Gain", "gain_db": [-6, 6], "p": 0.5})
+        Gain(gain_db=(-6, 6), p=0.5)
+    """
     check_size(mapping, "a transform's config")
     return config.build(mapping, Transform)
 

@@ -25,7 +25,19 @@ BAND_BINS = 16  # mel filters per matrix product: each band reads only the frequ
 
 
 class Normalize(Transform):
-    """Bring each clip's peak or RMS to `level_db` (dBFS; by default 0 for the peak, -20 for RMS). Silence stays."""
+    """Brings each clip to one level, in evaluation too. Silence stays silent.
+
+    Args:
+        mode: What is measured: "peak" or "rms".
+        level_db: The level in dBFS. By default 0 for the peak, and -20 for RMS.
+        **common: As for every `Transform`, but `p` must be 1.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Normalize
+        >>> Normalize()(torch.tensor([0.1, -0.2]), sample_rate=16000).tolist()
+        [0.5, -1.0]
+    """
 
     stage = Stage.NORMALIZE
     preprocessing = True
@@ -43,9 +55,20 @@ class Normalize(Transform):
 
 
 class LogMel(Transform):
-    """The natural log of mel power, as (frames, bins). Frame `i` is a Hann window centred on `i` hops.
+    """Turns audio into the natural log of mel power, as (frames, bins). Frame `i` is a Hann window centred on `i` hops.
 
-    Audio at another rate than `sample_rate` raises a warning, and gets the same window and hop in milliseconds.
+    Args:
+        sample_rate: The rate of the audio. Another rate raises a warning, and gets the same window and hop in time.
+        bins: The number of mel bands, up to 512.
+        window_ms: The length of a frame in milliseconds, from 2 to 1000.
+        hop_ms: The time from one frame to the next, from 1 to `window_ms`.
+        **common: As for every `Transform`, but `p` must be 1.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import LogMel
+        >>> LogMel(sample_rate=16000, bins=40)(torch.zeros(16000)).shape
+        torch.Size([101, 40])
     """
 
     stage = Stage.LOG_MEL
@@ -115,7 +138,18 @@ class LogMel(Transform):
 
 
 class Standardize(Transform):
-    """Give each bin zero mean and unit variance: by fixed statistics, or without them over each clip's own frames."""
+    """Gives each bin of the features zero mean and unit variance, in evaluation too.
+
+    Args:
+        mean, std: Fixed statistics, one number per bin. Without them, each clip is measured over its own frames.
+        **common: As for every `Transform`, but `p` must be 1.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Standardize
+        >>> Standardize(mean=[1, 10], std=[1, 5])(torch.tensor([[2.0, 0.0]])).tolist()
+        [[1.0, -2.0]]
+    """
 
     domain = "features"
     stage = Stage.STANDARDIZE

@@ -37,9 +37,18 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 class TimeWarp(Transform):
-    """Move one frame by up to `max_frames` (the paper's W), stretching one side of it and squeezing the other.
+    """Moves one frame of the features in time, stretching one side of it and squeezing the other.
 
-    Clips of 2W frames or fewer are left alone.
+    Args:
+        max_frames: The farthest move (the paper's W). Clips of 2W frames or fewer are left alone.
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Batch, TimeWarp
+        >>> out = TimeWarp(max_frames=5)(Batch(torch.rand(2, 100, 40), sample_rate=100, lengths=[100, 10]))
+        >>> out.draws["timewarp"]["applied"].tolist()
+        [True, False]
     """
 
     domain = "features"
@@ -61,7 +70,21 @@ class TimeWarp(Transform):
 
 
 class FreqMask(Transform):
-    """Hide `count` bands of bins (mF) under zero or the clip's mean. A `width` of (0, F) is 0 to F - 1 bins."""
+    """Hides bands of frequency bins, so that a model does not rely on any one of them.
+
+    Args:
+        width: The bins in a band. A range (0, F) is 0 to F - 1 bins.
+        count: The number of bands (the paper's mF).
+        fill: What replaces them: "zero", or the clip's "mean".
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import FreqMask
+        >>> masked = FreqMask(width=8, count=1)(torch.ones(100, 40))
+        >>> int((masked == 0).all(dim=0).sum())
+        8
+    """
 
     domain = "features"
     stage = Stage.FREQ_MASK
@@ -85,10 +108,24 @@ class FreqMask(Transform):
 
 
 class TimeMask(Transform):
-    """Hide `count` runs of frames (mT). A `width` of (0, T) is 0 to T - 1 frames.
+    """Hides runs of frames, so that a model does not rely on any one moment.
 
-    No mask covers more than `max_fraction` of its clip (the paper's p). Above zero, `adaptive_width` (pS) sets T and
-    `adaptive_count` (pM) the count, up to `max_count`, as shares of the clip's frames (arXiv:1912.05533).
+    Args:
+        width: The frames in a run. A range (0, T) is 0 to T - 1 frames.
+        count: The number of runs (the paper's mT).
+        max_fraction: The largest share of its clip that one run may cover (the paper's p).
+        adaptive_width: Above zero, T is this share of the clip's frames (pS in arXiv:1912.05533).
+        adaptive_count: Above zero, the number of runs is this share of the clip's frames (pM).
+        max_count: The most runs that `adaptive_count` may give.
+        fill: What replaces them: "zero", or the clip's "mean".
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import TimeMask
+        >>> masked = TimeMask(width=30, count=1, max_fraction=0.2)(torch.ones(100, 40))
+        >>> int((masked == 0).all(dim=1).sum())
+        20
     """
 
     domain = "features"
@@ -133,7 +170,23 @@ class TimeMask(Transform):
 
 
 class SpecAugment(Transform):
-    """TimeWarp, FreqMask and TimeMask behind one gate. The defaults are gentle; `preset` gives the usual settings."""
+    """TimeWarp, FreqMask and TimeMask behind one `p`. The defaults are gentle; `preset` gives the usual settings.
+
+    Args:
+        max_frames: As for `TimeWarp`.
+        freq_width, freq_count: The `width` and `count` of `FreqMask`.
+        time_width, time_count: The `width` and `count` of `TimeMask`.
+        max_fraction, adaptive_width, adaptive_count, max_count: As for `TimeMask`.
+        fill: What replaces the hidden values: "zero", or the clip's "mean".
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import SpecAugment
+        >>> masked = SpecAugment.preset("ld", seed=0)(torch.ones(300, 80))
+        >>> masked.shape, bool((masked == 0).any())
+        (torch.Size([300, 80]), True)
+    """
 
     domain = "features"
     stage = Stage.WARP

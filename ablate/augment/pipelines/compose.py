@@ -52,8 +52,20 @@ class Container(Transform):
 class Compose(Container):
     """Transforms in a row: waveform transforms, then optionally LogMel and feature transforms.
 
-    `seed` overrides the members' seeds. `tested_with` holds a recipe's `sample_rate`, `bins`, `window_ms` and
-    `hop_ms`; input that differs from them raises a warning.
+    Args:
+        transforms: The members, in the order in which they run.
+        seed: Makes the draws repeatable. It overrides the members' seeds.
+        tested_with: A recipe's `sample_rate`, `bins`, `window_ms` and `hop_ms`, by default those of its LogMel.
+            Input that differs from them raises a warning.
+        p: The probability that an example goes through the augmentations at all.
+        name: Its key in `Batch.draws`, where it appears if `p` is below 1.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Compose, Noise, Speed
+        >>> Compose([Speed(factor=2), Noise(p=0.5)]).save("recipe.yaml")
+        >>> Compose.load("recipe.yaml", seed=0)(torch.rand(8000), sample_rate=8000).shape
+        torch.Size([4000])
     """
 
     def __init__(
@@ -155,7 +167,20 @@ class Compose(Container):
 
 
 class OneOf(Container):
-    """One of several transforms, chosen for each example, evenly or by `weights`. The chosen one keeps its own `p`."""
+    """One of several transforms, chosen for each example. The chosen one keeps its own `p`.
+
+    Args:
+        transforms: Augmentations, all for waveforms or all for features.
+        weights: How often each is chosen, relative to the others. By default, equally often.
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Batch, Gain, Noise, OneOf
+        >>> draws = OneOf([Gain(), Noise()], weights=[2, 1])(Batch(torch.rand(4, 800), 8000)).draws
+        >>> (draws["gain"]["applied"] != draws["noise"]["applied"]).tolist()
+        [True, True, True, True]
+    """
 
     def __init__(
         self, transforms: Iterable[Transform], weights: Sequence[float] | None = None, **common: Unpack[Common]

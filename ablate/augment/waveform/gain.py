@@ -22,6 +22,16 @@ class Gain(Transform):
 
     It never clips: a gain stops where the peak reaches full scale, and a clip that is already past it gets no louder.
     The record holds the gain that was achieved. Normalising each clip afterwards undoes this transform.
+
+    Args:
+        gain_db: The change of level in decibels: a number, a (low, high) range or a Choice.
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Gain
+        >>> Gain(gain_db=-20)(torch.tensor([0.5, -0.2]), sample_rate=16000)
+        tensor([ 0.0500, -0.0200])
     """
 
     stage = Stage.GAIN

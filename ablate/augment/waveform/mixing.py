@@ -20,7 +20,19 @@ LARGEST_ALPHA = 10**6  # every weight is a half long before this
 
 
 class Mixup(Transform):
-    """A weighted sum of two clips and of their labels, with the weight from Beta(α, α) (arXiv:1710.09412)."""
+    """Blends each clip and its labels with another of the batch, in a weighted sum (arXiv:1710.09412).
+
+    Args:
+        alpha: The weight is drawn from Beta(α, α). Near 0 one clip dominates, and larger values mix more evenly.
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Batch, Mixup
+        >>> mixed = Mixup(alpha=1000, seed=0)(Batch(torch.rand(2, 800), 8000, labels=torch.eye(2)))
+        >>> mixed.labels[0].round(decimals=1).tolist()
+        [0.5, 0.5]
+    """
 
     stage = Stage.MIX
     mixes = True
@@ -46,9 +58,21 @@ class Mixup(Transform):
 
 
 class CutMix(Transform):
-    """Replace a stretch of a clip with the same stretch of its partner (arXiv:1905.04899).
+    """Replaces a stretch of each clip with the same stretch of another of the batch (arXiv:1905.04899).
 
-    Its share of the time that both clips cover comes from Beta(α, α). Labels mix by the share of the clip that it took.
+    Labels mix by the share of the clip that was replaced.
+
+    Args:
+        alpha: The stretch's share of the shorter clip is drawn from Beta(α, α).
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Batch, CutMix
+        >>> clips = torch.stack([torch.zeros(800), torch.ones(800)])
+        >>> mixed = CutMix(seed=0)(Batch(clips, 8000, labels=torch.eye(2)))
+        >>> torch.allclose(mixed.data[0].mean(), mixed.labels[0, 1])
+        True
     """
 
     stage = Stage.MIX
@@ -87,7 +111,19 @@ class CutMix(Transform):
 
 
 class EventMix(Transform):
-    """Add a partner, `ratio_db` below the clip in mean energy. Both keep their events and labels at full weight."""
+    """Adds another clip of the batch to each clip. Both keep their events and labels at full weight.
+
+    Args:
+        ratio_db: How far the added clip lies below this one in mean energy: a number, a range or a Choice.
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Batch, Event, EventMix
+        >>> batch = Batch(torch.rand(2, 8000), 8000, events=[[Event("dog", 0.1, 0.4)], [Event("bell", 0.3, 0.9)]])
+        >>> [event.label for event in EventMix()(batch).events[0]]
+        ['dog', 'bell']
+    """
 
     stage = Stage.MIX
     mixes = True

@@ -17,9 +17,22 @@ from ablate.augment.signal.sources import Source
 class Noise(Transform):
     """Adds noise at a signal-to-noise ratio, for a model that will listen in noisy places.
 
-    The noise is a stretch of a recording in `source` or, without one, synthetic: `color` is "white" or "pink". The
-    ratio compares RMS over the clip's valid samples. Silence has no ratio, so where the clip or the stretch of noise
-    is all zeros, the clip is left alone and recorded as not applied.
+    The ratio compares RMS over the clip's valid samples. Silence has no ratio, so where the clip or the stretch of
+    noise is all zeros, the clip is left alone and recorded as not applied.
+
+    Args:
+        snr_db: The ratio in decibels: a number, a (low, high) range or a Choice. Lower is noisier.
+        source: Recordings of noise: a file, a folder, a glob pattern or a list of them.
+        color: The synthetic noise that is used without a source: "white" or "pink".
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Noise
+        >>> clip = torch.sin(torch.arange(8000) / 5)
+        >>> noise = Noise(snr_db=20)(clip, sample_rate=8000) - clip
+        >>> round((clip.norm() / noise.norm()).item())
+        10
     """
 
     stage = Stage.NOISE

@@ -18,6 +18,17 @@ class Pitch(Transform):
 
     The clip is stretched in time, then resampled to its old length. The record holds the shift that was achieved,
     which is about a cent from the one drawn. Leave it out where pitch decides the label.
+
+    Args:
+        semitones: The shift, upwards if positive: a number, a (low, high) range or a Choice.
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Pitch
+        >>> tone = torch.sin(2 * torch.pi * 200 * torch.arange(8000) / 8000)  # a second of 200 Hz
+        >>> int(torch.fft.rfft(Pitch(semitones=12)(tone, sample_rate=8000)).abs().argmax())
+        400
     """
 
     stage = Stage.PITCH

@@ -20,9 +20,21 @@ VARIANTS = 8
 class Reverb(Transform):
     """Plays a clip in a room, for a model that will listen from a distance.
 
-    The room is an impulse response in `source` or, without one, synthetic and dying away in `rt60` seconds. `wet` is
-    the room's share of the mix, and the rest is the dry clip. The response's strongest tap is put at time zero, so
-    nothing is delayed. The clip keeps its length and its RMS.
+    The room's strongest tap is put at time zero, so nothing is delayed. The clip keeps its length and its RMS.
+
+    Args:
+        source: Measured impulse responses: a file, a folder, a glob pattern or a list of them.
+        wet: The room's share of the mix, from 0 to 1. The rest is the dry clip.
+        rt60: The seconds in which the synthetic room that is used without a source dies away by 60 dB.
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Reverb
+        >>> click = torch.cat([torch.ones(1), torch.zeros(7999)])
+        >>> echoing = Reverb(rt60=0.5, seed=0)(click, sample_rate=8000)
+        >>> len(echoing), bool(echoing[800:].norm() > 0.05)
+        (8000, True)
     """
 
     stage = Stage.REVERB

@@ -17,10 +17,21 @@ from ablate.errors import InputError
 
 
 class Shift(Transform):
-    """Moves a clip later (positive) or earlier within its own length, for sounds that will not be neatly centred.
+    """Moves a clip later or earlier within its own length, for sounds that will not be neatly centred.
 
-    The move is a `fraction` of the clip's length or, if given, `seconds`. What leaves the clip is lost. The gap gets
-    the `fill` "zeros" or "ambient": noise at `ambient_db` against the clip's RMS, from `source` or else pink.
+    Args:
+        fraction: The move as a share of the clip's length, later if positive. What leaves the clip is lost.
+        seconds: The move in seconds. If given, it replaces `fraction`.
+        fill: What goes into the gap: "zeros", or "ambient" noise.
+        ambient_db: The level of that noise against the clip's RMS.
+        source: Recordings of that noise: a file, a folder, a glob pattern or a list of them. Without one it is pink.
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Shift
+        >>> Shift(fraction=0.25)(torch.tensor([1.0, 2.0, 3.0, 4.0]), sample_rate=16000).tolist()
+        [0.0, 1.0, 2.0, 3.0]
     """
 
     stage = Stage.SHIFT

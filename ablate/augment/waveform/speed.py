@@ -11,9 +11,18 @@ from ablate.augment.signal.resample import achievable, resample
 
 
 class Speed(Transform):
-    """Plays a clip faster (a factor above 1: shorter and higher) or slower, which passes for another speaker.
+    """Plays a clip faster or slower, which changes its pitch too and passes for another speaker.
 
-    `Choice(0.9, 1.0, 1.1)` is Kaldi's recipe. A factor is rounded to a multiple of 1/800, and recorded as such.
+    Args:
+        factor: Above 1 is faster, so shorter and higher: a number, a (low, high) range or a Choice.
+            `Choice(0.9, 1.0, 1.1)` is Kaldi's recipe. It is rounded to a multiple of 1/800, and recorded as such.
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Speed
+        >>> len(Speed(factor=1.25)(torch.rand(8000), sample_rate=8000))
+        6400
     """
 
     stage = Stage.SPEED

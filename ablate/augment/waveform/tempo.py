@@ -11,9 +11,19 @@ from ablate.augment.signal.wsola import stretch
 
 
 class Tempo(Transform):
-    """Makes a clip faster (a factor above 1: shorter) or slower at the same pitch, for other rates of speaking.
+    """Makes a clip faster or slower at the same pitch, for other rates of speaking.
 
     It repeats or skips whole periods of the waveform (WSOLA), which suits a voice or one sound better than chords.
+
+    Args:
+        factor: Above 1 is faster, so shorter: a number, a (low, high) range or a Choice.
+        **common: `p`, `seed` and `name`, as for every `Transform`.
+
+    Example:
+        >>> import torch
+        >>> from ablate.augment import Tempo
+        >>> len(Tempo(factor=0.8)(torch.rand(8000), sample_rate=8000))
+        10000
     """
 
     stage = Stage.SPEED
