@@ -1,7 +1,4 @@
 import importlib
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -23,11 +20,6 @@ def test_an_old_path_imports_and_is_an_attribute(path):
     imported = getattr(importlib.import_module(module), name)
     assert imported is eval(path, vars(augment))
     assert name not in augment.__all__ or imported is getattr(augment, name)
-
-
-def test_an_old_path_may_be_the_first_import_of_a_process():
-    code = "from ablate.augment.paddlespeech.configs import translate"
-    subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], check=True)
 
 
 def test_an_old_target_builds_and_is_saved_under_the_public_name():

@@ -113,7 +113,7 @@ def _parse(value: Any) -> Parameter | None:
         except ValueError:
             return None
         return choice if "|" in value else choice.values[0]
-    if isinstance(value, Iterable) and not isinstance(value, Mapping) and getattr(value, "ndim", 1):
+    if isinstance(value, Iterable) and not isinstance(value, Mapping) and getattr(value, "ndim", None) != 0:
         ends = list(islice(value, 3))
         return (_plain(ends[0]), _plain(ends[1])) if len(ends) == 2 and all(map(_is_number, ends)) else None
     return _plain(value) if _is_number(value) else None
