@@ -1,37 +1,30 @@
 """MLflow's client, with the few operations that ablate needs made safe to repeat."""
 
-import logging
-import os
+import shutil
 import sqlite3
 import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from ablate.errors import InputError, MissingModuleError
 from ablate.records import FORMAT, RunRecord
 from ablate.tracking import layout
+from ablate.tracking.isolation import default_environment, undoing_imports
 
-ENVIRONMENT = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",  # read at import
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # it would print the credentials too
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",  # the store repeats whole operations instead
-}
-os.environ.update(ENVIRONMENT | dict(os.environ))
-
-from mlflow import MlflowClient, MlflowException  # noqa: E402
-from mlflow.entities import Experiment, Metric, Param, Run, RunTag, ViewType  # noqa: E402
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository  # noqa: E402
-from requests import RequestException  # noqa: E402
-from sqlalchemy.exc import SQLAlchemyError  # noqa: E402
-
-# MLflow logs a traceback, URI included, for errors that it also raises.
-logging.getLogger("mlflow").setLevel(logging.CRITICAL)
+with undoing_imports():
+    from mlflow import MlflowClient, MlflowException
+    from mlflow.entities import Experiment, FileInfo, Metric, Param, Run, RunTag, ViewType
+    from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+    from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
+    from requests import RequestException
+    from sqlalchemy.exc import SQLAlchemyError
 
 ERRORS = (MlflowException, RequestException, SQLAlchemyError, sqlite3.Error)
 PAGE = 5000
+METRICS_PER_BATCH, PARAMS_PER_BATCH = 900, 100  # MLflow takes 1,000 in all
 
 
 def is_outage(error: Exception, local: bool) -> bool:
@@ -44,11 +37,28 @@ def is_outage(error: Exception, local: bool) -> bool:
     return response is None or response.status_code >= 429
 
 
+def create_tables(uri: str) -> None:
+    """Without a pool of connections, the file is closed afterwards even if this fails."""
+    with default_environment({"MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool"}):
+        Client(uri).close()
+
+
 class Client:
     def __init__(self, uri: str, artifacts: Path | None = None) -> None:
-        self._mlflow = MlflowClient(uri)
+        try:
+            with undoing_imports():  # of the database's driver
+                self._mlflow = MlflowClient(uri)
+        except ModuleNotFoundError as error:
+            raise MissingModuleError(f"This store needs the module {error.name}: install it with pip.") from None
+        except ValueError:  # its text may quote a password
+            raise InputError("MLFLOW_TRACKING_URI cannot be read: check its port and its options.") from None
+        self._backend = self._mlflow._tracking_client.store
         self._uri = uri
         self._artifacts = artifacts
+
+    def close(self) -> None:
+        """Let go of a database until the next call. MLflow would hold it open for ever, even once it is deleted."""
+        self._backend.engine.dispose()
 
     def experiments(self, deleted_too: bool = False) -> list[Experiment]:
         found = _all_pages(self._mlflow.search_experiments, view_type=_view(deleted_too))
@@ -103,9 +113,9 @@ class Client:
         now = int(time.time() * 1000)
         start = now - int(record.seconds * 1000)
         run = self._mlflow.create_run(experiment.experiment_id, start, layout.run_tags(record), layout.run_name(record))
-        self._mlflow.log_batch(
+        self._log(
             run.info.run_id,
-            metrics=[Metric(key, value, now, step) for key, value, step in layout.metrics(record)],
+            metrics=[Metric(key, float(value), now, step) for key, value, step in layout.metrics(record)],
             params=[Param(key, value) for key, value in layout.shown(record.params).items()],
         )
         with TemporaryDirectory() as folder:
@@ -115,20 +125,35 @@ class Client:
         self._mlflow.set_terminated(run.info.run_id, record.status.upper(), now)
         return run
 
-    def write_report(self, experiment: Experiment, tags: dict[str, str], files: Iterable[Path]) -> None:
+    def _log(self, run_id: str, metrics: list[Metric], params: list[Param]) -> None:
+        """MLflow's client would tie the metrics to the caller's active model, so they go straight to its store."""
+        while metrics or params:
+            self._backend.log_batch(run_id, metrics[:METRICS_PER_BATCH], params[:PARAMS_PER_BATCH], tags=[])
+            metrics, params = metrics[METRICS_PER_BATCH:], params[PARAMS_PER_BATCH:]
+
+    def write_report(self, experiment: Experiment, tags: dict[str, str], files: Mapping[str, Path]) -> None:
         found = self.search([experiment], {layout.KIND: "study"})
         run, *twins = found or [self._mlflow.create_run(experiment.experiment_id, tags=tags, run_name="report")]
         self.tag_run(run.info.run_id, tags)
-        for file in files:
-            self._files_of(run).log_artifact(str(file))
+        if files:
+            self._replace_files(run, files)
         self._mlflow.set_terminated(run.info.run_id)
         self.delete(twins)
+
+    def _replace_files(self, run: Run, files: Mapping[str, Path]) -> None:
+        stored = self._files_of(run)
+        with TemporaryDirectory() as folder:
+            for name, file in files.items():
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, Path(folder, name))
+            stored.log_artifacts(folder)
+        _delete_others(stored, {path for name in map(PurePosixPath, files) for path in (name, *name.parents)})
 
     def tag(self, experiment_id: str, key: str, value: str) -> None:
         self._mlflow.set_experiment_tag(experiment_id, key, value)
 
     def tag_run(self, run_id: str, tags: Mapping[str, str]) -> None:
-        self._mlflow.log_batch(run_id, tags=[RunTag(key, value) for key, value in tags.items()])
+        self._mlflow.log_batch(run_id, tags=[RunTag(key, value) for key, value in tags.items()], synchronous=True)
 
     def delete(self, runs: Iterable[Run]) -> None:
         for run in runs:
@@ -143,6 +168,23 @@ class Client:
 
     def _files_of(self, run: Run) -> Any:
         return get_artifact_repository(run.info.artifact_uri, tracking_uri=self._uri)
+
+
+def _delete_others(stored: Any, kept: set[PurePosixPath], folder: str | None = None) -> None:
+    for entry in stored.list_artifacts(folder):
+        if PurePosixPath(entry.path) not in kept:
+            _delete(stored, entry)
+        elif entry.is_dir:
+            _delete_others(stored, kept, entry.path)
+
+
+def _delete(stored: Any, entry: FileInfo) -> None:
+    if not isinstance(stored, LocalArtifactRepository):
+        stored.delete_artifacts(entry.path)
+    elif entry.is_dir:  # MLflow's own deletion would decode a % in the path, and look in another folder
+        shutil.rmtree(Path(stored.artifact_dir, entry.path))
+    else:
+        Path(stored.artifact_dir, entry.path).unlink(missing_ok=True)
 
 
 def _view(deleted_too: bool) -> int:

@@ -4,7 +4,7 @@ import re
 import shutil
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote, unquote
@@ -35,19 +35,23 @@ def exists(path: Path) -> bool:
 
 
 def create(path: Path, initialise: Callable[[str], object]) -> None:
-    """Build the database aside and move it into place: MLflow's own creation survives neither a kill nor a rival."""
+    """Build the database aside and move it into place: MLflow's own creation survives neither a kill nor a rival.
+
+    `initialise` must leave the file closed, since Windows moves and deletes no open file.
+    """
     building = path.with_name(f"{path.name}.building")
     lock = path.with_name(f"{path.name}.lock")
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(lock):
         if not exists(path):
             building.mkdir(exist_ok=True)
-            with TemporaryDirectory(dir=building) as folder:
+            with TemporaryDirectory(dir=building, ignore_cleanup_errors=True) as folder:
                 initialise(uri_of(Path(folder, path.name)))
                 _tidy_default_experiment(Path(folder, path.name), path.parent / ARTIFACTS / "0")
-                shutil.move(Path(folder, path.name), path)
+                Path(folder, path.name).replace(path)
         shutil.rmtree(building, ignore_errors=True)
-    lock.unlink(missing_ok=True)  # whoever still waits for it will find the database
+    with suppress(FileNotFoundError, PermissionError):  # on Windows, a rival that has it open removes it
+        lock.unlink()  # whoever still waits for it will find the database
 
 
 def _tidy_default_experiment(path: Path, artifacts: Path) -> None:

@@ -7,20 +7,24 @@ record's JSON, packed into tags that the UI hides, so that listing an experiment
 import base64
 import json
 import math
+import os
 import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from ablate.errors import InputError
 from ablate.records import FORMAT, RunRecord, StudyRecord
-from ablate.tracking.credentials import redact_all
+from ablate.tracking.credentials import redact, redact_all
 
 HIDDEN = "mlflow.ablate."  # the UI shows no tag that starts with "mlflow."
 KIND, KEY, PIECES = f"{HIDDEN}kind", f"{HIDDEN}key", f"{HIDDEN}pieces"
 FORMAT_TAG = "ablate.format"  # marks an experiment as ours
+RUN_NAME = "mlflow.runName"  # setting this tag renames a run
 VIEW = "ablate"  # the key of a saved view of the UI's table
 RECORD_FILE = "record.json"
 LONGEST_VALUE = 5000  # of a param or tag, on any server
@@ -40,7 +44,7 @@ def from_json(text: bytes) -> dict[str, Any]:
 
 def check_format(version: int) -> None:
     if version > FORMAT:
-        raise ValueError(f"These runs are stored in format {version}, and this ablate reads {FORMAT}: upgrade ablate.")
+        raise InputError(f"These runs are stored in format {version}, and this ablate reads {FORMAT}: upgrade ablate.")
 
 
 def pack(record: RunRecord | StudyRecord) -> dict[str, str]:
@@ -60,8 +64,12 @@ def own_files(record: RunRecord) -> dict[str, bytes]:
 
 
 def run_name(record: RunRecord) -> str:
+    """Such as `noise seed 1 (train.epochs=3)`, within the 250 characters that a database has for it."""
     longer = f" ({record.about['longer']} epochs)" if "longer" in record.about else ""
-    return f"{record.arm[:200]} seed {record.seed}" + (" (test)" if record.split == "test" else longer)
+    ending = f" seed {record.seed}" + (" (test)" if record.split == "test" else longer)
+    if variant := _shorten(redact(record.about.get("variant", ""))):
+        return f"{record.arm[:LONGEST_NAME]}{ending} ({_kept_apart(variant, variant[:LONGEST_NAME])})"
+    return record.arm[:200] + ending
 
 
 def run_tags(record: RunRecord) -> dict[str, str]:
@@ -69,11 +77,18 @@ def run_tags(record: RunRecord) -> dict[str, str]:
     tags |= {f"env.{name}": value for name, value in record.environment.items()}
     if record.error:
         tags["error"] = record.error
-    return shown(tags) | {KIND: "run", KEY: record.key} | pack(record)
+    return shown(tags) | {KIND: "run", KEY: record.key, RUN_NAME: run_name(record)} | pack(record)
 
 
 def study_tags(study: StudyRecord) -> dict[str, str]:
     return shown({f"study.{name}": text for name, text in study.headline.items()}) | {KIND: "study"} | pack(study)
+
+
+def report_files(files: Sequence[Path]) -> dict[str, Path]:
+    """Each file by its place in the report's run: files from several folders get a subfolder for each."""
+    paths = [Path(os.path.normpath(Path(file).absolute())) for file in files]
+    shared = os.path.commonpath([path.parent for path in paths]) if paths else ""
+    return {"/".join(map(_safe_in_url, path.relative_to(shared).parts)): path for path in paths}
 
 
 def metrics(record: RunRecord) -> list[tuple[str, float, int]]:
@@ -101,9 +116,17 @@ def shown(values: Mapping[str, Any]) -> dict[str, str]:
 
 
 def safe_name(name: str) -> str:
-    """A name that serves as an MLflow key or a folder. A checksum keeps changed names apart."""
-    safe = re.sub(r"[^\w.\- ]|^\.|^$", "_", name)[:LONGEST_NAME]
-    return name if safe == name else f"{safe}-{zlib.crc32(name.encode(errors='replace')):08x}"
+    """A name that serves as an MLflow key or a folder."""
+    return _kept_apart(name, re.sub(r"[^\w.\- ]|^\.|^$", "_", name)[:LONGEST_NAME])
+
+
+def _safe_in_url(name: str) -> str:
+    return _kept_apart(name, re.sub(r"[^\w.\- @=+,]", "_", name))
+
+
+def _kept_apart(name: str, changed: str) -> str:
+    """A checksum tells apart the names that were changed into the same one."""
+    return name if changed == name else f"{changed}-{zlib.crc32(name.encode(errors='replace')):08x}"
 
 
 def _shorten(text: str) -> str:

@@ -3,17 +3,21 @@
 import functools
 import itertools
 import logging
+import math
 import os
 import time
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import urlsplit
 
+from ablate.errors import InputError, InputTypeError, MissingFileError, ServiceError, UnreachableError
 from ablate.records import RunRecord, StudyRecord
 from ablate.tracking import database, layout
 from ablate.tracking.credentials import redact
+from ablate.tracking.isolation import mlflow_settings
 
 if TYPE_CHECKING:
     from mlflow.entities import Experiment, Run
@@ -24,6 +28,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 LOCAL_UI = "http://127.0.0.1:{port}"
 DEFAULT_PORT = 5000
 TRAINING_PAGES = "workflowType=machine_learning"  # or else the UI opens those about language models
+PATIENCE = 300  # seconds to wait for a store that has answered before
 OPENING_PATIENCE = 3  # seconds: a server that never answered is more likely mistyped than down
 TRIES_AFTER_REFUSAL = 3  # a race with another study, say to create the experiment, passes at once
 
@@ -39,15 +44,16 @@ def _patient(method: Method) -> Method:
         refusals = 0
         for attempt in itertools.count():
             try:
-                return method(store, *args, **kwargs)
+                with mlflow_settings:
+                    return method(store, *args, **kwargs)
             except ERRORS as error:
                 cause = redact(str(error)).strip().partition("\n")[0][:500]
                 if not is_outage(error, store.is_sqlite):
                     refusals += 1
                     if refusals > TRIES_AFTER_REFUSAL:
-                        raise OSError(f"The store at {store.location} cannot be used: {cause}") from None
+                        raise ServiceError(f"The store at {store.location} cannot be used: {cause}") from None
                 elif time.monotonic() >= deadline:
-                    raise ConnectionError(
+                    raise UnreachableError(
                         f"The store at {store.location} does not answer: check that it is up, then repeat the command."
                         f" ({cause})"
                     ) from None
@@ -60,35 +66,60 @@ def _patient(method: Method) -> Method:
 
 
 class Store:
-    """The store at `uri`, else at `MLFLOW_TRACKING_URI`, else `mlflow.db` in the working folder."""
+    """The runs and studies in an MLflow store. A `name` in its methods is a study's, and so an experiment's.
+
+    Using it leaves the process as it was, including MLflow's own tracking URI and active run.
+
+    Args:
+        uri: a database or a server. By default `MLFLOW_TRACKING_URI`, or else `mlflow.db` in the working folder.
+        create: whether to make an SQLite database that is missing, rather than raise `MissingFileError`.
+
+    Example:
+        >>> from ablate.records import StudyRecord
+        >>> from ablate.tracking import Store
+        >>> store = Store("sqlite:///mlflow.db")
+        >>> store.save_study(StudyRecord("digits", plan={}))
+        >>> store.names(), store.runs("digits")
+        (['digits'], [])
+    """
 
     def __init__(self, uri: str | None = None, create: bool = True) -> None:
         uri = uri or os.environ.get("MLFLOW_TRACKING_URI", "").strip() or f"{database.SCHEME}mlflow.db"
         _check_uri(uri)
+        patience = _patience()
         self.path: Path | None
         self.path, self.secret_uri = database.locate(uri) if uri.startswith(database.SCHEME) else (None, uri)
         self.is_sqlite = self.path is not None
         self.is_server = urlsplit(uri).scheme in ("http", "https")
         self.location = str(self.path or redact(uri).rstrip("/"))
+        if self.path and self.path.is_dir():
+            raise InputError(f"MLFLOW_TRACKING_URI leads to the folder {self.path}: add a file, such as /mlflow.db.")
         if self.path and not create and not database.exists(self.path):
-            raise FileNotFoundError(
+            raise MissingFileError(
                 f"There is no store at {self.path}: go to the folder where the study ran, or set MLFLOW_TRACKING_URI."
             )
         self.patience: float = OPENING_PATIENCE
         self._open()
-        self.patience = float(os.environ.get("ABLATE_STORE_PATIENCE") or 300)
+        self.patience = patience
 
     @_patient
     def _open(self) -> None:
-        from ablate.tracking.client import Client
+        from ablate.tracking.client import Client, create_tables
 
         if self.path and not database.exists(self.path):
-            database.create(self.path, Client)
+            database.create(self.path, create_tables)
         self._client = Client(self.secret_uri, self.path and self.path.parent / database.ARTIFACTS)
         if self.path:
+            self.close()  # MLflow may still be connected to an earlier file of this name
+            weakref.finalize(self, self._client.close)
             database.follow_move(self.path)
         else:
             self._client.find_experiment("Default")  # a server is not called until it is asked something
+
+    def close(self) -> None:
+        """Let go of an SQLite file until the next call, so that Windows can move or delete it."""
+        if self.is_sqlite:
+            self._client.close()
 
     @_patient
     def add(self, name: str, record: RunRecord, files: Mapping[str, bytes]) -> RunRecord:
@@ -133,9 +164,10 @@ class Store:
 
     @_patient
     def read(self, record: RunRecord, filename: str) -> bytes:
+        """One of a stored run's files, such as `recipe.yaml`."""
         files = self._client.download(record.run_id, only=filename)
         if not files:
-            raise FileNotFoundError(f"The run '{layout.run_name(record)}' in {self.location} has no file {filename}.")
+            raise MissingFileError(f"The run '{layout.run_name(record)}' in {self.location} has no file {filename}.")
         return files[filename]
 
     @_patient
@@ -148,15 +180,18 @@ class Store:
 
     @_patient
     def save_study(self, study: StudyRecord, files: Sequence[Path] = ()) -> None:
-        self._client.write_report(self._client.ensure_experiment(study.name), layout.study_tags(study), files)
+        """Store a study. Files replace all those of its earlier report; from several folders, each has a subfolder."""
+        experiment = self._client.ensure_experiment(study.name)
+        self._client.write_report(experiment, layout.study_tags(study), layout.report_files(files))
 
     @_patient
     def study(self, name: str) -> StudyRecord | None:
+        """What was saved under this name. Single runs have no study."""
         return next(iter(self._studies_in(self._client.find_experiment(name))), None)
 
     @_patient
     def studies(self) -> list[StudyRecord]:
-        """The one saved last comes last."""
+        """Every study. The one saved last comes last."""
         return self._studies_in(self._client.experiments())
 
     def _studies_in(self, experiments: Sequence["Experiment"]) -> list[StudyRecord]:
@@ -165,6 +200,7 @@ class Store:
         return [replace(StudyRecord(**layout.unpack(run.data.tags)), name=names[id_]) for id_, run in reports.items()]
 
     def names(self) -> list[str]:
+        """The names of our experiments, oldest first."""
         return list(self.experiment_ids())
 
     @_patient
@@ -175,24 +211,48 @@ class Store:
 
     @_patient
     def save_view(self, name: str) -> None:
-        self._client.tag(self.experiment_ids()[name], *layout.view_tag(self.runs(name)))
+        """Set up the UI's table for this experiment: sorted by arm, with scores and options."""
+        ids = self.experiment_ids()
+        if name not in ids:
+            raise InputError(f"{self.location} has no study named '{name}'; it has: {', '.join(ids) or 'none'}.")
+        self._client.tag(ids[name], *layout.view_tag(self.runs(name)))
 
     def link(self, record: RunRecord) -> str:
+        """The address of a stored run's page in the UI."""
         return f"{self.ui_address()}/#/experiments/{record.experiment_id}/runs/{record.run_id}?{TRAINING_PAGES}"
 
     def ui_address(self, port: int = DEFAULT_PORT) -> str:
+        """The tracking server's address, or else where `serve` listens."""
         return self.location if self.is_server else LOCAL_UI.format(port=port)
 
 
 def _check_uri(uri: str) -> None:
-    parts = urlsplit(uri)
+    if not isinstance(uri, str):
+        raise InputTypeError(f"A store's URI is text, as in sqlite:///mlflow.db, and not a {type(uri).__name__}.")
+    try:
+        parts = urlsplit(uri)
+    except ValueError:  # its text may quote a password
+        raise InputError("MLFLOW_TRACKING_URI cannot be read: percent-encode the special characters in it.") from None
+    if parts.scheme == "sqlite" and not uri.startswith(database.SCHEME):
+        raise InputError(f"MLFLOW_TRACKING_URI is {redact(uri)}: write three slashes, as in sqlite:///mlflow.db.")
     if parts.scheme in ("", "file") and uri != "databricks":
-        raise ValueError(
+        raise InputError(
             f"MLFLOW_TRACKING_URI is the plain path {redact(uri)}: give a database, as in sqlite:///mlflow.db, or a"
             " server, as in http://localhost:5000."
         )
     if parts.scheme in ("http", "https") and "@" in parts.path + parts.query + parts.fragment:
-        raise ValueError("The password in MLFLOW_TRACKING_URI holds /, ? or #: put it in MLFLOW_TRACKING_PASSWORD.")
+        raise InputError("The password in MLFLOW_TRACKING_URI holds /, ? or #: put it in MLFLOW_TRACKING_PASSWORD.")
+
+
+def _patience() -> float:
+    text = os.environ.get("ABLATE_STORE_PATIENCE", "").strip()
+    try:
+        seconds = float(text or PATIENCE)
+    except ValueError:
+        seconds = math.nan
+    if not seconds >= 0:
+        raise InputError(f"ABLATE_STORE_PATIENCE is {text!r}: give the seconds to wait, such as {PATIENCE}.")
+    return seconds
 
 
 def _finished(run: "Run") -> bool:

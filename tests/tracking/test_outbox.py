@@ -1,11 +1,13 @@
+import io
 import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
-from ablate.tracking import Outbox
+from ablate.errors import InputError
+from ablate.tracking import Outbox, layout
+from ablate.tracking.outbox import _unpack
 
 
 def test_runs_wait_in_order_until_they_are_delivered(store, record):
@@ -24,14 +26,15 @@ def test_runs_wait_in_order_until_they_are_delivered(store, record):
 def test_a_delivery_cut_off_at_any_step_ends_as_one_whole_run(store, mlflow, record, monkeypatch, step):
     outbox = Outbox("digits")
     outbox.put(record(), {"file": b"whole"})
-    real = getattr(type(mlflow), step)
+    owner = type(store._client._backend if step == "log_batch" else mlflow)
+    real = getattr(owner, step)
 
     def interrupted(*args, **kwargs):
         real(*args, **kwargs)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(type(mlflow), step, interrupted)
+        patch.setattr(owner, step, interrupted)
         outbox.deliver(store)
     was_whole = step == "set_terminated"
     assert len(store.runs("digits")) == len(store.reuse("digits", [record("a")])) == was_whole
@@ -63,14 +66,30 @@ def test_torn_and_abandoned_files_are_cleared_but_one_being_written_is_not(store
     assert [path.name for path in outbox.folder.glob("*.zip")] == [".partial-new.zip"]
 
 
-def test_workers_need_no_mlflow_and_its_telemetry_is_off():
-    script = """
-import sys, ablate.tracking
-assert "mlflow" not in sys.modules
-import ablate.tracking.client
-from mlflow.environment_variables import MLFLOW_DISABLE_TELEMETRY
-assert MLFLOW_DISABLE_TELEMETRY.get()
-"""
-    # DO_NOT_TRACK keeps MLflow quiet even if this test fails.
-    environment = {name: value for name, value in os.environ.items() if "MLFLOW" not in name} | {"DO_NOT_TRACK": "true"}
-    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+def test_a_parcel_cut_at_any_length_or_changed_in_any_byte_is_dropped_or_read_whole(store, record, caplog):
+    np.savez(inner := io.BytesIO(), scores=[1])  # a zip inside the zip
+    outbox, files = Outbox("digits"), {"examples.npz": inner.getvalue()}
+    outbox.put(record(), files)
+    (parcel,) = outbox.folder.glob("*.zip")
+    whole = parcel.read_bytes()
+    assert _unpack(whole) == (record(), files)
+    for at in range(len(whole)):
+        assert _unpack(whole[:at]) is None
+        for bits in (1, 8, 255):
+            assert _unpack(whole[:at] + bytes([whole[at] ^ bits]) + whole[at + 1 :]) in (None, (record(), files))
+
+    parcel.write_bytes(whole[: len(whole) // 2])
+    outbox.put(record("later"), {})
+    assert [run.key for run in outbox.deliver(store)] == ["later"]
+    assert not parcel.exists()
+    assert f"Dropped the damaged file {parcel}" in caplog.text
+
+
+def test_a_parcel_of_a_newer_format_is_refused_and_kept(store, record, monkeypatch):
+    outbox = Outbox("digits")
+    with monkeypatch.context() as later:
+        later.setattr(layout, "FORMAT", 99)
+        outbox.put(record(), {})
+    with pytest.raises(InputError, match="upgrade ablate"):
+        outbox.deliver(store)
+    assert len(list(outbox.folder.glob("*.zip"))) == 1

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 import yaml
 
+from ablate.errors import AblateError, InputError, MissingFileError, ServiceError
 from ablate.records import StudyRecord
 from ablate.tracking import Store, layout
 
@@ -21,7 +22,7 @@ def test_a_run_comes_back_as_it_went_in(store, record):
     assert without_ids(stored) == record()
     assert store.read(stored, "draws.parquet") == b"\0\1"
     assert store.link(stored).startswith(f"http://127.0.0.1:5000/#/experiments/1/runs/{stored.run_id}?")
-    with pytest.raises(FileNotFoundError, match=r"no file examples\.npz"):
+    with pytest.raises(MissingFileError, match=r"no file examples\.npz"):
         store.read(stored, "examples.npz")
 
 
@@ -117,6 +118,40 @@ def test_a_study_is_one_run_updated_in_place(store, mlflow, project):
     assert [file.path for file in mlflow.list_artifacts(run.info.run_id)] == ["report.html"]
 
 
+def test_reports_from_several_folders_are_all_kept_and_replace_the_earlier_ones(store, project):
+    def saved(*names):
+        for name in names:
+            (project / name).parent.mkdir(parents=True, exist_ok=True)
+            (project / name).write_text(name)
+        store.save_study(StudyRecord("grid", {}), [project / name for name in names])
+        (folder,) = project.glob("mlartifacts/*/*/artifacts")
+        return {str(path.relative_to(folder)): path.is_file() and path.read_text() for path in folder.rglob("*")}
+
+    one, three = "grid@train.epochs=1", "grid@train.epochs=3"
+    assert saved("grid/report.md") == saved() == {"report.md": "grid/report.md"}
+    assert f"{one}/recipe.yaml" in saved(f"{one}/report.md", f"{one}/recipe.yaml", f"{three}/report.md")
+    both = [f"{one}/report.md", f"{three}/report.md"]
+    assert saved(*both) == {one: False, three: False} | {name: name for name in both}
+    alike = ["a/same/report.md", "b/same/report.md", "x?/report.md", "x#/report.md"]
+    assert sorted(filter(None, saved(*alike).values())) == sorted(alike)
+    assert saved("grid/report.md") == {"report.md": "grid/report.md"}
+
+
+def test_a_runs_name_follows_the_variant_that_it_was_last_asked_as(store, mlflow, record):
+    stored = store.add("grid", record(about={"variant": "train.epochs=1"}), {})
+
+    def name_after(**changes):
+        store.reuse("grid", [record(**changes)])
+        return mlflow.get_run(stored.run_id).info.run_name
+
+    assert mlflow.get_run(stored.run_id).info.run_name == "noise+speed seed 1 (train.epochs=1)"
+    assert name_after(arm="noise") == "noise seed 1"
+    assert name_after(arm="noise", about={"variant": "url=s3://a:secret@b"}) == "noise seed 1 (url=s3://b)"
+    long = {name_after(arm="a" * 300, about={"variant": "v" * 300 + end}) for end in "12"}
+    assert len(long) == 2
+    assert max(map(len, long)) <= 250
+
+
 def test_recipes_tried_on_the_test_split_are_counted_even_once_deleted(store, mlflow, record):
     gain = [{"fingerprint": "g"}]
     store.add("first", record("a", split="test"), {})
@@ -183,15 +218,28 @@ def test_a_path_may_be_typed_as_it_is_or_percent_encoded(store, project, monkeyp
 
 
 def test_stores_that_cannot_be_used_are_refused_in_one_line(project):
-    with pytest.raises(FileNotFoundError, match="no store at"):
+    with pytest.raises(MissingFileError, match="no store at"):
         Store("sqlite:///absent.db", create=False)
     for plain_path in ("mlruns", "file:///tmp/mlruns"):
-        with pytest.raises(ValueError, match=r"sqlite:///mlflow\.db"):
+        with pytest.raises(InputError, match=r"sqlite:///mlflow\.db"):
             Store(plain_path)
     (project / "notes.db").write_text("not a database, and worth keeping")
-    with pytest.raises(OSError, match=r"^The store at .* cannot be used: .*not a database$"):
+    with pytest.raises(ServiceError, match=r"^The store at .* cannot be used: .*not a database$"):
         Store("sqlite:///notes.db")
     assert sorted(path.name for path in project.iterdir()) == ["mlartifacts", "mlflow.db", "notes.db"]
+
+
+@pytest.mark.parametrize("uri", [5, ["a"], "sqlite://a.db", "sqlite:///.", "http://[", "postgresql://localhost:x/db"])
+def test_a_uri_that_makes_no_sense_is_our_error(project, uri):
+    with pytest.raises(AblateError, match="URI"):
+        Store(uri)
+
+
+@pytest.mark.parametrize("seconds", ["5 min", "nan", "-1"])
+def test_a_patience_that_is_no_time_is_refused(project, monkeypatch, seconds):
+    monkeypatch.setenv("ABLATE_STORE_PATIENCE", seconds)
+    with pytest.raises(InputError, match=f"ABLATE_STORE_PATIENCE is '{seconds}'"):
+        Store()
 
 
 def test_a_newer_format_is_refused(store, record, monkeypatch):
