@@ -1,1 +1,23 @@
 """Find out by experiment which augmentations help your audio model."""
+
+from importlib import import_module
+
+__all__ = ["AblateError", "StudyResult", "load", "study", "train"]
+
+_HOMES = {"AblateError": "errors", "StudyResult": "studies.result", "load": "api", "study": "api", "train": "api"}
+
+TYPE_CHECKING = False  # importing `typing` would take longer than all the rest of `import ablate`
+if TYPE_CHECKING:
+    from ablate.api import load, study, train
+    from ablate.errors import AblateError
+    from ablate.studies.result import StudyResult
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ablate' has no attribute {name!r}")
+    return getattr(import_module(f"ablate.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

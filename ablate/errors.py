@@ -49,6 +49,10 @@ class RunFailedError(AblateError, ChildProcessError):
     """Training gave no result."""
 
 
+class DivergedError(AblateError, FloatingPointError):
+    """A loss, a weight or a score is not finite."""
+
+
 def nearest(typed: str, known: Iterable[str]) -> str:
     """The end of an error about a name: the nearest known one, or else all of them."""
     known = list(known)

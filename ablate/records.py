@@ -1,9 +1,35 @@
 """What is stored about a run and a study: plain data that survives a trip through JSON."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired, TypedDict
 
 FORMAT = 1
+
+
+# These two are dictionaries at run time, since programs read them from a store as such.
+class PartRecord(TypedDict):
+    """One augmentation of a run's arm."""
+
+    group: str
+    option: str
+    config: dict[str, Any]
+    fingerprint: str
+    words: list[str]  # what to type for it
+
+
+class About(TypedDict):
+    """What a report says of a run's setup."""
+
+    corpus: str
+    data: list[str]  # the corpus's summary, line by line
+    warnings: list[str]
+    synthetic: bool
+    model: str
+    metric: str | None  # the one that suits the task; None with a user's trainer
+    trivial: dict[str, float]  # the scores of a constant guess
+    percent: bool  # whether scores are fractions, to be shown as percentages
+    longer: NotRequired[int]  # the epochs of a run that was trained for longer than its study's others
+    variant: NotRequired[str]  # what tells its setup from the others of a sweep
 
 
 @dataclass(frozen=True)
@@ -16,14 +42,14 @@ class RunRecord:
     arm: str
     seed: int
     split: str
-    status: Literal["finished", "failed"]
-    parts: list[dict[str, Any]]  # the arm's augmentations: group, option, config, fingerprint and words of each
+    status: Literal["waiting", "finished", "failed"]  # one that waits is never stored
+    parts: list[PartRecord]
     config: dict[str, Any]  # the resolved config
     params: dict[str, Any]  # flat, for the UI: "noise.snr_db"
     environment: dict[str, str]  # versions, commit, device
-    about: dict[str, Any] = field(default_factory=dict)  # what a report says of the setup: data, model, trivial scores
+    about: About = field(default_factory=dict)  # type: ignore[assignment]
     recipe: dict[str, Any] = field(default_factory=dict)  # the config of its whole chain of transforms
-    words: str = ""  # what to type for its setup
+    words: str | None = ""  # what to type for its setup; None if it was given objects
     command: str = ""  # trains this arm; empty where no command can be told
     seconds: float = 0.0
     error: str = ""
@@ -35,6 +61,9 @@ class RunRecord:
     notes: list[str] = field(default_factory=list)
     run_id: str = ""  # set by the store
     experiment_id: str = ""  # set by the store
+
+    def failed(self, error: str) -> "RunRecord":
+        return replace(self, status="failed", error=error)
 
     def asked_as(self, job: "RunRecord") -> "RunRecord":
         """This result under the names, paths and words of a later job with the same key."""

@@ -19,7 +19,6 @@ defaults:
   - freqmask: none
   - timemask: none
   - oneof: none
-  - override hydra/sweeper: ablate
   - override hydra/launcher: joblib
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none

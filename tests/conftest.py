@@ -36,17 +36,22 @@ def real_data():
 
 
 @pytest.fixture
-def ablate(tmp_path, new_database, monkeypatch, capsys):
-    """Runs a command in this process, in a new working folder, and checks its exit status."""
-    from ablate.cli.setup import _load
-
+def working_folder(tmp_path, new_database, monkeypatch):
+    """A new one, with a store in it. The modules that are imported from it are forgotten afterwards."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
     shutil.copy(new_database, tmp_path)
+    yield tmp_path
+    for name, module in list(sys.modules.items()):
+        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
+
+
+@pytest.fixture
+def ablate(working_folder, monkeypatch, capsys):
+    """Runs a command in this process, and checks its exit status."""
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
 
     def run(command, *words, status=0, small=True):
-        _load.cache_clear()  # as in a new process
         extra = ["hydra.launcher.n_jobs=1"] if command in ("study", "train") else []
         if small and command in ("study", "train", "preview", "export"):
             extra += [word for word in SMALL if not (word.startswith("data") and any(w[:5] == "data=" for w in words))]
@@ -58,7 +63,4 @@ def ablate(tmp_path, new_database, monkeypatch, capsys):
         assert ended == status, out + err
         return SimpleNamespace(out=out, err=err)
 
-    yield run
-    for name, module in list(sys.modules.items()):
-        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
-            del sys.modules[name]
+    return run

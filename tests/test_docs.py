@@ -1,10 +1,12 @@
 """The README and the library's two pages say what the code does."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+import ablate
 from ablate import augment
 
 ROOT = Path(__file__).parents[1]
@@ -13,11 +15,12 @@ REFERENCE = (ROOT / "docs/transforms.md").read_text(encoding="utf-8")
 
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("page", ["README.md", "docs/transforms.md", "docs/library.md"])
-def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
+def test_the_examples_of_a_page_run_in_order(page, working_folder, monkeypatch):
+    small = ["data.train_clips=20", "data.held_out_clips=10", "train.epochs=1", "hydra.launcher.n_jobs=1"]
+    monkeypatch.setattr(ablate, "study", partial(ablate.study, small), raising=False)
     text, namespace = (ROOT / page).read_text(encoding="utf-8"), {}
     blocks = list(re.finditer(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
     assert 0 < len(blocks) == text.count("```python")
-    monkeypatch.chdir(tmp_path)
     for block in blocks:
         lines_before = "\n" * text.count("\n", 0, block.start(1))  # so that a traceback gives the page's own line
         exec(compile(lines_before + block[1], ROOT / page, "exec"), namespace)

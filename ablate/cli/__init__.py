@@ -1,40 +1,32 @@
-"""The `ablate` command. Each command imports what it needs when it runs, so that help is instant."""
+"""The `ablate` command: argv in, text out. Each command imports what it needs when it runs, so that help is instant."""
 
+import io
 import os
 import signal
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 
 from ablate.cli.arguments import parse
-from ablate.tracking import redact
+from ablate.errors import AblateError, RunFailedError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status: 0, 1 if a run failed, 2 for a mistake, 130 if it was stopped."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows would write a file in a code page that has no "−"
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = parse(sys.argv[1:] if argv is None else argv)
+    from ablate.cli import commands
+    from ablate.tracking import redact
+
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return _dispatch(arguments)
+        return getattr(commands, arguments.command)(arguments) or 0
     except KeyboardInterrupt:
         print("\nStopped. Finished runs are kept: the same command goes on from there.", file=sys.stderr)
         return 130
-    except (ValueError, TypeError, OSError, ImportError) as error:
+    except (AblateError, OSError) as error:  # the latter as from a full disk. Any other is a bug, and shows as one.
         if os.environ.get("ABLATE_DEBUG"):
             raise
         print(f"ablate: {redact(str(error))}", file=sys.stderr)
-        return 1 if isinstance(error, ChildProcessError) else 2  # a run that failed, or a mistake
-
-
-def _dispatch(arguments: Namespace) -> int:
-    if arguments.command == "report":
-        from ablate.cli.reports import report
-
-        return report(arguments)
-    if arguments.command == "ui":
-        from ablate.tracking import Store, serve
-
-        serve(Store(create=False), port=arguments.port, name=arguments.name)
-        return 0
-    from ablate.cli.app import run
-
-    return run(arguments)
+        return 1 if isinstance(error, RunFailedError) else 2

@@ -1,14 +1,14 @@
 """The commands, their flags and their help."""
 
-import difflib
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from ablate.cli import groups
+from ablate.config import groups
+from ablate.errors import nearest
 
 COMMANDS = {
     "study": ("find out which augmentations help", "data=folder data.path=~/clips"),
@@ -37,13 +37,6 @@ STUDY_SETTINGS = """\
 """
 
 
-def nearest(typed: str, known: Iterable[str]) -> str:
-    """The end of an error about a name: the nearest known one, or else all of them."""
-    known = list(known)
-    close = difflib.get_close_matches(typed.lower(), known, n=1)
-    return f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
-
-
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
@@ -67,7 +60,7 @@ def parse(argv: Sequence[str]) -> Namespace:
         allow_abbrev=False,
     )
     _add_flags(parser, command)
-    parser.set_defaults(command=command, argv=list(argv))
+    parser.set_defaults(command=command)
     # Intermixed, since Hydra's own parser rejects a flag between two overrides.
     arguments, unknown = parser.parse_known_intermixed_args(rest)
     if unknown:
@@ -78,7 +71,7 @@ def parse(argv: Sequence[str]) -> Namespace:
 
 def _add_flags(parser: ArgumentParser, command: str) -> None:
     add = parser.add_argument
-    if command in ("study", "train", "preview", "export", "replay"):
+    if command in ("study", "train", "preview", "export", "replay", "report"):
         add("--config-dir", "-cd", type=_path, metavar="DIR", help="a folder with config groups of your own")
     if command in ("study", "train", "preview", "export"):
         add("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")

@@ -1,87 +1,135 @@
-"""What `study` and `train` have in common before any run starts."""
+"""A function for each command. One that returns nothing has succeeded."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+import shlex
+import sys
+from argparse import Namespace
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from omegaconf import DictConfig
+from ablate import api
+from ablate.errors import InputError
+from ablate.tracking import Store, serve
 
-from ablate import training
-from ablate.cli.arms import Part
-from ablate.cli.configs import STUDY_KEYS, Config, Request
-from ablate.cli.plan import Plan, check_choice, check_margin
-from ablate.cli.setup import Setup
-from ablate.cli.words import Word, command_line
-
-REPORT_KEYS = ("margin", "level", "scale")
+if TYPE_CHECKING:
+    from ablate.config.composer import Composer
+    from ablate.studies.result import StudyResult
 
 
-def name_of(config: Config, composed: DictConfig, setup: Setup, suffix: str = "") -> str:
-    task = composed.hydra.runtime.choices.task
-    default = setup.corpus.name + ("" if task == "classify" else f"-{task}") + suffix
-    name = default if config["name"] is None else str(config["name"])
-    if not name.strip(". ") or re.search(r"[/\\\x00-\x1f]", name) or len(name.encode()) > 200:
-        raise ValueError(f"name={name!r} cannot be a folder under results/: use up to 200 letters and no slash")
-    return name
+def study(arguments: Namespace) -> int | None:
+    if arguments.cfg:
+        return _show_config(arguments)
+    return _show(api.study(*arguments.overrides, config_dir=arguments.config_dir))
 
 
-@dataclass(frozen=True)
-class Typed:
-    """What to type for a setup, and the groups that a config file of the user's switches on with it."""
-
-    setup: str
-    preset: frozenset[str]
-
-    @classmethod
-    def of(cls, request: Request, shared: Sequence[Word], composed: DictConfig) -> "Typed":
-        """`composed` comes from `shared` alone."""
-        words = _without(request, shared, [*STUDY_KEYS, *REPORT_KEYS, "name", "seed", "hydra"])
-        return cls(words, frozenset(group for group in request.groups if composed.get(group)))
-
-    def train_command(self, parts: Sequence[Part]) -> str:
-        if not self.preset <= {part.group for part in parts}:
-            return ""  # no word is sure to switch off what a file has switched on
-        words = command_line(word for part in parts for word in part.words)
-        return " ".join(filter(None, ["ablate train", self.setup, words]))
+def train(arguments: Namespace) -> int | None:
+    if arguments.cfg:
+        return _show_config(arguments)
+    return _show(api.train(*arguments.overrides, config_dir=arguments.config_dir, multirun=arguments.multirun))
 
 
-def new_plan(request: Request, command: str, config: Config) -> Plan:
-    own = (*STUDY_KEYS, *REPORT_KEYS, *request.groups, *(["name", "hydra"] if command == "study" else []))
-    kept = [word for word in request.words if word.root in own and word.root not in ("design", "seeds", "longer")]
-    return Plan(
-        command=f"ablate {command} {_without(request, request.words, [])}".strip(),
-        follow_up=command_line(word.typed for word in kept),
-        metric=config["metric"],
-        target=config["target"],
-        question={key: config[key] for key in REPORT_KEYS},
-    )
+def report(arguments: Namespace) -> int | None:
+    question = {key: value for key in api.QUESTION_KEYS if (value := getattr(arguments, key)) is not None}
+    if arguments.scores:
+        return _report_table(arguments, question)
+    if arguments.higher_is_better is not None or arguments.baseline != "baseline":
+        raise InputError("--lower-is-better and --baseline describe a table: give it with --scores")
+    if arguments.name is None:
+        return _list_studies(Store(create=False))
+    out = arguments.out or Path("results", arguments.name)
+    return _show(api.load(arguments.name, question, out=out, config_dir=arguments.config_dir))
 
 
-def _without(request: Request, words: Sequence[Word], roots: Sequence[str]) -> str:
-    return command_line([*request.flags(), *(word.typed for word in words if word.root not in roots)])
+def preview(arguments: Namespace) -> int | None:
+    from ablate.config.reading import run_spec
+    from ablate.studies import listen
+
+    if arguments.cfg:
+        return _show_config(arguments)
+    with _composing(arguments) as composer:
+        listen.preview(run_spec(composer), arguments.out)
+    print(f"Open {arguments.out} in a browser.")
+    return None
 
 
-def protect_base(name: str, config: Config) -> None:
-    base = Path(config["base"] or "").expanduser().resolve()
-    folder = Path("results", name).resolve()
-    if base == folder / "recipe.yaml" or str(base).startswith(f"{folder}@"):
-        raise ValueError(
-            f"the new recipe would replace the base, {config['base']}: add another name, as in name=second"
+def export(arguments: Namespace) -> int | None:
+    from ablate.config.reading import run_spec
+    from ablate.studies import listen
+
+    if arguments.cfg:
+        return _show_config(arguments)
+    with _composing(arguments) as composer:
+        how = {"copies": arguments.copies, "three_speeds": arguments.three_speeds}
+        count = listen.export(run_spec(composer), arguments.out, **how)
+    print(f"Wrote {count:,} files, listed in {arguments.out / 'manifest.jsonl'}.")
+    return None
+
+
+def replay(arguments: Namespace) -> None:
+    from ablate.studies import listen
+
+    with _composing(arguments):
+        which = {key: getattr(arguments, key) for key in ("seed", "epoch", "example")}
+        audio, features = listen.replay(arguments.name, arguments.arm, arguments.out, **which)
+    print(f"Wrote {audio}, and the model's input to {features}.")
+
+
+def ui(arguments: Namespace) -> None:
+    serve(Store(create=False), port=arguments.port, name=arguments.name)
+
+
+def _composing(arguments: Namespace) -> AbstractContextManager["Composer"]:
+    from ablate.studies.calls import engine_call
+
+    flags = {"config_dir": arguments.config_dir, "multirun": getattr(arguments, "multirun", False)}
+    return engine_call(arguments.command, getattr(arguments, "overrides", []), flags)
+
+
+def _show_config(arguments: Namespace) -> int:
+    with _composing(arguments) as composer:
+        print(composer.show(arguments.cfg), end="")
+    return 0
+
+
+def _show(result: "StudyResult") -> int:
+    from ablate.studies.result import describe_failures
+
+    print(result.answer, end="\n\n" if result.files else "\n")
+    for page in (file for file in result.files if file.name == "report.html"):
+        print(f"Report: {page}    Runs: ablate ui {shlex.quote(result.name)}")
+    if failures := describe_failures(result.failed):
+        print(f"{failures}Failed runs are left out. The same command tries them again.", file=sys.stderr)
+    return 1 if failures else 0
+
+
+def _list_studies(store: Store) -> int:
+    studies = {study.name: study for study in store.studies()}
+    rows = []
+    for name in store.names():
+        study = studies.get(name)
+        state = "single runs" if study is None else "finished" if study.plan["finished"] else "unfinished"
+        rows.append(
+            {"name": name, "data": "", "recipe": "", "gain": "", **(study.headline if study else {}), "state": state}
         )
+    if not rows:
+        print(f"{store.location} holds no studies yet: run `ablate study`.")
+        return 0
+    table = [{key: key for key in rows[0]}, *rows]
+    widths = {key: max(len(row[key]) for row in table) for key in rows[0]}
+    for row in table:
+        print("  ".join(row[key].ljust(width) for key, width in widths.items()).rstrip())
+    return 0
 
 
-def introduce(setup: Setup, parts: Sequence[Part], composed: DictConfig) -> None:
-    """Check what can be checked before training, and say what the data is."""
-    if composed.metric is not None and setup.trainer is None:
-        check_choice("metric", composed.metric, list(setup.task.metrics))
-    check_choice("target", composed.target, ["clean", *setup.settings["conditions"]])
-    if composed.target != "clean" and setup.trainer and not training.check_trainer(setup.trainer):
-        raise ValueError(f"target={composed.target} needs a trainer that takes `conditions` and scores them")
-    check_margin(composed.margin, percent=setup.trainer is None)
-    if "submitit" not in composed.hydra.launcher._target_:  # a cluster's nodes may have GPUs that this one lacks
-        setup.train_settings.torch_device()
-    warnings = dict.fromkeys(warning for arm in ([], *([part] for part in parts)) for warning in setup.check(arm))
-    print(*setup.corpus.summary, sep="\n  ")
-    for warning in [*setup.about["warnings"], *warnings]:
-        print(f"Warning: {warning}")
+def _report_table(arguments: Namespace, question: dict) -> int:
+    from ablate import report as reporting
+
+    if not arguments.metric:
+        raise InputError("--scores needs --metric, the column that decides (and --lower-is-better for an error)")
+    direction, baseline = arguments.higher_is_better, arguments.baseline
+    study = reporting.study_from_table(arguments.scores, higher_is_better=direction, baseline=baseline, **question)
+    folder = arguments.out or Path("results", arguments.name or f"{arguments.scores.stem}-report")
+    if (folder / "runs.csv").resolve() == arguments.scores.resolve():
+        raise InputError(f"the report would overwrite {arguments.scores}: choose another folder with --out")
+    print(reporting.write(study, folder).text, f"\nReport: {folder / 'report.html'}", sep="\n")
+    return 0

@@ -36,11 +36,12 @@ class Clip:
     group: str | None = None
     value: Any = None
 
-    def classes(self, kind: str) -> list[str]:
-        """The classes that this clip is an example of, for a kind of label."""
-        from ablate.data.kinds import as_kind  # the kinds import this module
-
-        return as_kind(kind).classes(self)
+    def classes(self, kind: Any) -> list[str]:
+        """The classes that this clip is an example of, for a `Kind` or for the name of one of the clip's fields."""
+        if hasattr(kind, "classes"):
+            return kind.classes(self)
+        fields = {"label": [self.label], "speaker": [self.speaker], "events": [e.label for e in self.events or ()]}
+        return [name for name in fields.get(kind, []) if name is not None]
 
 
 @dataclass(frozen=True)

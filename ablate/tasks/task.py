@@ -106,7 +106,7 @@ class Task(ABC):
 
     A subclass sets `kind` (what it learns from: a `Kind`, or a built-in one's name), `metrics` (for each, whether
     higher is better) and `default_metric`, and writes `head`, `score` and `constant_guesses`. With `bucketed`,
-    training batches hold clips of similar length.
+    training batches hold clips of similar length. Reports show the metrics as percentages unless `percent` is False.
 
     Args:
         corpus: loaded for the task's `kind`.
@@ -121,6 +121,7 @@ class Task(ABC):
 
     kind: ClassVar[str]
     bucketed: ClassVar[bool] = False
+    percent: ClassVar[bool] = True
     metrics: Mapping[str, bool]
     default_metric: str
 

@@ -10,10 +10,10 @@ import torch
 from ablate.augment import Compose
 from ablate.augment.pipelines.changes import changed_shares
 from ablate.data import Corpus, Split
-from ablate.errors import InputError, InputTypeError
+from ablate.errors import DivergedError, InputError, InputTypeError
 from ablate.training.network import signature_of
 from ablate.training.order import probe
-from ablate.training.result import DivergedError, Result
+from ablate.training.result import Result
 from ablate.training.settings import Settings
 from ablate.training.state import seeded, thread_count
 

@@ -13,12 +13,13 @@ from torch import nn
 from ablate.augment import Batch, Compose
 from ablate.augment.pipelines.changes import changed_shares
 from ablate.data import Corpus, Split
+from ablate.errors import DivergedError
 from ablate.tasks import Evaluation, Task
 from ablate.training.draws import DrawLog
 from ablate.training.features import Features, chunks
 from ablate.training.network import Network
 from ablate.training.order import batches, probe
-from ablate.training.result import DivergedError, Result
+from ablate.training.result import Result
 from ablate.training.settings import Settings
 from ablate.training.state import gpus_of, seed_torch, seeded, thread_count
 

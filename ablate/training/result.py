@@ -2,12 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from ablate.errors import AblateError
-
-
-class DivergedError(AblateError, FloatingPointError):
-    """A loss, a weight or a score is not finite."""
-
 
 @dataclass(frozen=True)
 class Result:

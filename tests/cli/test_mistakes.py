@@ -1,7 +1,10 @@
 """A mistake gets one line that names the cause, before any training."""
 
+import re
 import subprocess
 import sys
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -50,6 +53,22 @@ from ablate.tracking import Store
         ("train data=folder data.path=nowhere", "nowhere"),
         ("train -m noise=none,white seed=range(60000)", "more than 100,000 runs"),
         ("train seeds=3", "seed=0,1,2"),
+        ("study trainer.comand=x", "trainer.comand has no effect without a trainer"),
+        ("study +epochs=3", "nothing reads the setting epochs"),
+        ("study +train.epoch=3", "did you mean train.epochs?"),
+        ("study +design.size=3", "unexpected keyword argument 'size'"),
+        ("study +gain.p=1", "gain: it is off"),
+        ("study conditions=3", "conditions must be a group of settings"),
+        ("study candidates=5", "candidates must be a list of names"),
+        ("study features=null", "features must be a group of settings"),
+        ("study dry_run=no", "dry_run must be true or false"),
+        ("study ~seed", "seed must be"),
+        ("study hydra.launcher.n_jobs=0", "n_jobs must be"),
+        ("study features.bins=1000000", "features.bins"),
+        ("study noise=white noise.p=range(0,1,0.0001)", "more than 1,000 alternatives"),
+        ("train -m seed=shuffle(range(100000000))", "more than 100,000 runs"),
+        (f"train noise=white noise.p={'[' * 200}{']' * 200}", "nested"),
+        ("ui --port 99999", "port"),
         ("preview", "no augmentation is on"),
         ("export specaug=keyword", "nothing would change the audio"),
         ("export speed=kaldi --three-speeds", "switch speed off"),
@@ -68,6 +87,32 @@ def test_a_file_that_hydra_would_ignore_is_refused(ablate, tmp_path):
     (tmp_path / "mine/noise").mkdir(parents=True)
     (tmp_path / "mine/noise/white.yaml").write_text("_target_: ablate.augment.Noise\n")
     assert "rename it" in ablate("study", "--config-dir", "mine", status=2).err
+
+
+def test_a_yaml_file_that_would_expand_without_end_is_refused(ablate, tmp_path):
+    levels = "".join(f"l{level}: &l{level} [{f'*l{level - 1}, ' * 9}]\n" for level in range(1, 12))
+    (tmp_path / "mine/noise").mkdir(parents=True)
+    for text in (f"l0: &l0 [0]\n{levels}", "p: &p [*p]\n"):
+        (tmp_path / "mine/noise/huge.yaml").write_text(f"_target_: ablate.augment.Noise\n{text}")
+        for words in (["base=mine/noise/huge.yaml"], ["--config-dir", "mine", "noise=huge"]):
+            assert re.search("too large|holds itself", ablate("study", *words, status=2).err)
+
+
+@pytest.mark.parametrize("bug", [TypeError, ValueError, ImportError])
+def test_a_bug_of_ours_is_not_passed_off_as_a_mistake(ablate, monkeypatch, bug):
+    monkeypatch.setattr("ablate.studies.setup.transform_of", Mock(side_effect=bug("ours")))
+    with pytest.raises(bug, match="ours"):
+        ablate("study", "noise=white")
+
+
+def test_output_survives_a_code_page_that_lacks_its_signs(ablate, monkeypatch):
+    Path("runs.csv").write_text(
+        "arm,seed,score\n" + "".join(f"baseline,{n},0.9{n}\ngain,{n},0.{n}1\n" for n in range(3))
+    )
+    with Path("log").open("w", encoding="cp1252") as redirected:
+        monkeypatch.setattr(sys, "stdout", redirected)
+        ablate("report", "--scores", "runs.csv", "--metric", "score")
+    assert "−" in Path("log").read_text(encoding="utf-8")
 
 
 def test_help_shows_examples_and_options_without_the_heavy_imports():

@@ -1,6 +1,6 @@
 """Stored runs are reused by their keys, so the same key must go on giving the same result.
 
-If a draw or a score changes on purpose, raise `ablate.training.VERSION`, then put the new values into golden.json.
+If a draw, a score or a default changes on purpose, raise `ablate.training.VERSION` and update golden.json.
 """
 
 import json
@@ -13,6 +13,7 @@ import torch
 import yaml
 
 from ablate.augment import Batch, from_config
+from ablate.studies.identity import defaults_of
 from ablate.tracking import Store
 
 GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text())
@@ -57,6 +58,11 @@ def test_a_run_keeps_its_key(ablate, words):
     write_clips()
     run = trained(ablate, [*EXACT_DATA, *words.split()])
     assert {"data": run.data, "key": run.key} == GOLDEN["keys"][words]
+
+
+def test_no_default_changes_since_keys_leave_defaults_out():
+    for target, golden in GOLDEN["defaults"].items():
+        assert {key: repr(defaults_of(target)[key]) for key in golden} == golden, target
 
 
 @pytest.mark.parametrize("words", GOLDEN["runs"])

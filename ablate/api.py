@@ -1,0 +1,125 @@
+"""The Python interface, which the command calls too. Each function imports what it needs when it is called."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ablate.errors import InputError, InputTypeError, nearest
+from ablate.studies.caller import left_as_found
+
+if TYPE_CHECKING:
+    from ablate.studies.result import StudyResult
+
+QUESTION_KEYS = ("metric", "target", "margin", "level", "scale")
+
+
+def study(*settings: Any, **keywords: Any) -> "StudyResult":
+    """Find out which augmentations help, as `ablate study` does, and write the report to `results/<name>/`.
+
+    Runs that the store already holds are not trained again. Runs that fail are left out and listed in the result's
+    `failed`; if all fail, that is an error.
+
+    Args:
+        settings: the shell's words, such as `"noise=white"`, and mappings, such as `{"data.path": folder}`.
+        keywords: more settings. `candidates` also takes transforms, `model` an encoder class, `trainer` a function,
+            `design` and `task` a class, `base` a `Compose`, and `data` a pandas table with a row for each clip.
+
+    Example:
+        >>> import ablate
+        >>> from ablate.augment import Noise
+        >>> small = {"data.train_clips": 10, "data.held_out_clips": 10, "train.epochs": 1}
+        >>> ablate.study(small, candidates=[Noise(snr_db=(5, 20)), "pitch"], seeds=2, dry_run=True)
+        demo...
+          baseline: seeds 0, 1
+          pitch: seeds 0, 1
+          noise: seeds 0, 1
+        ...
+    """
+    with left_as_found():
+        from ablate.config.reading import study_spec
+        from ablate.studies.calls import engine_call
+        from ablate.studies.study import run_study
+
+        with engine_call("study", settings, keywords) as composer:
+            return replace(run_study(study_spec(composer)), config_dir=composer.call.config_dir)
+
+
+def train(*settings: Any, **keywords: Any) -> "StudyResult":
+    """Train one run, as `ablate train` does. With `multirun=True`, train every combination of the alternatives.
+
+    Args:
+        settings: words and mappings, as for `study`.
+        keywords: as for `study`. All `candidates` are switched on together. In a sweep, a list of seeds or of a
+            group's options gives alternatives.
+
+    Example:
+        >>> import ablate
+        >>> from ablate.augment import Gain
+        >>> small = {"data.train_clips": 10, "data.held_out_clips": 10, "train.epochs": 1}
+        >>> result = ablate.train("noise=white", small, candidates=[Gain()], seed=1)
+        demo...
+        >>> result.runs[["arm", "seed", "condition"]].values.tolist()[0]
+        ['gain+noise', 1, 'clean']
+    """
+    with left_as_found():
+        from ablate.config.reading import run_spec, sweep_specs
+        from ablate.studies.calls import engine_call
+        from ablate.studies.train import train_one, train_sweep, train_with_sweeper
+
+        with engine_call("train", settings, keywords) as composer:
+            if not composer.call.multirun:
+                result = train_one(run_spec(composer))
+            else:
+                result = (
+                    train_with_sweeper(composer) if composer.has_other_sweeper else train_sweep(sweep_specs(composer))
+                )
+            return replace(result, config_dir=composer.call.config_dir)
+
+
+def load(name: str, *settings: Any, **keywords: Any) -> "StudyResult":
+    """The result of any stored study or sweep, finished or not, as `ablate report` gives it.
+
+    Args:
+        name: the study's name, in the store of the working folder or at `MLFLOW_TRACKING_URI`.
+        settings: words, such as `"target=noisy"`, and mappings, for the keys below.
+        keywords: `out` is a folder to write the report to; without it, none is written. `config_dir` is where your
+            own design or transforms have moved to. `metric`, `target`, `margin`, `level` and `scale` ask a sweep
+            another question.
+
+    Example:
+        >>> import ablate
+        >>> small = {"data.train_clips": 10, "data.held_out_clips": 10, "train.epochs": 1}
+        >>> _ = ablate.train(small, name="first")
+        demo...
+        >>> ablate.load("first", target="noisy").runs["arm"].unique().tolist()
+        ['baseline']
+    """
+    given = _load_settings([*settings, keywords])
+    out, config_dir = (Path(at).expanduser() if (at := given.pop(key, None)) else None for key in ("out", "config_dir"))
+    with left_as_found(config_dir):
+        from ablate.studies.reports import load_stored
+
+        result = load_stored(str(name), given, out)
+        return replace(result, config_dir=config_dir or result.config_dir)
+
+
+def _load_settings(settings: list[Any]) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for item in settings:
+        if isinstance(item, str) and "=" in item:
+            key, _, text = item.partition("=")
+            try:
+                given[key] = float(text) if key in ("margin", "level") else text
+            except ValueError:
+                raise InputError(f"{key} must be a number, not {text!r}") from None
+        elif hasattr(item, "keys"):
+            given |= item
+        else:
+            raise InputTypeError(f"a setting is a KEY=VALUE word, a mapping or a keyword, not {item!r:.80}")
+    for key, value in given.items():
+        if key not in (known := (*QUESTION_KEYS, "out", "config_dir")):
+            raise InputError(f"load has no setting {key}; {nearest(str(key), known)}")
+        if key not in ("margin", "level") and not isinstance(value, str | os.PathLike | None):
+            raise InputTypeError(f"{key} must be text, not {value!r:.80}")
+    return {key: value for key, value in given.items() if value is not None}

@@ -1,0 +1,187 @@
+"""From a call's composed configs to its spec: the setup, and the augmentations that it asks for."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from ablate.augment import Compose, Standardize, Transform
+from ablate.config.components import Component, Config, mapping, names, require
+from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, Composer, resolve
+from ablate.config.launchers import LauncherSpec
+from ablate.config.spec import CommandLines, PartSpec, SetupSpec, StudySpec, SweepSpec
+from ablate.config.transforms import config_of
+from ablate.config.words import Override, check_runs, combinations, command_line, parse
+from ablate.errors import InputError, nearest
+
+SETUP_KEYS = tuple(field.name for field in fields(SetupSpec))
+KEYS = (*SETUP_KEYS, *STUDY_KEYS, *REPORT_KEYS, "name", "seed", "metric", "target")
+MOST_ALTERNATIVES = 1000  # of one group in a study
+
+
+def study_spec(composer: Composer) -> StudySpec:
+    """Its candidates are the groups that are switched on or listed, or else the task's usual ones."""
+    config = composer.compose(composer.fixed)
+    settings = resolve(config, ["candidates", "task"])
+    chosen = {word.key: word for word in composer.words if word.key in composer.groups}
+    on = [group for group in composer.groups if group not in chosen and config.get(group)]
+    on += [group for group, word in chosen.items() if set(word.values) - {"none"}]
+    wanted = {*on, *_known_groups(composer, names("candidates", settings["candidates"]))}
+    if not wanted and not composer.call.transforms:
+        wanted = set(_known_groups(composer, list(_options(settings["task"], "candidates"))))
+
+    parts: list[PartSpec] = []
+    for group in composer.groups:
+        words = composer.words_for(group)
+        if group in wanted and group not in chosen and group not in on:
+            words = [_usual(composer, settings["task"], group), *words]
+        if math.prod(len(word.values) for word in words) > MOST_ALTERNATIVES:
+            raise InputError(f"{group} has more than {MOST_ALTERNATIVES:,} alternatives: try fewer")
+        if words or group in wanted:
+            parts += filter(None, _alternatives(composer, composer.shared, group, words))
+    parts += _objects(composer)
+    if not parts:
+        raise InputError("every augmentation is off, so there is nothing to study")
+    return _spec(composer, config, composer.fixed, parts)
+
+
+def run_spec(composer: Composer) -> StudySpec:
+    """A single run, with all that is switched on."""
+    sweep = _sweep_spec(composer, composer.shared)
+    return replace(sweep.spec, parts=tuple(part for (part,) in sweep.alternatives if part))
+
+
+def shared_spec(composer: Composer) -> StudySpec:
+    """What all the trials of another sweeper share."""
+    return _spec(composer, composer.compose(composer.fixed), composer.fixed, [])
+
+
+def sweep_specs(composer: Composer) -> list[SweepSpec]:
+    check_runs(math.prod(len(word.values) or 1 for word in composer.words))
+    seeds = [int(seed) if seed.isdecimal() else seed for word in composer.words_for("seed") for seed in word.values]
+    setups = combinations([word for word in composer.shared if word.key != "seed"])
+    return [_sweep_spec(composer, shared, seeds) for shared in setups]
+
+
+def _sweep_spec(composer: Composer, shared: Sequence[Override], seeds: Sequence = ()) -> SweepSpec:
+    config = composer.compose(shared)
+    alternatives = []
+    for group in composer.groups:
+        words = composer.words_for(group)
+        if group in _known_groups(composer, composer.call.listed) and all(word.key != group for word in words):
+            words = [_usual(composer, resolve(config, ["task"])["task"], group), *words]
+        if words or config.get(group):
+            alternatives.append(tuple(_alternatives(composer, shared, group, words)))
+    spec = _spec(composer, config, shared, [])
+    return SweepSpec(spec, (*alternatives, *((part,) for part in _objects(composer))), tuple(seeds) or (spec.seed,))
+
+
+def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], parts: Sequence[PartSpec]) -> StudySpec:
+    """`config` is composed from `shared` alone."""
+    composer.refuse_unread(config, KEYS)
+    settings = resolve(config, KEYS)
+    task = {
+        key: value for key, value in mapping("task", settings["task"]).items() if key not in ("candidates", "usual")
+    }
+    settings["task"] = task
+    for key in ("data", "task", "design"):
+        if composer.names_own_code(key):
+            settings[key] = _without_inherited(composer, key, settings[key])
+    longer = mapping("longer", settings["longer"], ["arms", "multiple"])
+    require(isinstance(settings["base"], str | None), "base", "the path of a recipe", settings["base"])
+    require(not isinstance(settings["name"], dict | list), "name", "text", settings["name"])
+    return StudySpec(
+        setup=SetupSpec.from_config(settings | {"base": _base(composer.call.base, settings["base"])}),
+        parts=tuple(parts),
+        task_name=config.hydra.runtime.choices.get("task") or "",
+        name=None if settings["name"] is None else str(settings["name"]),
+        **{key: settings[key] for key in ("seed", "metric", "target", *REPORT_KEYS, "seeds", "max_runs", "dry_run")},
+        design=Component.from_config("design", settings["design"]),
+        longer_arms=names("longer.arms", longer.get("arms")),
+        longer_multiple=longer.get("multiple", 3),
+        base_file=settings["base"],
+        launcher=LauncherSpec(config),
+        commands=_command_lines(composer, config, shared),
+    )
+
+
+def _without_inherited(composer: Composer, key: str, node: Config) -> Config:
+    """A class of the user's takes the place of an option's, and of that option's arguments only those that it has."""
+    component, typed = Component.from_config(key, node), {word.key for word in composer.words}
+    kept = {name: at for name, at in component.arguments.items() if f"{key}.{name}" in typed or component.takes(name)}
+    return replace(component, arguments=kept).to_config()
+
+
+def _base(recipe: Compose | None, file: str | None) -> list[Config]:
+    """It is read now, so that later edits reach no arm. Its front end gives way to ours, from `features`."""
+    if recipe is None:
+        recipe = Compose.load(Path(file)) if file else Compose([])
+    if recipe.p != 1:
+        raise InputError(
+            f"{file or 'base'} has p={recipe.p} for the whole recipe, but a base is always on: give its parts a p"
+        )
+    steps = [*recipe.waveform.transforms, *recipe.features.transforms]
+    return [config_of(step) for step in steps if not isinstance(step, Standardize)]
+
+
+def _alternatives(
+    composer: Composer, shared: Sequence[Override], group: str, words: Sequence[Override]
+) -> list[PartSpec | None]:
+    """A part for each choice among a group's words, or None where the group is off."""
+    picks = combinations(words)
+    off = [any(word.key == group and word.values == ("none",) for word in pick) for pick in picks]
+    # `noise=none,white noise.p=0.5` means the p for white alone. With none alone, it is a mistake to report.
+    parts: list[PartSpec | None] = [None] if any(off) and not all(off) else []
+    for pick, is_off in zip(picks, off, strict=True):
+        if not is_off or all(off):
+            config = composer.compose([*shared, *pick])
+            node, option = resolve(config, [group])[group], config.hydra.runtime.choices.get(group, "custom")
+            typed = tuple(word.typed for word in pick)
+            parts.append(PartSpec(group, option, mapping(group, node), typed) if node else None)
+    return parts
+
+
+def _objects(composer: Composer) -> list[PartSpec]:
+    return [_part_of(transform) for transform in composer.call.transforms]
+
+
+def _part_of(transform: Transform) -> PartSpec:
+    name = transform.name
+    if name in (*SETUP_KEYS, "seed", "arm", "baseline") or any(mark in name for mark in "+:"):
+        raise InputError(f"a candidate cannot be named {name}: give {type(transform).__name__} another, with name=...")
+    return PartSpec(name, "custom", config_of(transform), ())
+
+
+def _known_groups(composer: Composer, listed: Sequence[str]) -> Sequence[str]:
+    for group in listed:
+        if group not in composer.groups:
+            raise InputError(f"candidates: there is no augmentation {group}; {nearest(group, composer.groups)}")
+    return listed
+
+
+def _options(task: object, key: str) -> Config:
+    return mapping(f"task.{key}", mapping("task", task).get(key) or {})
+
+
+def _usual(composer: Composer, task: object, group: str) -> Override:
+    option = (_options(task, "usual") | _options(task, "candidates")).get(group)
+    return parse(f"{group}={option or composer.first_option(group)}")
+
+
+def _command_lines(composer: Composer, config: DictConfig, shared: Sequence[Override]) -> CommandLines:
+    call = composer.call
+    flags = ["--config-dir", str(call.config_dir)] if call.config_dir else []
+    not_setup = (*STUDY_KEYS, *REPORT_KEYS, "name", "seed", "hydra")
+    of_study = {*STUDY_KEYS, *REPORT_KEYS, *composer.groups, *(["name", "hydra"] if call.command == "study" else [])}
+    of_study -= {"design", "seeds", "longer"}
+    command = "train -m" if call.command == "train" and call.multirun else call.command
+    whole = f"ablate {command} {command_line([*flags, *(word.typed for word in composer.words)])}".strip()
+    setup = command_line([*flags, *(word.typed for word in shared if word.root not in not_setup)])
+    return CommandLines(
+        whole=call.python or whole,
+        setup_words=None if call.python else setup,
+        study_words=command_line(word.typed for word in composer.words if word.root in of_study),
+        preset=frozenset(group for group in composer.groups if config.get(group)),
+    )

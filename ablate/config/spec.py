@@ -1,0 +1,169 @@
+"""What a user asked for, frozen. Each value is checked here, or by the class that it is an argument of."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from ablate import training
+from ablate.analysis import Criteria
+from ablate.config.components import Component, Config, is_number, mapping, require
+from ablate.errors import InputError
+
+if TYPE_CHECKING:
+    from ablate.config.launchers import LauncherSpec
+
+LARGEST_SEED = 2**31 - 1
+MOST_TIMES_LONGER = 1000
+
+
+@dataclass(frozen=True)
+class FeatureSpec:
+    bins: int = 40
+    window_ms: float = 25
+    hop_ms: float = 10
+    normalize: str = "corpus"
+
+    def __post_init__(self) -> None:
+        for key in ("bins", "window_ms", "hop_ms"):
+            value = getattr(self, key)
+            require(is_number(value) and value > 0, f"features.{key}", "a number above 0", value)
+        require(self.normalize in ("corpus", "clip"), "features.normalize", "corpus or clip", self.normalize)
+
+
+@dataclass(frozen=True)
+class SetupSpec:
+    """All that the runs of a comparison share."""
+
+    data: Component
+    task: Component
+    model: Component
+    trainer: Component | None  # None: our own training loop
+    train: training.Settings
+    features: FeatureSpec
+    conditions: Mapping[str, Config]
+    base: tuple[Config, ...]  # the transforms that are on in every arm
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any]) -> Self:
+        trainer = mapping("trainer", {} if config.get("trainer") is None else config["trainer"])
+        if trainer.get("_target_") is None and (unread := sorted(trainer.keys() - {"_target_"})):
+            raise InputError(
+                f"trainer.{unread[0]} has no effect without a trainer: name yours with trainer._target_=..."
+            )
+        conditions = mapping("conditions", {} if config.get("conditions") is None else config["conditions"])
+        return cls(
+            **{key: Component.from_config(key, config.get(key)) for key in ("data", "task", "model")},
+            trainer=None if trainer.get("_target_") is None else Component.from_config("trainer", trainer),
+            train=training.Settings(**mapping("train", config.get("train"), _keys(training.Settings))),
+            features=FeatureSpec(**mapping("features", config.get("features"), _keys(FeatureSpec))),
+            conditions={name: mapping(f"conditions.{name}", at) for name, at in conditions.items() if at is not None},
+            base=tuple(config["base"]),
+        )
+
+    def to_config(self) -> Config:
+        """As a run stores it."""
+        return {
+            **{key: getattr(self, key).to_config() for key in ("data", "task", "model")},
+            "trainer": self.trainer.to_config() if self.trainer else {"_target_": None},
+            "train": asdict(self.train),
+            "features": asdict(self.features),
+            "conditions": dict(self.conditions),
+            "base": list(self.base),
+        }
+
+
+@dataclass(frozen=True)
+class PartSpec:
+    """One augmentation with its parameters: a config group at one option, or a transform given as an object."""
+
+    group: str
+    option: str
+    config: Config
+    words: tuple[str, ...]  # what to type for it
+
+
+@dataclass(frozen=True)
+class CommandLines:
+    """How to ask for this again, for a report to show and to build its suggestions on."""
+
+    whole: str  # a shell command, or a Python call where objects were given
+    setup_words: str | None  # None: objects were given, so no words will do
+    study_words: str  # those that are not about the setup, the design or the seeds
+    preset: frozenset[str]  # the groups that a config file of the user's switches on
+
+    def train_command(self, groups: Iterable[str], words: str) -> str:
+        """The command that trains an arm, if there is one: no word is sure to switch off what a file switches on."""
+        if self.setup_words is None or not self.preset <= set(groups):
+            return ""
+        return " ".join(filter(None, ["ablate train", self.setup_words, words]))
+
+
+@dataclass(frozen=True)
+class StudySpec:
+    """A study, a single run or one setup of a sweep. conf/config.yaml says what each setting means."""
+
+    setup: SetupSpec
+    parts: tuple[PartSpec, ...]  # a study's candidates, or what a single run has switched on
+    task_name: str
+    name: str | None
+    seed: int
+    metric: str | None
+    target: str
+    margin: float | None
+    level: float
+    scale: str
+    design: Component
+    seeds: int | Literal["auto"] | None
+    max_runs: int | None
+    longer_arms: tuple[str, ...]
+    longer_multiple: int
+    dry_run: bool
+    base_file: str | None
+    launcher: "LauncherSpec"
+    commands: CommandLines
+
+    def __post_init__(self) -> None:
+        check_seed(self.seed)
+        if self.name is not None:
+            check_name(self.name)
+        require(isinstance(self.metric, str | None), "metric", "the name of a metric", self.metric)
+        require(isinstance(self.target, str), "target", "the name of a condition", self.target)
+        require(self.margin is None or is_number(self.margin), "margin", "a number", self.margin)
+        Criteria(margin=self.margin, level=self.level, scale=self.scale)
+        is_count = type(self.seeds) is int and self.seeds > 0
+        require(is_count or self.seeds in (None, "auto"), "seeds", "a whole number above 0, or auto", self.seeds)
+        is_count = type(self.max_runs) is int and self.max_runs > 0
+        require(is_count or self.max_runs is None, "max_runs", "a whole number above 0", self.max_runs)
+        is_multiple = type(self.longer_multiple) is int and 2 <= self.longer_multiple <= MOST_TIMES_LONGER
+        require(is_multiple, "longer.multiple", f"a whole number from 2 to {MOST_TIMES_LONGER}", self.longer_multiple)
+        require(self.dry_run in (True, False), "dry_run", "true or false", self.dry_run)
+        if self.longer_arms and self.setup.trainer:
+            raise InputError(
+                "longer.arms cannot lengthen your own trainer: run the study again with its setting raised"
+            )
+
+
+@dataclass(frozen=True)
+class SweepSpec:
+    """One setup of a sweep, which trains each pick of one alternative for each group, with each seed."""
+
+    spec: StudySpec
+    alternatives: tuple[tuple[PartSpec | None, ...], ...]  # None: the group is off
+    seeds: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        for seed in self.seeds:
+            check_seed(seed)
+
+
+def check_seed(seed: object) -> None:
+    require(type(seed) is int and 0 <= seed <= LARGEST_SEED, "seed", f"a whole number from 0 to {LARGEST_SEED}", seed)
+
+
+def check_name(name: str) -> None:
+    if not name.strip(". ") or any(mark in "/\\" or mark < " " for mark in name) or len(name.encode()) > 200:
+        raise InputError(f"name={name!r} cannot be a folder under results/: use up to 200 letters and no slash")
+
+
+def _keys(cls: type) -> list[str]:
+    return [field.name for field in fields(cls)]

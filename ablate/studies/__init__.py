@@ -1,0 +1,1 @@
+"""The engine behind `ablate.study`, `ablate.train` and `ablate.load`: spec, plan, runs, records, report."""

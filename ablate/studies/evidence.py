@@ -1,0 +1,153 @@
+"""From stored runs to the tables that a report is made of."""
+
+import io
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ablate import designs
+from ablate import report as reporting
+from ablate.analysis import parts_of
+from ablate.config.components import Config, flatten
+from ablate.records import PartRecord, RunRecord
+from ablate.studies.arms import Candidates, labels_of
+from ablate.studies.plan import Plan, PlanEntry
+from ablate.tracking import Store
+from ablate.usercode import objects
+
+Finished = Sequence[tuple[PlanEntry, RunRecord]]
+
+
+def comparisons(plan: Plan, runs: Sequence[RunRecord]) -> Iterator[tuple[str, Plan]]:
+    """A sweep's runs and all others under its name, in sets that differ in nothing but augmentation and seed.
+
+    Each comes with what tells it from the other sets.
+    """
+    setups = defaultdict(list)
+    for run in runs:
+        if run.split == "valid":
+            setups[run.setup].append(run)
+    labels = labels_of({setup: _settings(members[-1]) for setup, members in setups.items()})
+    stored = {run.key for run in runs}
+    for setup, members in setups.items():
+        candidates = Candidates(part for run in members for part in run.parts)
+        entries = [PlanEntry(candidates.arm_with(run.parts).name, run.seed, "search", run.key) for run in members]
+        entries += [entry for entry in plan.runs if entry.setup == setup and entry.key not in stored]
+        yield (
+            labels[setup],
+            replace(
+                plan,
+                runs=tuple(sorted(entries, key=lambda entry: (entry.arm, entry.seed))),
+                candidates=dict(sorted(candidates.by_name.items())),
+                question=replace(plan.question, candidates=tuple(sorted(candidates.by_name))),
+            ),
+        )
+
+
+def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord], recipe_path: Path) -> reporting.Study:
+    metric, higher_is_better = plan.deciding_metric(results)
+    design = plan.design.build() if plan.design else designs.Sweep()
+    planned = [(entry, results.get(entry.key)) for entry in plan.runs]
+    finished = [(entry, run) for entry, run in planned if run and run.status == "finished"]
+    first = finished[0][1]
+    study_words = ["ablate study", first.words, plan.follow_up] if first.words is not None else []
+    return reporting.Study(
+        name=name,
+        command=plan.command,
+        metric=metric,
+        higher_is_better=higher_is_better,
+        target=plan.target,
+        conclusion=design.conclude(*plan.question_and_scores(results)),
+        runs=pd.DataFrame([row for entry, run in planned for row in _rows(store, entry, run, first)]),
+        curves=pd.DataFrame(
+            [
+                (entry.arm, entry.seed, entry.phase, epoch, score)
+                for entry, run in finished
+                for epoch, score in enumerate(run.curves.get(metric, []), 1)
+                if not math.isnan(score)
+            ],
+            columns=["arm", "seed", "phase", "epoch", "score"],
+        ),
+        per_class=pd.DataFrame(
+            [
+                (entry.arm, entry.seed, entry.phase, condition, label, score)
+                for entry, run in finished
+                for condition, scores in run.per_class.items()
+                for label, score in scores.items()
+            ],
+            columns=["arm", "seed", "phase", "condition", "label", "score"],
+        ),
+        changed=_changed(plan.candidates, finished),
+        examples={
+            (entry.arm, entry.seed): dict(np.load(io.BytesIO(store.read(run, "examples.npz"))))
+            for entry, run in finished
+            if entry.phase == "confirm" and run.about["metric"]  # a user's trainer gives no per-example scores
+        },
+        parameters={candidate: objects.by_name_only(part["config"]) for candidate, part in plan.candidates.items()},
+        settings={
+            key: value for key, value in objects.by_name_only(_settings(first)).items() if value not in (None, [])
+        },
+        trivial_score=first.about["trivial"].get(metric),
+        data=first.about["data"],
+        warnings=list(dict.fromkeys(text for _, run in finished for text in run.about["warnings"])) + _notes(finished),
+        synthetic=first.about["synthetic"],
+        model=first.about["model"],
+        percent=first.about["percent"],
+        train_commands={entry.arm: run.command for entry, run in finished if entry.phase != "budget"},
+        sample_rate=first.recipe["tested_with"]["sample_rate"],
+        recipe_path=recipe_path.as_posix(),
+        study_command=" ".join(filter(None, study_words)),
+        recipes_tested=store.tested_recipes(first.data),
+        epochs_multiple=plan.epochs_multiple,
+        finished=plan.finished,
+    )
+
+
+def _rows(store: Store, entry: PlanEntry, run: RunRecord | None, example: RunRecord) -> Iterator[Config]:
+    """A run's row for each condition. `example` names the conditions, which a failed or missing run cannot."""
+    for condition in example.scores:
+        yield {
+            "arm": entry.arm,
+            "seed": entry.seed,
+            "phase": entry.phase,
+            "split": "test" if entry.phase == "confirm" else "valid",
+            "condition": condition,
+            "status": run.status if run else "missing",
+            "error": run.error if run else "",
+            "run_id": run.run_id if run else "",
+            "link": store.link(run) if run else "",
+            "seconds": run.seconds if run else np.nan,
+            **(run.scores.get(condition, {}) if run else {}),
+        }
+
+
+def _changed(candidates: Mapping[str, PartRecord], finished: Finished) -> dict[str, float]:
+    shares: dict[str, list[float]] = defaultdict(list)
+    for entry, run in finished:
+        groups = {part["group"] for part in run.parts}
+        for candidate in set(parts_of(entry.arm)) & set(candidates):
+            # Where the base holds the same augmentation, the candidate is the repeat: `noise_2`.
+            group = candidates[candidate]["group"]
+            repeats = (name for name in run.changed if re.fullmatch(rf"{re.escape(group)}(_\d+)?", name))
+            shares[candidate] += [run.changed[name] for name in repeats if name not in groups - {group}][-1:]
+    return {candidate: float(np.mean(shares[candidate])) for candidate in candidates if shares[candidate]}
+
+
+def _notes(finished: Finished) -> list[str]:
+    """Each arm's notes, from its first run that has any."""
+    by_arm: dict[str, list[str]] = {}
+    for entry, run in finished:
+        if run.notes:
+            by_arm.setdefault(entry.arm, [f"{entry.arm}, seed {entry.seed}: {note}" for note in run.notes])
+    return [note for notes in by_arm.values() for note in notes]
+
+
+def _settings(run: RunRecord) -> Config:
+    varying = {"seed", *(part["group"] for part in run.parts)}
+    return flatten({key: value for key, value in run.config.items() if key not in varying})

@@ -1,0 +1,101 @@
+"""From stored runs to a result and, on request, to its files under results/<name>/."""
+
+import re
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ablate import outputs
+from ablate import report as reporting
+from ablate.errors import InputError, RunFailedError, nearest
+from ablate.records import RunRecord, StudyRecord
+from ablate.studies.evidence import comparisons, gather
+from ablate.studies.plan import Plan, check_margin
+from ablate.studies.result import StudyResult, describe_failures
+from ablate.tracking import Outbox, Store
+from ablate.usercode import objects
+
+RECIPE_FILE = "recipe.yaml"
+RESULT_FILES = (*reporting.FILE_NAMES, RECIPE_FILE)
+
+
+def load_stored(name: str, question: Mapping[str, Any], out: Path | None) -> StudyResult:
+    """`question` holds what is to be asked differently: metric, target, margin, level or scale."""
+    store = Store(create=False)
+    if name not in (names := store.names()):
+        raise InputError(f"{store.location} has no study named {name}; {nearest(name, names)}")
+    Outbox(name).deliver(store)
+    stored, runs = store.study(name), store.runs(name)
+    plan = Plan.from_stored(stored.plan) if stored else Plan(finished=True)
+    if question and plan.design:
+        # Another question would have led to other runs, so this recipe and its confirmation would not answer it.
+        raise InputError("a study's question steers its runs: run it again with the new setting, which reuses them")
+    scoring = {key: value for key, value in question.items() if key in ("metric", "target")}
+    criteria = {key: value for key, value in question.items() if key not in scoring}
+    plan = replace(plan, **scoring, question=replace(plan.question, **criteria))
+    check_margin(criteria.get("margin"), percent=any(run.about["percent"] for run in runs))
+
+    config_dir = _config_dir(plan.command)
+    sys.path += [str(config_dir)] if config_dir else []  # it may hold the design's code
+    result = publish(store, name, plan, runs, out) if out else summarise(store, name, plan, runs, Path("results", name))
+    return replace(result, config_dir=config_dir)
+
+
+def summarise(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], folder: Path) -> StudyResult:
+    """The result, with nothing written. Its reports speak of `folder` as the place of the recipe."""
+    results = {run.key: run for run in runs}
+    reports: dict[str, reporting.Report] = {}
+    recipes: dict[str, RunRecord] = {}
+    records: list[RunRecord] = []
+    for setup, comparison in [("", plan)] if plan.design else comparisons(plan, runs):
+        own = {entry.key: results[entry.key] for entry in comparison.runs if entry.key in results}
+        records += own.values()
+        if any(run.status == "finished" for run in own.values()):
+            study = gather(store, _of_setup(name, setup), comparison, own, _folder(folder, setup) / RECIPE_FILE)
+            reports[setup] = report = reporting.build(study)
+            advised = (own[entry.key] for entry in comparison.runs if entry.arm == report.recipe and entry.key in own)
+            recipes |= {setup: run} if (run := next(advised, None)) else {}
+    if not reports:
+        raise RunFailedError(
+            f"No run of {name} has finished, so there is no report.\n{describe_failures(records)}".strip()
+        )
+    texts = (f"With {setup}:\n{report.text}" if setup else report.text for setup, report in reports.items())
+    return StudyResult(name, "\n\n".join(texts), reports, tuple(records), recipes)
+
+
+def publish(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], out: Path | None = None) -> StudyResult:
+    """Write the reports and recipes, and log them to the store."""
+    folder = out or Path("results", name)
+    result, files = summarise(store, name, plan, runs, folder), []
+    for setup, report in result.reports.items():
+        where = _folder(folder, setup)
+        recipe = {RECIPE_FILE: _recipe_text(result.recipes[setup], where)} if setup in result.recipes else {}
+        # An earlier study's recipe or plot must not pass for this one's.
+        files += outputs.write(where, {**report.files, **recipe}, remove=RESULT_FILES)
+    if "" not in result.reports and (folder / "report.html").exists():
+        print(f"{folder} is out of date: it is from before {name} held several setups.")
+    headline = {"data": result.records[-1].about["corpus"], "recipe": report.recipe or "", "gain": report.gain}
+    store.save_study(StudyRecord(name, plan.to_stored(), headline), files)
+    return replace(result, files=tuple(files))
+
+
+def _of_setup(name: str, setup: str) -> str:
+    return f"{name}@{setup}" if setup else name
+
+
+def _folder(folder: Path, setup: str) -> Path:
+    return Path(_of_setup(str(folder), setup))
+
+
+def _recipe_text(run: RunRecord, folder: Path) -> str:
+    from ablate.augment.pipelines import recipes  # late, as it brings in torch
+
+    return recipes.to_yaml(objects.by_name_only(run.recipe), folder)
+
+
+def _config_dir(command: str) -> Path | None:
+    words = shlex.split(command) if re.match(r"ablate (study|train -m) --config-dir ", command) else []
+    return Path(words[words.index("--config-dir") + 1]).absolute() if words else None

@@ -1,0 +1,134 @@
+"""All that the runs of a comparison share, loaded: data, task, trainer, conditions and base recipe."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import cached_property, lru_cache
+
+from ablate import training
+from ablate.augment import Compose, Transform, in_default_order
+from ablate.config.spec import PartSpec, SetupSpec
+from ablate.config.transforms import build_transform
+from ablate.data import Corpus, Split, build_conditions, condition_files, condition_warnings, digest_files
+from ablate.digests import fingerprint
+from ablate.errors import AblateError, InputError, InputTypeError
+from ablate.records import About, PartRecord
+from ablate.studies import identity
+from ablate.tasks import Task
+
+
+def load_setup(spec: SetupSpec) -> "Setup":
+    return _load(json.dumps(spec.to_config()))
+
+
+@lru_cache(maxsize=2)  # a worker trains run after run on one setup
+def _load(config: str) -> "Setup":
+    return Setup(SetupSpec.from_config(json.loads(config)))
+
+
+forget_setups = _load.cache_clear  # between two calls, the files may change
+
+
+class Setup:
+    def __init__(self, spec: SetupSpec) -> None:
+        self.spec = spec
+        task_class = spec.task.locate()
+        if not (isinstance(task_class, type) and issubclass(task_class, Task)):
+            raise InputTypeError(f"task._target_ must name a subclass of ablate.tasks.Task, not {spec.task.target}")
+        self.kind = task_class.kind
+        code = (spec.trainer or spec.model).with_arguments()  # before the data, which is slow to load
+        self.corpus: Corpus = spec.data.build(kind=self.kind)
+        self.task: Task = spec.task.build(corpus=self.corpus)
+        self.trainer: training.Trainer = (
+            training.FunctionTrainer(code) if spec.trainer else training.ReferenceTrainer(self.task, code, spec.train)
+        )
+
+    @cached_property
+    def front_end(self) -> list[Transform]:
+        return training.front_end(self.corpus, **asdict(self.spec.features))
+
+    @cached_property
+    def conditions(self) -> dict[str, dict[str, Split]]:
+        specs = self.spec.conditions
+        return {split: build_conditions(self.corpus, specs, split, kind=self.kind) for split in ("valid", "test")}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        spec = self.spec
+        return fingerprint(
+            training.VERSION,
+            [identity.by_content(code.to_config()) for code in (spec.task, spec.model, spec.trainer) if code],
+            identity.of_settings(replace(spec.train, device="auto")),
+            identity.of_settings(spec.features),
+            self.corpus.fingerprint,
+            self.corpus.sample_rate,
+            [{name: split.fingerprint for name, split in splits.items()} for splits in self.conditions.values()],
+            [identity.of_transform(build_transform(step)) for step in spec.base],
+        )
+
+    @cached_property
+    def about(self) -> About:
+        valid, test = self.conditions.values()
+        for name, condition in self.spec.conditions.items():
+            if condition.get("path"):  # recordings that the task cannot score must not wait for a run to say so
+                for half in (valid, test):
+                    self.trainer.trivial_scores(half[name])
+        of_conditions = (condition_warnings(self.corpus, name, valid[name], test[name]) for name in valid)
+        return About(
+            corpus=self.corpus.name,
+            data=list(self.corpus.summary),
+            warnings=[*self.corpus.warnings, *(warning for warnings in of_conditions for warning in warnings)],
+            synthetic=self.corpus.synthetic,
+            model=(self.spec.trainer or self.spec.model).target,
+            metric=self.trainer.default_metric,
+            trivial=self.trainer.trivial_scores(self.corpus.splits["valid"]),
+            percent=self.spec.trainer is None and self.task.percent,
+        )
+
+    def with_epochs(self, epochs: int) -> "Setup":
+        return load_setup(replace(self.spec, train=replace(self.spec.train, epochs=epochs)))
+
+    def augmentations(self, parts: Sequence[PartRecord]) -> list[Transform]:
+        """The base in its own order, with each part put in where the default order has it."""
+        return _merge([build_transform(step) for step in self.spec.base], [transform_of(part) for part in parts])
+
+    def transforms(self, parts: Sequence[PartRecord], seed: int | None) -> Compose:
+        return Compose(_merge(self.augmentations(parts), self.front_end), seed=seed)
+
+    def check(self, parts: Sequence[PartRecord]) -> list[str]:
+        """Raise what would otherwise stop the arm's runs one by one, and return the task's warnings."""
+        augmentations = self.augmentations(parts)
+        warnings = self.task.check(augmentations)
+        unheard = set(digest_files([*condition_files(self.spec.conditions), *self.corpus.backgrounds]))
+        files = [file for step in augmentations for file in step.source_files()]
+        for file, digest in zip(files, digest_files(files), strict=True):
+            if digest in unheard:
+                raise InputError(
+                    f"{file} is in both training and a condition or data.background, which flatters the augmentation: "
+                    "give each its own files"
+                )
+        return warnings
+
+
+def identify(spec: PartSpec) -> PartRecord:
+    """Build the part once, to check it and to take its fingerprint."""
+    part = PartRecord(group=spec.group, option=spec.option, config=spec.config, fingerprint="", words=list(spec.words))
+    try:
+        part["fingerprint"] = identity.of_transform(transform_of(part))
+    except (AblateError, OSError) as error:
+        raise InputError(f"{spec.group}: {error}") from error
+    return part
+
+
+def transform_of(part: PartRecord) -> Transform:
+    if "_target_" not in part["config"]:
+        raise InputError(f"it is off, so its settings have no effect: choose an option with {part['group']}=...")
+    return build_transform({**part["config"], "name": part["group"]})
+
+
+def _merge(kept: list[Transform], added: list[Transform]) -> list[Transform]:
+    merged = list(kept)
+    for step in in_default_order(sorted(added, key=lambda step: step.name)):
+        later = (index for index, other in enumerate(merged) if other.stage > step.stage)
+        merged.insert(next(later, len(merged)), step)
+    return merged

@@ -1,0 +1,26 @@
+import json
+import signal
+from dataclasses import asdict
+from unittest.mock import Mock
+
+import pytest
+
+from ablate.execution.worker import work
+from ablate.records import RunRecord
+
+
+def test_a_job_that_slurm_preempts_leaves_no_failure_and_trains_when_it_is_requeued(tmp_path):
+    submitit = pytest.importorskip("submitit.core.job_environment")
+    slurm = Mock(global_rank=0)
+    handler = submitit.SignalHandler(slurm, Mock(), Mock(function=None, _timeout_min=720, _timeout_countdown=0))
+    run = RunRecord("key", "", "", "noise", 0, "valid", "waiting", [], {}, {}, {})
+    (tmp_path / "key.json").write_text(json.dumps(asdict(run)))
+    outbox = Mock()
+
+    with pytest.raises(SystemExit):
+        work(lambda run: handler.checkpoint_and_try_requeue(signal.SIGUSR2), outbox, tmp_path, [], "key")
+    slurm._requeue.assert_called_once()
+    outbox.put.assert_not_called()
+
+    work(lambda run: (run, {}), outbox, tmp_path, [], "key")
+    outbox.put.assert_called_once_with(run, {})
