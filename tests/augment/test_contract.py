@@ -278,3 +278,32 @@ def test_cuda_agrees_with_the_cpu(name, build):
     assert out.data.is_cuda
     assert not out.lengths.is_cuda
     assert_same(out.to("cpu"), transform(batch), tolerance=2e-3)
+
+
+@every_transform
+def test_strength_one_is_a_new_transform_with_an_equal_config(build, name):
+    transform = build(name).eval()
+    same = transform.at_strength(1)
+    assert same is not transform and same.to_config() == transform.to_config() and not same.training
+
+
+@every_augmentation
+def test_strength_changes_more_than_p_and_leaves_the_original_alone(build, name):
+    transform = build(name)
+    before = transform.to_config()
+    assert transform.at_strength(2).to_config() != before  # p is 1 already
+    assert transform.to_config() == before
+
+
+@every_transform
+def test_any_strength_is_within_the_limits(build, name):
+    for factor in (0.01, 100):
+        extreme = build(name).at_strength(factor).at_strength(factor).at_strength(factor).at_strength(factor)
+        assert from_config(extreme.to_config()).to_config() == extreme.to_config()
+
+
+@every_augmentation
+def test_its_words_are_its_own_and_follow_its_strength(build, name):
+    transform = build(name)
+    assert transform.in_words() != Transform.effect_in_words(transform) + ", on every clip"
+    assert transform.in_words() != transform.at_strength(2).in_words() and "/" not in transform.in_words()

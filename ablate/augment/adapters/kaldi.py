@@ -1,11 +1,12 @@
 """Kaldi's filterbank, for models and statistics that were made with it."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from torch import Tensor
 from torch.nn.functional import pad
 
+from ablate.augment.core import strength
 from ablate.augment.core.batch import Batch, Draws, beside
 from ablate.augment.core.parameters import number
 from ablate.augment.core.randomness import Random
@@ -77,3 +78,9 @@ class Dither(Transform):
         width = batch.data.shape[1]
         noise = np.stack([np.random.default_rng(seed).standard_normal(width, np.float32) for seed in draws["seed"]])
         return batch.replace(data=batch.data.add(beside(batch.data, noise), alpha=self.steps / FULL_SCALE))
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {"steps": strength.times(self.steps, factor, 0, FULL_SCALE)}
+
+    def effect_in_words(self) -> str:
+        return f"dither of {self.steps:g} times the step of 16-bit audio"

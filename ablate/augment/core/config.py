@@ -47,6 +47,14 @@ def arguments(transform: Any) -> dict[str, Any]:
     return values
 
 
+def rebuilt(transform: Any, changes: Mapping[str, Any]) -> Any:
+    """A new transform with some arguments changed. What the class takes no argument for stays as it is."""
+    given = {key: changes.get(key, value) for key, value in arguments(transform).items()}
+    new = type(transform)(**given)
+    new.training = transform.training
+    return new
+
+
 def describe(transform: Any) -> dict[str, Any]:
     cls = type(transform)
     module = PACKAGE if cls.__module__.startswith(f"{PACKAGE}.") else cls.__module__

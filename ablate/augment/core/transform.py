@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, ClassVar, TypedDict
+from typing import Any, ClassVar, Self, TypedDict
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ablate.augment.core import config
+from ablate.augment.core import config, strength, words
 from ablate.augment.core.batch import LAYOUTS, Batch, Domain, Draws, as_tensor, pad
 from ablate.augment.core.parameters import brief, number, whole_number
 from ablate.augment.core.randomness import Random, Streams
@@ -163,6 +163,24 @@ class Transform(_Module):
     def to_config(self) -> dict[str, Any]:
         """Plain data from which `from_config` builds an equal transform."""
         return config.describe(self)
+
+    def at_strength(self, factor: float) -> Self:
+        """A new transform that is `factor` times as strong, in its `p` and in what `scaled_arguments` gives."""
+        factor = number("the strength", factor, 0.01, 100)
+        changes = {} if factor == 1 or self.preprocessing else {"p": strength.times(self.p, factor, 0, 1)}
+        return config.rebuilt(self, changes | (self.scaled_arguments(factor) if factor != 1 else {}))
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        """The arguments that make the effect on one clip `factor` times as strong. By default, none."""
+        return {}
+
+    def in_words(self) -> str:
+        """What it does, as in "white noise at 5 to 20 dB SNR, on 60% of clips"."""
+        return f"{self.effect_in_words()}, on {words.share_of_clips(self.p)}"
+
+    def effect_in_words(self) -> str:
+        """What it does to one clip. By default, its name and its arguments."""
+        return self.name + words.settings(config.arguments(self))
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{key}={value!r}" for key, value in config.arguments(self).items())

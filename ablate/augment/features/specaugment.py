@@ -4,6 +4,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Choice, Parameter, number, one_of, parameter, whole_number
 from ablate.augment.core.randomness import Random
@@ -14,6 +15,7 @@ from ablate.errors import InputError
 FILLS = ("zero", "mean")
 MOST_MASKS = 1000
 LONGEST_WARP = 10**6
+WIDEST_MASK = 2**31
 
 _PAPER = {"max_frames": 80, "freq_width": (0, 27), "freq_count": 2, "time_width": (0, 100), "time_count": 2}
 _SWITCHBOARD = _PAPER | {"max_frames": 40, "time_width": (0, 70), "max_fraction": 0.2}
@@ -68,6 +70,12 @@ class TimeWarp(Transform):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         return warp_frames(batch, draws["centre"], draws["moved_to"])
 
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {"max_frames": strength.whole_times(self.max_frames, factor, LONGEST_WARP)}
+
+    def effect_in_words(self) -> str:
+        return f"a time warp of up to {words.counted(self.max_frames, 'frame')}"
+
 
 class FreqMask(Transform):
     """Hides bands of frequency bins, so that a model does not rely on any one of them.
@@ -105,6 +113,12 @@ class FreqMask(Transform):
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         return mask(batch, draws, self.fill)
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {"width": strength.whole_times(self.width, factor, WIDEST_MASK)}
+
+    def effect_in_words(self) -> str:
+        return f"{words.counted(self.count, 'frequency mask')} of {_width_in_words(self.width)} bins"
 
 
 class TimeMask(Transform):
@@ -168,6 +182,25 @@ class TimeMask(Transform):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         return mask(batch, draws, self.fill)
 
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {
+            "width": strength.whole_times(self.width, factor, WIDEST_MASK),
+            "adaptive_width": strength.times(self.adaptive_width, factor, 0, 1),
+            # At 1 there is no cap. Any other grows with the masks, or it would hold them where they were.
+            "max_fraction": self.max_fraction
+            if self.max_fraction == 1
+            else strength.times(self.max_fraction, factor, 0, 1),
+        }
+
+    def effect_in_words(self) -> str:
+        count, width = words.counted(self.count, "time mask"), f"{_width_in_words(self.width)} frames"
+        if self.adaptive_count:
+            count = f"up to {words.counted(self.max_count, 'time mask')} ({self.adaptive_count * 100:g} per 100 frames)"
+        if self.adaptive_width:
+            width = f"up to {self.adaptive_width * 100:g}% of the clip"
+        cap = "" if self.max_fraction == 1 else f" (at most {self.max_fraction * 100:g}% of the clip)"
+        return f"{count} of {width}{cap}"
+
 
 class SpecAugment(Transform):
     """TimeWarp, FreqMask and TimeMask behind one `p`. The defaults are gentle; `preset` gives the usual settings.
@@ -230,12 +263,27 @@ class SpecAugment(Transform):
             batch = warp_frames(batch, draws["centre"], draws["moved_to"])
         return mask(batch, draws, self.fill)
 
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        warp, freq, time = (part.scaled_arguments(factor) for part in self._parts)
+        widths = {"freq_width": freq["width"], "time_width": time.pop("width")}
+        return warp | time | widths
+
+    def effect_in_words(self) -> str:
+        in_use = (self.max_frames, self.freq_count, self.time_count or self.adaptive_count)
+        parts = [part.effect_in_words() for part, used in zip(self._parts, in_use, strict=True) if used]
+        return words.listed(parts) or "no masks"
+
 
 def _checked_width(name: str, value: Any) -> Parameter:
-    width = parameter(name, value, 0, 2**31)
+    width = parameter(name, value, 0, WIDEST_MASK)
     if np.any(np.mod(width.values if isinstance(width, Choice) else width, 1)):
         raise InputError(f"{name} counts bins or frames, so it takes whole numbers, not {value}")
     return width
+
+
+def _width_in_words(width: Parameter) -> str:
+    """A range leaves out its upper end."""
+    return words.amount((width[0], max(width[0], width[1] - 1)) if isinstance(width, tuple) else width)
 
 
 def _widths(width: Parameter, count: int, random: Random) -> np.ndarray:

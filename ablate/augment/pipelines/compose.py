@@ -5,19 +5,20 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 from torch import nn
 
+from ablate.augment.core import words
 from ablate.augment.core.batch import Batch, Draws
-from ablate.augment.core.config import refuse_unknown
+from ablate.augment.core.config import rebuilt, refuse_unknown
 from ablate.augment.core.parameters import brief, number
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Call, Common, Transform, from_config
 from ablate.augment.features.preprocessing import SETTINGS, LogMel
-from ablate.augment.pipelines import recipes
-from ablate.augment.signal.sources import expanded
+from ablate.augment.pipelines import presets, recipes
+from ablate.augment.signal.sources import Source, expanded
 from ablate.documents import check_size
 from ablate.errors import InputError, InputTypeError, MissingFileError
 
@@ -43,6 +44,10 @@ class Container(Transform):
 
     def source_files(self) -> list[Path]:
         return [path for member in self.transforms for path in member.source_files()]
+
+    def at_strength(self, factor: float) -> Self:
+        """A new container of scaled members. It keeps its own `p`, or the share of clips would be scaled twice."""
+        return rebuilt(self, {"transforms": [member.at_strength(factor) for member in self.transforms]})
 
     def _for_members(self, call: Call, gate: np.ndarray | None) -> Call:
         seed = self.seed if call.seed is None else call.seed
@@ -110,6 +115,31 @@ class Compose(Container):
             raise InputError(f"{path}: {error}") from error
         except MissingFileError as error:
             raise MissingFileError(f"{path}: {error} Edit the file, or load it with sources=.") from error
+
+    @staticmethod
+    def preset(
+        name: str, *, noises: Source | None = None, rooms: Source | None = None, seed: int | None = None
+    ) -> "Compose":
+        """A ready recipe for waveforms at any sample rate.
+
+        Args:
+            name: "speech" for sentences, "keywords" for single words, or "sounds" (also "events") for other audio.
+            noises: Recordings of noise: a file, a folder, a glob pattern or a list. Without them the noise is white.
+            rooms: Measured impulse responses, given in the same way. Without them the rooms are synthetic.
+            seed: Makes the draws repeatable.
+
+        Example:
+            >>> from ablate.augment import Compose
+            >>> [each.name for each in Compose.preset("speech").transforms]
+            ['tempo', 'reverb', 'noise']
+        """
+        return Compose(presets.members(name, noises, rooms), seed)
+
+    def in_words(self) -> str:
+        """The augmentations, in order and between semicolons. Preprocessing is left out."""
+        augmentations = [each for each in self.transforms if not all(leaf.preprocessing for leaf in each.leaves())]
+        text = "; ".join(each.in_words() for each in augmentations) or "no augmentation"
+        return text if self.p == 1 else f"({text}), on {words.share_of_clips(self.p)}"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a recipe. A source given as a relative path is stored relative to the file."""
@@ -205,6 +235,14 @@ class OneOf(Container):
         for index, member in enumerate(self.transforms):
             batch = member._run(batch, self._for_members(call, draws["applied"] & (draws["choice"] == index)))
         return batch
+
+    def effect_in_words(self) -> str:
+        weights = self.weights or [1] * len(self.transforms)
+        options = [
+            f"{each.in_words().removesuffix(', on every clip')} [{weight / sum(weights):.0%}]"
+            for each, weight in zip(self.transforms, weights, strict=True)
+        ]
+        return f"one of ({'; '.join(options)})"
 
 
 def _listed(name: str, values: Any) -> list[Any]:

@@ -1,11 +1,12 @@
 """A change of level."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
@@ -15,6 +16,7 @@ from ablate.augment.signal.clips import on_host, quick_views
 
 # Just under 1, so that rounding cannot carry a peak past it.
 FULL_SCALE = 1 - 1e-6
+GAIN_LIMITS = (-120, 120)
 
 
 class Gain(Transform):
@@ -38,7 +40,7 @@ class Gain(Transform):
 
     def __init__(self, gain_db: Parameter = (-3.09, 2.92), **common: Unpack[Common]) -> None:
         super().__init__(**common)
-        self.gain_db = parameter("gain_db", gain_db, -120, 120)
+        self.gain_db = parameter("gain_db", gain_db, *GAIN_LIMITS)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         gain_db = random.sample(self.gain_db)
@@ -51,6 +53,12 @@ class Gain(Transform):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         data, gains = quick_views(batch.data, batch.column(10 ** (draws["gain_db"] / 20)))
         return batch.replace(data=torch.as_tensor(data * gains))
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {"gain_db": strength.times(self.gain_db, factor, *GAIN_LIMITS)}
+
+    def effect_in_words(self) -> str:
+        return f"a gain of {words.amount(self.gain_db, sign='+')} dB"
 
 
 def _peaks(data: Tensor, rows: np.ndarray) -> np.ndarray:

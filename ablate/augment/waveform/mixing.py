@@ -3,12 +3,13 @@
 import dataclasses
 import math
 from collections.abc import Callable, Sequence
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws, Event, beside
 from ablate.augment.core.parameters import Parameter, number, parameter
 from ablate.augment.core.randomness import Random
@@ -17,6 +18,7 @@ from ablate.errors import InputError
 
 Events = Sequence[Event]
 LARGEST_ALPHA = 10**6  # every weight is a half long before this
+RATIO_LIMITS = (-100, 100)
 
 
 class Mixup(Transform):
@@ -55,6 +57,12 @@ class Mixup(Transform):
                 batch, partner, lambda row, own, other: _weighted(own, weight[row]) + _weighted(other, 1 - weight[row])
             ),
         )
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {"alpha": strength.times(self.alpha, factor, 0, LARGEST_ALPHA)}
+
+    def effect_in_words(self) -> str:
+        return f"mixup with an alpha of {self.alpha:g}"
 
 
 class CutMix(Transform):
@@ -109,6 +117,12 @@ class CutMix(Transform):
         labels = None if batch.labels is None else _blend(batch.labels, partner, weight)
         return batch.replace(data=data, labels=labels, events=_joined(batch, partner, cut))
 
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {"alpha": strength.times(self.alpha, factor, 0, LARGEST_ALPHA)}
+
+    def effect_in_words(self) -> str:
+        return f"CutMix with an alpha of {self.alpha:g}"
+
 
 class EventMix(Transform):
     """Adds another clip of the batch to each clip. Both keep their events and labels at full weight.
@@ -130,7 +144,7 @@ class EventMix(Transform):
 
     def __init__(self, ratio_db: Parameter = (-6, 6), **common: Unpack[Common]) -> None:
         super().__init__(**common)
-        self.ratio_db = parameter("ratio_db", ratio_db, -100, 100)
+        self.ratio_db = parameter("ratio_db", ratio_db, *RATIO_LIMITS)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         draws = _draw_partners(self, batch, random)
@@ -148,6 +162,12 @@ class EventMix(Transform):
             labels=None if batch.labels is None else torch.maximum(batch.labels, _rows(batch.labels, partner)),
             events=_joined(batch, partner, lambda row, own, other: [*own, *other]),
         )
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {"ratio_db": strength.louder(self.ratio_db, factor, *RATIO_LIMITS)}
+
+    def effect_in_words(self) -> str:
+        return f"another clip added at a level ratio of {words.amount(self.ratio_db, sign='+')} dB"
 
 
 def _draw_partners(mixer: Transform, batch: Batch, random: Random) -> Draws:

@@ -1,10 +1,11 @@
 """Additive noise."""
 
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import torch
 
+from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws, beside
 from ablate.augment.core.parameters import Parameter, one_of, parameter
 from ablate.augment.core.randomness import Random
@@ -12,6 +13,8 @@ from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.background import COLORS, Background
 from ablate.augment.signal.clips import level_ratio, on_host
 from ablate.augment.signal.sources import Source
+
+SNR_LIMITS = (-100, 200)
 
 
 class Noise(Transform):
@@ -41,7 +44,7 @@ class Noise(Transform):
         self, snr_db: Parameter = (10, 25), source: Source | None = None, color: str = "white", **common: Unpack[Common]
     ) -> None:
         super().__init__(**common)
-        self.snr_db = parameter("snr_db", snr_db, -100, 200)
+        self.snr_db = parameter("snr_db", snr_db, *SNR_LIMITS)
         self.source = source
         self.color = one_of("color", color, COLORS)
         self._background = Background(source, color)
@@ -61,3 +64,9 @@ class Noise(Transform):
 
     def source_files(self) -> list[Path]:
         return self._background.paths()
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {"snr_db": strength.louder(self.snr_db, factor, *SNR_LIMITS)}
+
+    def effect_in_words(self) -> str:
+        return f"{self.color if self.source is None else 'recorded'} noise at {words.amount(self.snr_db)} dB SNR"

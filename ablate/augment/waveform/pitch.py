@@ -1,9 +1,10 @@
 """A change of pitch alone."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
+from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
@@ -11,6 +12,8 @@ from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.clips import collect, scaled_lengths
 from ablate.augment.signal.resample import achievable, resample
 from ablate.augment.signal.wsola import stretch
+
+SEMITONE_LIMITS = (-24, 24)
 
 
 class Pitch(Transform):
@@ -35,7 +38,7 @@ class Pitch(Transform):
 
     def __init__(self, semitones: Parameter = (-2, 2), **common: Unpack[Common]) -> None:
         super().__init__(**common)
-        self.semitones = parameter("semitones", semitones, -24, 24)
+        self.semitones = parameter("semitones", semitones, *SEMITONE_LIMITS)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"semitones": 12 * np.log2(achievable(2 ** (random.sample(self.semitones) / 12)))}
@@ -45,3 +48,9 @@ class Pitch(Transform):
         stretched = stretch(batch, scaled_lengths(batch.sizes, factors))
         clips = map(resample, stretched, factors.tolist(), batch.lengths.tolist())
         return batch.replace(data=collect(clips, batch.data, batch.data.shape[1]))
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {"semitones": strength.times(self.semitones, factor, *SEMITONE_LIMITS)}
+
+    def effect_in_words(self) -> str:
+        return f"a pitch shift of {words.amount(self.semitones, sign='+')} semitones"

@@ -1,10 +1,11 @@
 """Reverberation."""
 
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
+from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
@@ -15,6 +16,7 @@ from ablate.augment.signal.sources import BLOCK_SECONDS, Recordings, Source
 
 # Synthetic rooms are a finite set, so that their spectra can be kept: this many for each 10 ms of rt60.
 VARIANTS = 8
+RT60_LIMITS = (0.02, BLOCK_SECONDS)
 
 
 class Reverb(Transform):
@@ -49,7 +51,7 @@ class Reverb(Transform):
         super().__init__(**common)
         self.source = source
         self.wet = parameter("wet", wet, 0, 1)
-        self.rt60 = parameter("rt60", rt60, 0.02, BLOCK_SECONDS)
+        self.rt60 = parameter("rt60", rt60, *RT60_LIMITS)
         self._recordings = None if source is None else Recordings(source)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
@@ -73,3 +75,12 @@ class Reverb(Transform):
         if self._recordings:
             return [self._recordings[name] for name in draws["source"].tolist()]
         return [SyntheticRoom(*room) for room in zip(draws["rt60"].tolist(), draws["room"].tolist(), strict=True)]
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        if self.source is None:
+            return {"rt60": strength.times(self.rt60, factor, *RT60_LIMITS)}
+        return {"wet": strength.times(self.wet, factor, 0, 1)}
+
+    def effect_in_words(self) -> str:
+        synthetic = f"synthetic rooms with an RT60 of {words.amount(self.rt60)} s"
+        return f"{synthetic if self.source is None else 'recorded rooms'}, {words.amount(self.wet, 100)}% wet"

@@ -1,11 +1,12 @@
 """A move in time."""
 
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from torch import Tensor
 
+from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws, beside
 from ablate.augment.core.parameters import Parameter, number, one_of, parameter
 from ablate.augment.core.randomness import Random
@@ -14,6 +15,8 @@ from ablate.augment.signal.background import Background
 from ablate.augment.signal.clips import empty_rows, level_ratio, quick_views
 from ablate.augment.signal.sources import Source
 from ablate.errors import InputError
+
+SECONDS_LIMITS = (-3600, 3600)
 
 
 class Shift(Transform):
@@ -47,7 +50,7 @@ class Shift(Transform):
     ) -> None:
         super().__init__(**common)
         self.fraction = parameter("fraction", fraction, -1, 1)
-        self.seconds = None if seconds is None else parameter("seconds", seconds, -3600, 3600)
+        self.seconds = None if seconds is None else parameter("seconds", seconds, *SECONDS_LIMITS)
         self.fill = one_of("fill", fill, ("zeros", "ambient"))
         self.ambient_db = number("ambient_db", ambient_db, -200, 20)
         self.source = source
@@ -89,3 +92,16 @@ class Shift(Transform):
         noise = beside(batch.data, rows)
         share = batch.column(10 ** (self.ambient_db / 20) * np.sqrt(gaps / batch.sizes))
         return noise.mul_(level_ratio(batch.data, noise) * share)
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        if self.seconds is None:
+            return {"fraction": strength.times(self.fraction, factor, -1, 1)}
+        return {"seconds": strength.times(self.seconds, factor, *SECONDS_LIMITS)}
+
+    def effect_in_words(self) -> str:
+        if self.seconds is None:
+            move = f"{words.amount(self.fraction, 100, sign='+')}% of the clip"
+        else:
+            move = f"{words.amount(self.seconds, sign='+')} s"
+        filling = "silence" if self.fill == "zeros" else f"noise at {self.ambient_db:g} dB"
+        return f"a time shift of {move} with {filling} in the gap"

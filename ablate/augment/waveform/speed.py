@@ -1,13 +1,16 @@
 """A change of pace and pitch together."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
+from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.clips import clips_of, collect, scaled_lengths
 from ablate.augment.signal.resample import achievable, resample
+
+FACTOR_LIMITS = (0.25, 4)
 
 
 class Speed(Transform):
@@ -29,7 +32,7 @@ class Speed(Transform):
 
     def __init__(self, factor: Parameter = (0.9, 1.1), **common: Unpack[Common]) -> None:
         super().__init__(**common)
-        self.factor = parameter("factor", factor, 0.25, 4)
+        self.factor = parameter("factor", factor, *FACTOR_LIMITS)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"factor": achievable(random.sample(self.factor))}
@@ -38,3 +41,9 @@ class Speed(Transform):
         lengths = scaled_lengths(batch.sizes, 1 / draws["factor"])
         clips = map(resample, clips_of(batch), draws["factor"].tolist(), lengths.tolist())
         return batch.stretched(collect(clips, batch.data, int(lengths.max())), lengths)
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {"factor": strength.ratio_times(self.factor, factor, *FACTOR_LIMITS)}
+
+    def effect_in_words(self) -> str:
+        return f"{words.amount(self.factor)} times the speed"

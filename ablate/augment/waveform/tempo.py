@@ -1,13 +1,16 @@
 """A change of pace alone."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
+from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.clips import collect, scaled_lengths
 from ablate.augment.signal.wsola import stretch
+
+FACTOR_LIMITS = (0.25, 4)
 
 
 class Tempo(Transform):
@@ -30,7 +33,7 @@ class Tempo(Transform):
 
     def __init__(self, factor: Parameter = (0.8, 1.25), **common: Unpack[Common]) -> None:
         super().__init__(**common)
-        self.factor = parameter("factor", factor, 0.25, 4)
+        self.factor = parameter("factor", factor, *FACTOR_LIMITS)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"factor": random.sample(self.factor)}
@@ -38,3 +41,9 @@ class Tempo(Transform):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         lengths = scaled_lengths(batch.sizes, 1 / draws["factor"])
         return batch.stretched(collect(stretch(batch, lengths), batch.data, int(lengths.max())), lengths)
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {"factor": strength.ratio_times(self.factor, factor, *FACTOR_LIMITS)}
+
+    def effect_in_words(self) -> str:
+        return f"{words.amount(self.factor)} times the tempo"
