@@ -1,0 +1,1 @@
+"""The answer and report of `ablate tune` and `ablate confirm`."""

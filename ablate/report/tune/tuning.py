@@ -1,0 +1,97 @@
+"""All that the report of a tune is made from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import Self
+
+import pandas as pd
+
+from ablate.report.study import _each_text, _relative, _without_folders
+
+PART_COLUMNS = ["name", "level", "cost", "low", "high", "verdict"]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tuning:
+    """All that the report of a tune, or of a later confirmation, is made from. Scores are in the metric's own units.
+
+    Args:
+        name: The report's title.
+        metric: The column of `runs` that was tuned.
+        higher_is_better: False for an error or a loss.
+        percent: Whether scores are fractions, to be shown as percentages.
+        weights: The objective: each condition's share of the mean. They sum to 1.
+        guards: The largest loss against the baseline that is allowed, by condition.
+        runs: A row per run and condition: arm, seed, phase ("search" or "confirm"), split, condition, status and the
+            metric; perhaps error, run_id, link, seconds and `level.<group>`. The confirmation's arms are baseline,
+            default and recipe, on the same seeds. Two of them may be the very same runs.
+        recipe: What each augmentation of the recipe does, in words and units. None until the search has ended.
+        default: The same for the recipe that needs no search.
+        ladders: For each candidate, the words for its levels from 1 up.
+        costs: What removing each part of the recipe costs on validation: name, level, cost, low, high, verdict.
+        searched: False if the budget was too small for a search, so that the recipe is the default.
+        preset: The preset from which the default comes.
+        level: The chance that an interval holds.
+        groups: How many speakers or groups each split holds.
+        group_word: What to call them, as in "speakers".
+        folds: Through how many validation folds the search rotated. The test split never rotates.
+        test_uses: How many tunes and confirmations have used this test split, this one included.
+        data: Lines that describe the data.
+        warnings: Shown among what could mislead.
+        synthetic: Whether the data is made up.
+        model: The model's name.
+        command: The shell command or the Python call that made the runs.
+        recipe_path: Where the recipe is saved. default.yaml lies beside it.
+        confirms: For `ablate confirm`, the name of the tune whose recipe is tried again.
+        changes: For `ablate confirm`, the settings that differ from that tune's.
+        finished: Whether every run has ended.
+
+    Example:
+        >>> import pandas as pd
+        >>> from ablate.report import Tuning
+        >>> tuning = Tuning(name="digits", metric="wer", higher_is_better=False, weights={"clean": 1.0},
+        ...                 runs=pd.DataFrame(), recipe=None, recipe_path="digits/recipe.yaml", finished=False)
+        >>> tuning.default_path
+        'digits/default.yaml'
+    """
+
+    name: str
+    metric: str
+    higher_is_better: bool
+    percent: bool = False
+    weights: Mapping[str, float]
+    guards: Mapping[str, float] = field(default_factory=dict)
+    runs: pd.DataFrame
+    recipe: Mapping[str, str] | None
+    default: Mapping[str, str] = field(default_factory=dict)
+    ladders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    costs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    searched: bool = True
+    preset: str = ""
+    level: float = 0.95
+    groups: Mapping[str, int] = field(default_factory=dict)
+    group_word: str = "speakers"
+    folds: int = 1
+    test_uses: int = 0
+    data: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    synthetic: bool = False
+    model: str = ""
+    command: str = ""
+    recipe_path: str = "recipe.yaml"
+    confirms: str = ""
+    changes: str = ""
+    finished: bool = True
+
+    @property
+    def default_path(self) -> str:
+        return (PurePath(self.recipe_path).parent / "default.yaml").as_posix()
+
+    def portable(self) -> Self:
+        """Without this machine's folders, by the rules of `Study.portable`."""
+        cleaned = {name: _each_text(getattr(self, name), _relative) for name in ("command", "recipe_path")}
+        for name in ("recipe", "default", "ladders", "data", "warnings", "model", "changes"):
+            cleaned[name] = _each_text(getattr(self, name), _without_folders)
+        errors = {"error": _each_text(self.runs["error"].tolist(), _without_folders)} if "error" in self.runs else {}
+        return replace(self, **cleaned, runs=self.runs.assign(**errors))
