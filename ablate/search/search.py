@@ -190,7 +190,7 @@ class Search:
         best, fitted = evidence.best, evidence.objective
         probability = 1 - (1 - level) / 2 / len(best)
         parts = []
-        for candidate in np.flatnonzero(best):
+        for candidate in np.flatnonzero(best).tolist():
             contrast = evidence.contrast(best, with_level(best, candidate, 0))
             cost = float(contrast @ fitted.mean) * fitted.sigma
             margin = float(fitted.margin(contrast, probability)) * fitted.sigma if fitted.freedom else math.inf
