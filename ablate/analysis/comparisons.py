@@ -8,8 +8,9 @@ from statistics import fmean
 
 from ablate.analysis.arms import BASELINE, arm_of, candidates_in, parts_of
 from ablate.analysis.criteria import Criteria, ScoresByArm
-from ablate.analysis.models import ArmMeans, FactorialFit
-from ablate.analysis.verdicts import Analysis, estimate_gains, estimate_pairs, gains_between
+from ablate.analysis.folds import FoldFactorials, FoldMeans
+from ablate.analysis.models import FactorialFit
+from ablate.analysis.verdicts import Analysis, estimate_gains, estimate_pairs, gains_between, model_of_arms
 from ablate.errors import InputTypeError
 
 
@@ -71,15 +72,17 @@ class Comparison(ABC):
         merits = {BASELINE: {}, **criteria.merits(scores)}
         gains = gains_between(scores, self.contrasts(list(merits)), criteria)
         arms = self.pairs(list(merits))
-        pairs = estimate_pairs(ArmMeans(merits), arms, criteria) if arms else []
+        pairs = estimate_pairs(model_of_arms(merits, criteria), arms, criteria) if arms else []
         return Analysis(gains, pairs, criteria.least_gain(scores), criteria)
 
     def means(self, scores: ScoresByArm, criteria: Criteria) -> Mapping[str, float]:
         """The merit of the baseline and of each arm that may become the recipe."""
+        merits = criteria.merits(scores)
+        levelled = FoldMeans(merits, criteria.folds).means() if criteria.folds > 1 and merits else None
         # An arm that mostly fails is no recipe, however well its survivors did.
         return {
-            arm: fmean(runs.values())
-            for arm, runs in criteria.merits(scores).items()
+            arm: levelled[arm] if levelled else fmean(runs.values())
+            for arm, runs in merits.items()
             if runs and (arm == BASELINE or 2 * len(runs) > len(scores[arm]))
         }
 
@@ -145,10 +148,12 @@ class OnAgainstOff(Comparison):
         return [arm_of(pair) for pair in combinations(sorted(candidates_in(arms)), 2)]
 
     def analyse(self, scores: ScoresByArm, criteria: Criteria) -> Analysis:
-        fit, margin = FactorialFit(criteria.merits(scores)), criteria.least_gain(scores)
+        merits, margin = criteria.merits(scores), criteria.least_gain(scores)
+        fit = FoldFactorials(merits, criteria.folds) if criteria.folds > 1 else FactorialFit(merits)
+        seeds = len({seed for runs in merits.values() for seed in runs})
         sides = self.contrasts(list(scores))
         weights = [fit.cell(on, [name]) - fit.cell(off, [name]) for name, (on, off) in sides.items()]
-        gains = estimate_gains(fit, list(sides), weights, [fit.blocks] * len(sides), criteria, margin)
+        gains = estimate_gains(fit, list(sides), weights, [seeds] * len(sides), criteria, margin)
         return Analysis(gains, estimate_pairs(fit, self.pairs(list(scores)), criteria), margin, criteria)
 
     def means(self, scores: ScoresByArm, criteria: Criteria) -> Mapping[str, float]:

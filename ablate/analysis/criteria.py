@@ -18,6 +18,7 @@ SCORE_MARGIN = 0.01
 ERROR_MARGIN = 0.05
 LARGEST_MARGIN = 1e300
 MOST_LOOKS = 10**8
+MOST_FOLDS = 100
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Criteria:
         level: The chance that all the intervals of a table hold.
         scale: "points" for differences of scores, "ratio" for their ratios.
         looks: How often the scores were examined on the way. The error rate is split between the looks.
+        folds: Above 1, a run was validated on the fold `seed % folds`, and the intervals include how much a gain
+            varies between folds.
 
     Example:
         >>> from ablate.analysis import Criteria
@@ -43,10 +46,12 @@ class Criteria:
     level: float = 0.95
     scale: str = "points"
     looks: int = 1
+    folds: int = 1
 
     def __post_init__(self) -> None:
         check_flag("higher_is_better", self.higher_is_better)
         check_whole("looks", self.looks, 1, MOST_LOOKS)
+        check_whole("folds", self.folds, 1, MOST_FOLDS)
         if self.scale not in ("points", "ratio"):
             raise InputError(f"scale must be points or ratio, not {self.scale!r}")
         if not isinstance(self.level, Real) or not 0.5 <= self.level < 1:

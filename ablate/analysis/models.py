@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import Protocol
 
 import numpy as np
 from scipy import special
@@ -32,6 +33,12 @@ class Estimates:
         return self.error * -special.stdtrit(np.maximum(self.freedom, 1), tail)
 
 
+class Estimator(Protocol):
+    def cell(self, arm: str, among: Sequence[str] = ()) -> np.ndarray: ...
+
+    def estimate(self, contrasts: np.ndarray) -> Estimates: ...
+
+
 class ArmMeans:
     """Each arm has its own mean; seeds give the error.
 
@@ -53,43 +60,51 @@ class ArmMeans:
         informative = np.zeros(len(samples), dtype=bool)
         informative[list({sample.tobytes(): position for position, sample in enumerate(samples)}.values())] = True
         informative &= self.variance > (ROUNDING * self.mean) ** 2
-        self.noisy = self._noisy_arms(informative)
-        pool = informative & ~self.noisy
-        self.pooled_freedom = self.freedom[pool].sum()
-        self.pooled = self.variance[pool] @ self.freedom[pool] / max(self.pooled_freedom, 1)
-
-    def _noisy_arms(self, informative: np.ndarray) -> np.ndarray:
-        """Arms that vary far more than the median arm. In the pool they would blind all the others."""
-        if not informative.any():
-            return informative
-        freedom = self.freedom[informative]
-        typical = np.median(self.variance[informative] * freedom / special.chdtri(freedom, 0.5))
-        # A median is about half as efficient as a mean.
-        return self.variance > typical * special.fdtri(self.freedom, freedom.sum() / 2, 1 - NOISY_ARM_ALPHA)
+        self.noisy = noisy_arms(self.variance, self.freedom, informative)
+        self.pool = informative & ~self.noisy
+        self.pooled_freedom = self.freedom[self.pool].sum()
+        self.pooled = self.variance[self.pool] @ self.freedom[self.pool] / max(self.pooled_freedom, 1)
 
     def cell(self, arm: str, among: Sequence[str] = ()) -> np.ndarray:
         weights = np.zeros(len(self.index))
         weights[self.index[arm]] = 1
         return weights
 
+    def fewest(self, contrasts: np.ndarray) -> np.ndarray:
+        """For each contrast, the runs of the arm that has fewest."""
+        return np.where(contrasts != 0, self.count, np.inf).min(axis=1)
+
     def estimate(self, contrasts: np.ndarray) -> Estimates:
-        involved = contrasts != 0
-        fewest = np.where(involved, self.count, np.inf).min(axis=1)
-        shares = contrasts**2 / np.maximum(self.count, 1)
-        noisy = (involved & self.noisy).any(axis=1)
-        own = np.where(noisy | (involved.sum(axis=1) <= 2), shares @ self.variance, 0)
-        variance = np.maximum(own, shares.sum(axis=1) * self.pooled)
-
-        terms = shares * np.maximum(self.variance, self.pooled)
-        with np.errstate(invalid="ignore"):
-            welch = terms.sum(axis=1) ** 2 / (terms**2 / self.freedom).sum(axis=1)
-        freedom = np.where(noisy, welch, self.pooled_freedom)
-
+        fewest = self.fewest(contrasts)
+        error, freedom = self.errors(contrasts, self.variance, self.noisy, self.pooled, self.pooled_freedom)
         steady = "" if self.pooled_freedom else "every seed gave the same score, so the noise is unknown"
         reasons = {0: "an arm has no finished run", 1: "one seed cannot show how much runs vary"}
         why = [reasons.get(count, steady) for count in fewest]
-        error = np.where([bool(reason) for reason in why], np.inf, np.sqrt(variance))
+        error = np.where([bool(reason) for reason in why], np.inf, error)
         return Estimates(np.where(fewest > 0, contrasts @ self.mean, np.nan), error, freedom, why)
+
+    def errors(
+        self, contrasts: np.ndarray, variances: np.ndarray, noisy: np.ndarray, pooled: float, pooled_freedom: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each contrast's standard error and its degrees of freedom, given each arm's variance and the pool's."""
+        involved = contrasts != 0
+        shares = contrasts**2 / np.maximum(self.count, 1)
+        has_noisy = (involved & noisy).any(axis=1)
+        own = np.where(has_noisy | (involved.sum(axis=1) <= 2), shares @ variances, 0)
+        terms = shares * np.maximum(variances, pooled)
+        with np.errstate(invalid="ignore"):
+            welch = terms.sum(axis=1) ** 2 / (terms**2 / self.freedom).sum(axis=1)
+        return np.sqrt(np.maximum(own, shares.sum(axis=1) * pooled)), np.where(has_noisy, welch, pooled_freedom)
+
+
+def noisy_arms(variances: np.ndarray, freedom: np.ndarray, informative: np.ndarray) -> np.ndarray:
+    """Arms that vary far more than the median arm. In the pool they would blind all the others."""
+    if not informative.any():
+        return informative
+    known = freedom[informative]
+    typical = np.median(variances[informative] * known / special.chdtri(known, 0.5))
+    # A median is about half as efficient as a mean.
+    return variances > typical * special.fdtri(freedom, known.sum() / 2, 1 - NOISY_ARM_ALPHA)
 
 
 class FactorialFit:
@@ -145,5 +160,4 @@ class FactorialFit:
         return Estimates(value, error, np.full(len(contrasts), self.freedom), why)
 
 
-Estimator = ArmMeans | FactorialFit
 Model, Factorial = Estimator, FactorialFit  # their earlier names

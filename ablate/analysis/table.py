@@ -23,6 +23,7 @@ def analyse(
     scale: str = "points",
     design: str | Comparison = "sweep",
     looks: int = 1,
+    folds: int = 1,
 ) -> Analysis:
     """Each arm's gain over the baseline, and the interaction of each pair `a+b` whose parts were run too.
 
@@ -38,6 +39,8 @@ def analyse(
         design: The name of the design that chose the runs, or a comparison. With "factorial" gains are averages over
             the other candidates; with "leave_one_out", what each part adds to the full recipe.
         looks: How often the scores were examined on the way. The error rate is split between the looks.
+        folds: Above 1, a run was validated on the fold `seed % folds`, and the intervals include how much a gain
+            varies between folds.
 
     Example:
         >>> import pandas as pd
@@ -47,7 +50,7 @@ def analyse(
              arm  gain verdict
         0  noise  10.0   helps
     """
-    criteria = Criteria(higher_is_better, margin, level, scale, looks)
+    criteria = Criteria(higher_is_better, margin, level, scale, looks, folds)
     scores = scores_of(runs, metric, baseline)
     if BASELINE not in scores and comparison_of(design).needs_baseline:
         raise InputError(f"no arm is named {baseline!r}: name the baseline, one of {', '.join(list(scores)[:12])}")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 
 from ablate.analysis.arms import BASELINE, parts_of
 from ablate.analysis.criteria import Criteria, ScoresByArm
+from ablate.analysis.folds import FoldMeans
 from ablate.analysis.models import ArmMeans, Estimator
 
 EXCESS_SHARE = 0.75  # of a pair's error rate; `added` gets the rest, as its interval is the narrower
@@ -27,6 +28,7 @@ class Effect:
         margin: The smallest gain worth having.
         seeds: The count of finished runs, on the side that has fewer.
         why: Why the interval is unbounded, if it is.
+        folds: Over how many folds the runs were spread.
 
     Example:
         >>> from ablate.analysis import Effect
@@ -42,6 +44,7 @@ class Effect:
     margin: float
     seeds: int
     why: str = ""
+    folds: int = field(default=1, repr=False)
 
     @property
     def verdict(self) -> str:
@@ -53,9 +56,12 @@ class Effect:
 
     @property
     def more_seeds(self) -> int | None:
-        """About how many more seeds would settle an unclear verdict, if the gain stayed as measured."""
+        """About how many more seeds would settle an unclear verdict, if the gain stayed as measured.
+
+        None with folds, since no number of seeds makes folds agree.
+        """
         room = max(abs(self.gain), self.margin - abs(self.gain))
-        if self.verdict != "unclear" or self.why or not room > 0:
+        if self.verdict != "unclear" or self.why or self.folds > 1 or not room > 0:
             return None
         return max(1, math.ceil(self.seeds * ((self.high - self.gain) / room) ** 2) - self.seeds)
 
@@ -133,7 +139,7 @@ class Analysis:
 
     @cached_property
     def interactions(self) -> pd.DataFrame:
-        return _frame(self.pairs, [*(field.name for field in fields(Pair)[:-1]), "verdict", "why"])
+        return _frame(self.pairs, [*(entry.name for entry in fields(Pair)[:-1]), "verdict", "why"])
 
     def withheld(self, why: str) -> "Analysis":
         """The same estimates with no bounds, and so with no verdicts."""
@@ -165,10 +171,14 @@ def gains_between(scores: ScoresByArm, sides: Mapping[str, tuple[str, str]], cri
     merits |= criteria.merits(scores)
     if not sides:
         return []
-    model = ArmMeans(merits)
+    model = model_of_arms(merits, criteria)
     contrasts = [model.cell(arm) - model.cell(reference) for arm, reference in sides.values()]
     seeds = [min(len(merits[arm]) for arm in both) for both in sides.values()]
     return estimate_gains(model, list(sides), contrasts, seeds, criteria, criteria.least_gain(scores))
+
+
+def model_of_arms(merits: ScoresByArm, criteria: Criteria) -> Estimator:
+    return FoldMeans(merits, criteria.folds) if criteria.folds > 1 else ArmMeans(merits)
 
 
 def estimate_gains(
@@ -179,7 +189,10 @@ def estimate_gains(
     estimates = model.estimate(np.array(contrasts))
     reach = estimates.reach(criteria.alpha / (2 * len(names)))
     rows = zip(names, estimates.value.tolist(), reach.tolist(), seeds, estimates.why, strict=True)
-    return [Effect(name, gain, gain - wide, gain + wide, margin, count, why) for name, gain, wide, count, why in rows]
+    return [
+        Effect(name, gain, gain - wide, gain + wide, margin, count, why, criteria.folds)
+        for name, gain, wide, count, why in rows
+    ]
 
 
 def estimate_pairs(model: Estimator, arms: Sequence[str], criteria: Criteria) -> list[Pair]:

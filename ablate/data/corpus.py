@@ -1,8 +1,8 @@
 """A corpus: labelled clips in three splits, read from the cache a batch at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
@@ -94,6 +94,17 @@ class Split:
             parts.append([clip.value for clip in self.clips])
         return digest(parts)
 
+    @property
+    def group_count(self) -> int:
+        """How many speakers or other groups the clips come from; 0 if the data names none."""
+        return len({clip.group.casefold() for clip in self.clips if clip.group})
+
+    @property
+    def group_word(self) -> str:
+        """What to call them: "speakers" or "groups"."""
+        grouped = [clip for clip in self.clips if clip.group]
+        return "speakers" if grouped and all(clip.group == clip.speaker for clip in grouped) else "groups"
+
     def audio(self, index: int) -> np.ndarray:
         return self._read([index])[0]
 
@@ -142,6 +153,7 @@ class Corpus:
         summary: a line on the corpus, and one on each split.
         warnings: what may make its scores mislead.
         backgrounds: recordings mixed into the clips, which no noise may be drawn from as well.
+        made_from: for scenes, the corpus of their clips and the function that composes them from it.
 
     Example:
         >>> from ablate.data import load_demo
@@ -159,6 +171,24 @@ class Corpus:
     summary: list[str]
     warnings: list[str]
     backgrounds: tuple[Path, ...] = ()
+    made_from: tuple["Corpus", Callable[["Corpus"], "Corpus"]] | None = field(default=None, repr=False, compare=False)
+
+    def rotated(self, fold: int, folds: int) -> "Corpus":
+        """The corpus with other speakers in its validation split. The test split never moves.
+
+        Args:
+            fold: the part that validates, counted from 0. The other parts train.
+            folds: into how many parts the training and validation groups are dealt, up to 100. With 1 nothing moves.
+
+        Example:
+            >>> from ablate.data import load_demo
+            >>> corpus = load_demo(kind="text", train_clips=8, held_out_clips=4)
+            >>> [split.group_count for split in corpus.rotated(0, folds=2).splits.values()]
+            [3, 3, 2]
+        """
+        from ablate.data.folds import rotate  # which imports this module
+
+        return rotate(self, fold, folds)
 
 
 def make_corpus(
@@ -213,12 +243,12 @@ def _count(number: int, one: str, many: str) -> str:
 def sharing_warnings(splits: Mapping[str, Split]) -> list[str]:
     warnings = []
     for first, second in combinations(SPLITS, 2):
-        for field in ("speaker", "group"):
-            values = [{getattr(clip, field) for clip in splits[part].clips} - {None} for part in (first, second)]
+        for unit in ("speaker", "group"):
+            values = [{getattr(clip, unit) for clip in splits[part].clips} - {None} for part in (first, second)]
             if shared := values[0] & values[1]:
                 warnings.append(
-                    f"The {first} and {second} splits share {_count(len(shared), field, field + 's')} "
-                    f"({some(shared)}), so scores may be better than they would be on new {field}s."
+                    f"The {first} and {second} splits share {_count(len(shared), unit, unit + 's')} "
+                    f"({some(shared)}), so scores may be better than they would be on new {unit}s."
                 )
                 break
     return warnings

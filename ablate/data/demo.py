@@ -1,6 +1,8 @@
 """The demo corpora: synthetic words, with voices in the validation and test splits that training never hears."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -55,8 +57,13 @@ def load_demo(
     }
     if plan.scenes:
         scenes = Scenes(counts, seconds=3.0, max_events=3, max_event_seconds=1.0, snr_db=(0, 15), seed=seed)
-        splits = compose_scenes(make_corpus("demo", splits), scenes, kind)
+        return _scenes(make_corpus("demo", splits), scenes, kind)
     return make_corpus("demo", splits, synthetic=True)
+
+
+def _scenes(words: Corpus, scenes: Scenes, kind: Kind) -> Corpus:
+    corpus = make_corpus("demo", compose_scenes(words, scenes, kind), synthetic=True)
+    return replace(corpus, made_from=(words, partial(_scenes, scenes=scenes, kind=kind)))
 
 
 def _words(part: str, count: int, kind: Kind, plan: DemoPlan, sample_rate: int, seed: int) -> Split:

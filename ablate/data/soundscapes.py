@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -92,14 +93,18 @@ def load_soundscapes(
     scenes = Scenes(counts, duration, max_events, max_event_seconds, (bounds[0], bounds[1]), seed)
     with naming("data.background"):
         backgrounds = [] if background is None else Noise(source=background).source_files()
-    clips = load_files(kind=LABEL, seed=seed, **source)
+    return _soundscapes(load_files(kind=LABEL, seed=seed, **source), scenes, kind, backgrounds)
+
+
+def _soundscapes(clips: Corpus, scenes: Scenes, kind: Kind, backgrounds: Sequence[Path]) -> Corpus:
     splits = compose_scenes(clips, scenes, kind, backgrounds)
     reuse = (
         f"The test scenes are made of {len(clips.splits['test']):,} clips, used over and over, so on other recordings "
         "the gain may vary more than its interval shows."
     )
     corpus = make_corpus(f"soundscapes of {clips.name}", splits, warnings=[*clips.warnings, reuse])
-    return replace(corpus, backgrounds=tuple(backgrounds))
+    compose = partial(_soundscapes, scenes=scenes, kind=kind, backgrounds=backgrounds)
+    return replace(corpus, backgrounds=tuple(backgrounds), made_from=(clips, compose))
 
 
 def compose_scenes(clips: Corpus, scenes: Scenes, kind: Kind, backgrounds: Sequence[Path] = ()) -> dict[str, Split]:

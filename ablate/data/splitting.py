@@ -42,6 +42,31 @@ def divide(clips: Sequence[Clip], shares: Mapping[str, float], kind: Kind, seed:
     return parts
 
 
+def deal(clips: Sequence[Clip], folds: int, kind: Kind, group_word: str) -> list[int]:
+    """Each clip's fold. Groups stay whole, and the folds get about as much of each class as one another."""
+    fewest = max(kind.groups_per_split, 1)
+    groups = sorted(_groups(clips, seed=0), key=len, reverse=True)
+    if len(groups) < fewest * folds:
+        most = len(groups) // fewest
+        raise InputError(
+            f"folds={folds} needs {fewest * folds} {group_word} outside the test split, and this data has "
+            f"{len(groups)}; {f'use folds={most} or fewer' if most > 1 else 'leave out folds'}"
+        )
+    totals = Counter(name for clip in clips for name in kind.strata(clip))
+    held: list[Counter[str]] = [Counter() for _ in range(folds)]
+    group_counts, sizes, parts = [0] * folds, [0] * folds, [0] * len(clips)
+    for group in groups:
+        counts = Counter(name for row in group for name in kind.strata(clips[row]))
+        filled = [sum(count * fold[name] / totals[name] ** 2 for name, count in counts.items()) for fold in held]
+        *_, chosen = min((group_counts[fold] >= fewest, filled[fold], sizes[fold], fold) for fold in range(folds))
+        held[chosen] += counts
+        group_counts[chosen] += 1
+        sizes[chosen] += len(group)
+        for row in group:
+            parts[row] = chosen
+    return parts
+
+
 def subset(clips: Sequence[Clip], seconds: Sequence[float], budget: float, kind: Kind, seed: int) -> list[int]:
     """Rows that fit in `budget` seconds: whole groups, taken from each class in turn, and part of the last one."""
     strata = [kind.strata(clip)[0] for clip in clips]

@@ -62,7 +62,7 @@ class SearchState:
             if not all(any(map(math.isfinite, self.scores.get(arm, {}).values())) for arm in arms):
                 continue  # an arm that has only failed will go on failing
             fewest = min(len(self.scores[arm]) for arm in arms)
-            look = next((count for count in LOOKS if count > fewest), 0)
+            look = next((count for count in self.question.looks if count > fewest), 0)
             wanted = self.question.runs(list(arms), look)
             extra = [run for run in wanted if run.seed not in self.scores[run.arm] and run not in runs]
             if len(extra) <= self.spare_runs:
@@ -141,7 +141,7 @@ class Design(ABC):
     def most_runs(self, question: Question) -> int:
         if question.seeds != "auto":
             return self._needed_runs(question)
-        extra = self.most_arms(question.candidates) * (LOOKS[-1] - LOOKS[0])
+        extra = self.most_arms(question.candidates) * (question.looks[-1] - question.looks[0])
         most = self._needed_runs(question) + extra
         return min(most, question.max_runs or most)
 
@@ -150,7 +150,7 @@ class Design(ABC):
     ) -> tuple[list[PlannedRun], Conclusion]:
         """Replay the design as far as there are scores: the runs that it then waits for, and its conclusion so far."""
         spare = (question.max_runs or math.inf) - self._needed_runs(question)
-        search = SearchState(question, self.search_seeds(question), spare)
+        search = SearchState(question, question.in_whole_folds(self.search_seeds(question)), spare)
         waiting: list[PlannedRun] = []
         for runs in self.rounds(search):
             for run in runs:
@@ -184,7 +184,8 @@ class Design(ABC):
         if not question.candidates:
             raise InputError("a study needs at least one candidate: switch one on, as in noise=white")
         closing = self._closing_runs(question, question.candidates[0])
-        needed = self.most_arms(question.candidates) * self.search_seeds(question) + len(closing)
+        seeds = question.in_whole_folds(self.search_seeds(question))
+        needed = self.most_arms(question.candidates) * seeds + len(closing)
         if question.max_runs is not None and needed > question.max_runs:
             raise InputError(
                 f"design={self.name} can need {needed} runs here, and max_runs is {question.max_runs}: "

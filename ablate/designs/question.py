@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ablate.analysis import BASELINE, Criteria, group_of, parts_of
-from ablate.analysis.criteria import check_whole
+from ablate.analysis.criteria import MOST_FOLDS, check_whole
 from ablate.errors import InputError
 
 LOOKS = (3, 5, 10)  # with seeds="auto", the seed counts at which a comparison is examined
@@ -53,6 +53,8 @@ class Question:
         max_runs: The most runs that the study may train.
         longer: Arms to train again for more epochs, as the baseline then is too.
         usual_seeds: Runs per arm where `seeds` is None.
+        folds: Above 1, the runs that are scored on validation rotate through this many folds, up to 100: see
+            `fold_of`. Each arm's seeds are rounded up to a multiple of it.
 
     Example:
         >>> from ablate.designs import Question, Singles
@@ -70,6 +72,7 @@ class Question:
     max_runs: int | None = None
     longer: tuple[str, ...] = ()
     usual_seeds: int = 5
+    folds: int = 1
 
     def __post_init__(self) -> None:
         if self.seeds not in (None, "auto") and not (type(self.seeds) is int and 1 <= self.seeds <= MOST_SEEDS):
@@ -78,6 +81,9 @@ class Question:
             raise InputError(f"max_runs must be a whole number above 0, not {self.max_runs!r}")
         check_whole("first_seed", self.first_seed, 0, LAST_FIRST_SEED)
         check_whole("usual_seeds", self.usual_seeds, 1, MOST_SEEDS)
+        check_whole("folds", self.folds, 1, MOST_FOLDS)
+        if self.seeds != "auto" and self.in_whole_folds(self.seeds or self.usual_seeds) > MOST_SEEDS:
+            raise InputError(f"with folds={self.folds}, seeds can be at most {MOST_SEEDS - MOST_SEEDS % self.folds}")
         _check_names("candidates", self.candidates)
         _check_names("longer.arms", self.longer)
         for name in self.candidates:
@@ -91,12 +97,26 @@ class Question:
 
     @property
     def criteria(self) -> Criteria:
-        looks = len(LOOKS) if self.seeds == "auto" else 1
-        return Criteria(self.higher_is_better, self.margin, self.level, self.scale, looks)
+        looks = len(self.looks) if self.seeds == "auto" else 1
+        return Criteria(self.higher_is_better, self.margin, self.level, self.scale, looks, self.folds)
+
+    @property
+    def looks(self) -> list[int]:
+        """With seeds="auto", the seed counts at which a comparison is examined."""
+        return sorted({self.in_whole_folds(count) for count in LOOKS})
+
+    def in_whole_folds(self, seeds: int) -> int:
+        """At least this many seeds, and as many for one fold as for another."""
+        return seeds + -seeds % self.folds
+
+    def fold_of(self, run: PlannedRun) -> int | None:
+        """The fold that a run is validated on. None for the corpus's own splits, which a confirmation always has."""
+        return run.seed % self.folds if self.folds > 1 and run.phase != "confirm" else None
 
     def runs(self, arms: list[str], count: int, phase: str = "search") -> list[PlannedRun]:
         """Every design counts seeds from the same start, so designs share their runs."""
         first = self.first_seed + (MOST_SEEDS if phase == "confirm" else 0)
+        count = count if phase == "confirm" else self.in_whole_folds(count)
         return [PlannedRun(arm, seed, phase) for seed in range(first, first + count) for arm in arms]
 
 

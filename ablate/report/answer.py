@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ablate.analysis import BASELINE, Effect
 from ablate.report.document import Note
 from ablate.report.findings import Findings
-from ablate.report.wording import count, listing
+from ablate.report.wording import count, few_test_groups, listing, on_these, uses_of_test_split
 
 PAIR_LEADS = {"cancels": "Pairs that cancel", "synergy": "Pairs with synergy", "overlaps": "Pairs that overlap"}
 
@@ -61,10 +61,19 @@ def advice(found: Findings) -> Note:
         f"On the test split, with {count(effect.seeds, 'fresh seed')}, {study.target} {study.metric} went "
         f"from {before} to {after}: a gain of {units.gain(effect.gain)}{units.suffix} ({interval})."
     )
-    if (sampling := found.confirmations[study.target].sampling) and sampling.groups and not sampling.by_group:
+    sentences = [text, _few_in_test_split(found), uses_of_test_split(study.test_uses)]
+    return Note(" ".join(filter(None, sentences)), leads[effect.verdict], verdict=effect.verdict)
+
+
+def _few_in_test_split(found: Findings) -> str:
+    """In a study that recorded no groups, the per-example scores may know them."""
+    study, sampling = found.study, found.confirmations[found.study.target].sampling
+    if "test" in study.groups:
+        return few_test_groups(study.groups, study.group_word)
+    if sampling and sampling.groups and not sampling.by_group:
         few = "one speaker or group" if sampling.groups == 1 else f"{sampling.groups} speakers or groups"
-        text += f" That split holds {few}, too few to say what others would gain."
-    return Note(text, leads[effect.verdict], verdict=effect.verdict)
+        return f"That split holds {few}, too few to say what others would gain."
+    return ""
 
 
 def headline_gain(found: Findings) -> str:
@@ -81,9 +90,12 @@ def headline_gain(found: Findings) -> str:
 
 def gains_heading(found: Findings, condition: str = "") -> str:
     study, unit = found.study, found.units.suffix.strip()
-    where = " on validation" if study.trained_here else ""
+    where, folds = " on validation" if study.trained_here else "", found.criteria.folds
+    scope = f"across {folds} folds" if folds > 1 else on_these(study.groups.get("valid", 0), study.group_word)
     metric = f"{condition} {study.metric} ({'higher' if study.higher_is_better else 'lower'} is better)".lstrip()
-    return f"Gains in {metric}{where}{f', in {unit}' * bool(unit)}, {found.comparison.meaning}"
+    return (
+        f"Gains in {metric}{where}{f', in {unit}' * bool(unit)}, {found.comparison.meaning}{f', {scope}' * bool(scope)}"
+    )
 
 
 def verdicts(found: Findings) -> Iterator[Note]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from ablate.analysis import BASELINE, Effect, compare, gains_between, group_of, parts_of
 from ablate.report.document import Note
 from ablate.report.findings import Findings
-from ablate.report.wording import count, listing
+from ablate.report.wording import count, few_validation_groups, listing
 
 SELDOM = 0.1  # share of the model's inputs
 MOST_SEEDS_ADVISED = 100
@@ -17,7 +17,7 @@ MOST_SEEDS_ADVISED = 100
 
 def urgent(found: Findings) -> list[Note]:
     """Those that belong beside the answer, also in the terminal."""
-    of_verdicts = [_inert, _depends_on_epochs, _splits_disagree, _judged_on_clean] if found.learnt else []
+    of_verdicts = [_few_groups, _inert, _depends_on_epochs, _splits_disagree, _judged_on_clean] if found.learnt else []
     return [
         note for check in [_unknown_design, _unfinished, _lost_runs, _synthetic, *of_verdicts] for note in check(found)
     ]
@@ -68,6 +68,12 @@ def _synthetic(found: Findings) -> Iterator[Note]:
         yield Note("These verdicts show how ablate works, not what helps on real audio.", "The data is synthetic.")
 
 
+def _few_groups(found: Findings) -> Iterator[Note]:
+    study = found.study
+    if found.ranked and (text := few_validation_groups(study.groups, study.group_word, found.criteria.folds)):
+        yield Note(text, f"The verdicts hold on these {study.group_word}.")
+
+
 def _inert(found: Findings) -> Iterator[Note]:
     for candidate, share in found.study.changed.items():
         if share < SELDOM:
@@ -98,7 +104,7 @@ def _depends_on_epochs(found: Findings) -> Iterator[Note]:
 def _splits_disagree(found: Findings) -> Iterator[Note]:
     if confirmation := found.confirmations.get(found.study.target):
         test, units = confirmation.effect, found.units
-        [valid] = gains_between(found.scores(), {test.arm: (test.arm, BASELINE)}, found.once)
+        [valid] = gains_between(found.scores(), {test.arm: (test.arm, BASELINE)}, found.once_with_folds)
         if test.low > valid.high or test.high < valid.low:
             yield Note(
                 f"{test.arm} gains {units.gain(valid.gain)}{units.suffix} on validation and {units.gain(test.gain)} "
@@ -178,7 +184,11 @@ def _test_split(found: Findings) -> Iterator[Note]:
     confirmation = found.confirmations.get(found.study.target)
     sampling = confirmation.sampling if confirmation else None
     text = "The search's intervals cover the luck of seeds, not the choice of evaluation examples."
-    if confirmation and not sampling:
+    if (folds := found.criteria.folds) > 1:
+        text = f"The search's intervals cover the luck of seeds and the differences between {folds} folds."
+        if confirmation:
+            text += f" The confirmation's cover seeds{' and resamples of the test split' if sampling else ' alone'}."
+    elif confirmation and not sampling:
         text = "There are no per-example scores, so all intervals cover the luck of seeds, not the choice of examples."
     elif sampling and sampling.by_group:
         text += f" The confirmation covers both, by resampling the test split's {sampling.groups} speakers or groups."
@@ -203,11 +213,18 @@ def _unclear(found: Findings) -> Iterator[Note]:
             "Unclear does not mean no effect.",
             study.rerun("seeds", max(within_reach)) if within_reach else "",
         )
+    if found.criteria.folds > 1 and any(effect.verdict == "unclear" for effect in found.ranked):
+        yield Note(
+            "More seeds settle a verdict only if the folds agree on the gain. If they do not, it takes more data.",
+            "Unclear does not mean no effect.",
+        )
     if any(effect.seeds == 1 and effect.why for effect in found.ranked):
         yield Note("Run five or more.", "One seed cannot show how much runs vary.", study.rerun("seeds", 5))
     if unclear := sum(pair.verdict == "unclear" for pair in found.analysis.pairs):
         lead = f"{unclear} of {count(len(found.analysis.pairs), 'pair')} unclear."
-        if found.comparison.fitted:
+        if found.comparison.fitted and found.criteria.folds > 1:
+            yield Note("More seeds narrow their intervals only as far as the folds agree.", lead)
+        elif found.comparison.fitted:
             seeds = 4 * max(effect.seeds for effect in found.ranked)
             yield Note("Four times the seeds would halve their intervals.", lead, study.rerun("seeds", seeds))
         elif len(set(map(group_of, found.candidates))) < len(found.candidates):

@@ -49,7 +49,8 @@ class Findings:
         self.design = study.conclusion.design
         self.comparison = study.conclusion.comparison
         self.criteria = study.conclusion.analysis.criteria
-        self.once = replace(self.criteria, looks=1)  # for runs that are examined only at the end
+        self.once_with_folds = replace(self.criteria, looks=1)  # for runs that are examined only at the end
+        self.once = replace(self.criteria, looks=1, folds=1)  # the same on the test split, which never rotates
         self._scores = {
             key: scores_of(rows, study.metric) for key, rows in study.runs.groupby(["phase", "condition"], sort=False)
         }
@@ -130,7 +131,8 @@ class Findings:
         sides = {arm: (arm, BASELINE) for arm in self.scores("budget") if arm != BASELINE}
         usual = {effect.arm: effect for effect in gains_between(self.scores(), sides, self.criteria)}
         usual |= {e.arm: e for e in self.ranked if e.arm in sides and self.sides(e.arm) == ([e.arm], [BASELINE])}
-        return [(usual[effect.arm], effect) for effect in gains_between(self.scores("budget"), sides, self.once)]
+        longer = gains_between(self.scores("budget"), sides, self.once_with_folds)
+        return [(usual[effect.arm], effect) for effect in longer]
 
     @cached_property
     def curves(self) -> pd.DataFrame:
@@ -176,7 +178,7 @@ class Findings:
     def class_effects(self) -> Mapping[str, Mapping[str, Effect]]:
         """Changes in F1 by class and arm, with intervals that hold jointly over all of them."""
         classes = self.classes("search")
-        criteria = Criteria(level=self.criteria.level, looks=self.criteria.looks * max(len(classes), 1))
+        criteria = _for_classes(self.criteria, len(classes))
         asked: ScoresByArm = {arm: {} for arm in self.scores()}
         return {
             label: {effect.arm: effect for effect in compare({**asked, **scores}, criteria, self.comparison).gains}
@@ -187,7 +189,7 @@ class Findings:
     def confirmed_class_effects(self) -> Mapping[str, Effect]:
         """The recipe's change in each class's F1 on the test split."""
         classes, recipe = self.classes("confirm") if self.confirmations else {}, self.recipe or BASELINE
-        criteria = Criteria(level=self.criteria.level, looks=max(len(classes), 1))
+        criteria = _for_classes(self.once, len(classes))
         sides = {recipe: (recipe, BASELINE)}
         return {label: gains_between(scores, sides, criteria)[0] for label, scores in classes.items()}
 
@@ -202,3 +204,8 @@ class Findings:
         runs = self.study.runs
         counted = (runs["status"] == "finished") & runs[self.study.metric].map(math.isfinite)
         return runs[~counted].drop_duplicates(["arm", "seed", "phase"])
+
+
+def _for_classes(criteria: Criteria, classes: int) -> Criteria:
+    """For F1 in points, with the error rate split between the classes."""
+    return replace(criteria, higher_is_better=True, margin=None, scale="points", looks=criteria.looks * max(classes, 1))

@@ -263,8 +263,15 @@ def _method(found: Findings) -> Iterator[Block]:
     if study.model:
         yield Note("Arms differ in augmentation alone, and only the training split is augmented.", "Runs.")
     looks = f", and between {count(criteria.looks, 'look')} at the scores" if criteria.looks > 1 else ""
+    method = found.comparison.method
+    if criteria.folds > 1:
+        method = (
+            f"The search's runs rotate through {criteria.folds} validation folds, by their seed. A gain is a mean over "
+            "the folds, and how much it varies between them gives its error, widened because their training sets "
+            "overlap. The test split does not rotate."
+        )
     yield Note(
-        f"{found.comparison.method} The intervals are Student's t. "
+        f"{method} The intervals are Student's t. "
         f"The {100 * (1 - criteria.level):g}% chance of any error in a table is "
         f"split between its intervals (Bonferroni){looks}.",
         "Intervals.",

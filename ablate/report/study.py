@@ -47,6 +47,9 @@ class Study:
         epochs_multiple: How many times the usual epochs the longer runs had.
         finished: Whether every run has ended.
         unknown_design: The design that chose the runs, if `conclusion` had to do without its comparison.
+        groups: How many speakers or other groups each split holds, by its name; 0 or absent where that is unknown.
+        group_word: What to call them, as in "speakers".
+        test_uses: How often this test split has been used, over all studies, tunes and confirmations.
 
     Example:
         >>> import pandas as pd
@@ -86,6 +89,9 @@ class Study:
     epochs_multiple: int = 1
     finished: bool = True
     unknown_design: str = ""
+    groups: Mapping[str, int] = field(default_factory=dict)
+    group_word: str = "speakers"
+    test_uses: int = 0
 
     @property
     def from_python(self) -> bool:

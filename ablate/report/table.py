@@ -26,7 +26,9 @@ DEFAULTS = {
     "looks": "1",
 }
 PHASES = ("search", "confirm", "budget")
-CRITERIA = ("margin", "level", "scale")
+CRITERIA = ("margin", "level", "scale", "folds")
+UNSAID = {"folds": 1}  # left out of a question that has these values
+FOR_ANY_METRIC = ("target", "level", "comparison", "folds", "groups", "group_word")
 ERROR_NAMES = {
     *("wer", "cer", "eer", "der", "ter", "er", "err", "error", "errors", "loss", "miss", "misses", "frr", "far"),
     *("mae", "mse", "rmse", "nll", "perplexity", "ppl", "dcf", "mindcf"),
@@ -38,6 +40,9 @@ def question_of(study: Study) -> str:
     """What a study asked, for a column of its runs.csv: without it, the same scores could give another answer."""
     criteria = {key: getattr(study.conclusion.analysis.criteria, key) for key in ("higher_is_better", *CRITERIA)}
     asked = {"metric": study.metric, "target": study.target, "constant": study.trivial_score, **criteria}
+    asked = {key: value for key, value in asked.items() if (key, value) not in UNSAID.items()}
+    if study.groups:
+        asked |= {"groups": dict(study.groups), "group_word": study.group_word}
     comparison = study.conclusion.comparison
     if type(comparison) is not type(comparison_of(study.conclusion.design)):
         asked["comparison"] = comparison.meaning  # the design's name alone would mislead
@@ -63,7 +68,7 @@ def study_from_table(
         baseline: The name of the arm without augmentation.
         target: The condition by which recipes are ranked, if the table has several.
         comparison: That of the design which chose the runs, if the design is not one of ablate's.
-        given: `margin`, `level` and `scale`, as `ablate.analysis.Criteria` takes them.
+        given: `margin`, `level`, `scale` and `folds`, as `ablate.analysis.Criteria` takes them.
 
     Example:
         >>> from pathlib import Path
@@ -117,6 +122,8 @@ def study_from_table(
         runs=runs,
         unknown_design=unknown_design,
         trivial_score=asked.get("constant"),
+        groups=asked.get("groups", {}),
+        group_word=asked.get("group_word", Study.group_word),
         data=[f"Scores from {Path(path).name}" + (f", with {baseline} as the baseline." * (baseline != BASELINE))],
     )
 
@@ -128,9 +135,15 @@ def _question(table: Table, metric: str) -> dict[str, Any]:
         same_metric = column_name(asked["metric"]) == metric
     except (LookupError, ValueError, TypeError, AttributeError):
         return {}
-    if not isinstance(asked.get("target", ""), str) or not isinstance(asked.get("constant"), int | float | None):
+    groups = asked.get("groups", {})
+    if not (
+        all(isinstance(asked.get(key, ""), str) for key in ("target", "group_word"))
+        and isinstance(asked.get("constant"), int | float | None)
+        and isinstance(groups, dict)
+        and all(isinstance(count, int) for count in groups.values())
+    ):
         raise InputError(f"{table.where(0)}: the question is not as ablate wrote it; drop that column")
-    return asked if same_metric else {key: asked[key] for key in ("target", "level", "comparison") if key in asked}
+    return asked if same_metric else {key: asked[key] for key in FOR_ANY_METRIC if key in asked}
 
 
 def _direction(metric: str, given: bool | None, recorded: bool | None) -> bool:

@@ -1,16 +1,18 @@
 """Numbers and lists as a reader wants them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import pandas as pd
 
 from ablate.analysis import Criteria, Effect
+from ablate.analysis.sampling import ENOUGH_GROUPS
 
 MOST_NAMED = 8
 UNKNOWN = "n/a"
+USUAL_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -76,3 +78,40 @@ def listing(items: Iterable[object], most: int = MOST_NAMED) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def on_these(groups: int, word: str, folds: int = 1) -> str:
+    """The words "on these speakers" for a verdict that rests on a split of too few of them; else nothing."""
+    return f"on these {word}" if folds == 1 and 0 < groups < ENOUGH_GROUPS else ""
+
+
+def few_validation_groups(groups: Mapping[str, int], word: str, folds: int = 1) -> str:
+    """Why verdicts on validation may not hold for other speakers, and the cure; nothing if there are enough."""
+    valid = groups.get("valid", 0)
+    if not on_these(valid, word, folds):
+        return ""
+    advised = min(valid + groups.get("train", 0), USUAL_FOLDS)
+    return (
+        f"The validation split has {count(valid, word.removesuffix('s'))}, and seeds do not show what others would "
+        f"gain. folds=K rotates the {word}, and its intervals include that{f': try folds={advised}' * (advised > 1)}."
+    )
+
+
+def few_test_groups(groups: Mapping[str, int], word: str) -> str:
+    """The same for a confirmation. Folds are no cure, since the test split never moves."""
+    test = groups.get("test", 0)
+    if not (scope := on_these(test, word)):
+        return ""
+    return (
+        f"That is {scope}: the split has {count(test, word.removesuffix('s'))}, too few to say what others would gain."
+    )
+
+
+def uses_of_test_split(uses: int) -> str:
+    """How often the test split has been used; nothing if that is unknown."""
+    if uses < 2:
+        return "This test split has been used once." * uses
+    return (
+        f"This test split has been used {uses:,} times, over all studies, tunes and confirmations; "
+        "the best of those results is flattered."
+    )
