@@ -102,11 +102,19 @@ CASES = {
     "The recipe has a cost: 5.": {"recipe_gain": (-0.052, 0.3, 0.2), "sigma": 0.001},
     "The recipe broke a guard: use default.yaml.": {"recipe_gain": (-0.05, 0.3, 0.2), **GUARD},
     "may break a guard: use it only if": {"recipe_gain": (-0.02, 0.3, 0.2), "sigma": 0.02, **GUARD},
+    "ties with the default, but may break a guard: use default.yaml.": {
+        "recipe_gain": (-0.02, 0.22, 0.1),
+        "sigma": 0.02,
+        **GUARD,
+    },
     "The default lost more than the guard on clean": {"recipe_gain": 0.05, "default_gain": (-0.1, 0.3, 0.3), **GUARD},
     "too small for a search": {"searched": False, "default_gain": None, "default": RECIPE},
     "The search found nothing better": {"default_gain": None, "default": RECIPE},
     "The recipe of first, tried again with train.epochs=40:": {"confirms": "first", "changes": "train.epochs=40"},
     "The recipe gains on these speakers": {"groups": {"valid": 9, "test": 7}},
+    "from validation scores on these speakers:": {"groups": {"valid": 2}},
+    "from validation scores:": {"groups": {"valid": 2}, "folds": 3},
+    "This test split has been used 3 times": {"test_uses": 3},
     "The data is synthetic.": {"synthetic": True},
 }
 

@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterator
 
 from ablate.analysis import BASELINE, Effect
-from ablate.analysis.sampling import ENOUGH_GROUPS
 from ablate.report.document import Cell, Note, Table
 from ablate.report.tune.findings import DEFAULT, MEAN, RECIPE, Guard, TuneFindings
-from ablate.report.wording import count, listing
+from ablate.report.wording import count, few_test_groups, listing, on_these, uses_of_test_split
 
 NAMES = {BASELINE: "no augmentation", DEFAULT: "the default", RECIPE: "the recipe"}
 
@@ -47,8 +46,9 @@ def gains_heading(found: TuneFindings) -> str:
     if MEAN in found.rows:
         text += f" The last row, {objective(found)}, decides."
     if found.comparisons:
-        unit = f"in{units.suffix}, " * bool(units.suffix)
-        text += f" Gains are {unit}with {units.level} intervals that cover training seeds."
+        unit = f"are in{units.suffix}, with" if units.suffix else "have"
+        wider = " (widened for the single conditions)" * (MEAN in found.rows)
+        text += f" Gains {unit} {units.level} intervals that cover training seeds{wider}."
     return text
 
 
@@ -66,7 +66,7 @@ def gains(found: TuneFindings, comparisons: list[tuple[str, str]]) -> Table:
 
 def guards(found: TuneFindings) -> Iterator[Note]:
     """Of the recipe, and of the default where that is the arm to use."""
-    for arm in dict.fromkeys([RECIPE, DEFAULT if found.advised == DEFAULT else RECIPE]):
+    for arm in [RECIPE] * (RECIPE in found.arms) + [DEFAULT] * (found.advised == DEFAULT):
         yield from (_guard(found, arm, guard) for guard in found.guards(arm))
 
 
@@ -80,7 +80,7 @@ def _guard(found: TuneFindings, arm: str, guard: Guard) -> Note:
         outcome = "may be broken" if guard.exceeded else "held as measured, but luck could explain that"
     return Note(
         f"It allows a loss of {units.margin(guard.limit)}; {NAMES[arm]}'s gain there is {_amount(found, effect)}.",
-        f"The guard on {guard.condition} {outcome}.",
+        f"{'For the default, the' if arm == DEFAULT else 'The'} guard on {guard.condition} {outcome}.",
         verdict="helps" if guard.held else "hurts" if guard.broken else "",
     )
 
@@ -102,15 +102,20 @@ def parts(found: TuneFindings) -> Table:
 
 def advice(found: TuneFindings) -> Note:
     """What to use. Only a gain whose interval lies above 0 is called one."""
-    if found.tuning.recipe is None:
+    tuning = found.tuning
+    if tuning.recipe is None:
         return Note("The search has not ended.", "No recipe yet.")
-    if not found.tuning.finished:
+    if not tuning.finished:
         return Note("Its runs on the test split have not all ended.", "The recipe is not confirmed yet.")
     if not found.tested:
         return Note("No run on the test split finished.", "The recipe is not confirmed.")
     verdict = "helps" if found.advised == RECIPE else "hurts" if found.gain(RECIPE).verdict == "hurts" else ""
     lead = _finding(found) + f": use {_choice(found)}" * bool(found.advised)
-    return Note(" ".join([*_evidence(found), *_reservations(found)]), f"{lead}.", verdict=verdict)
+    few_groups = few_test_groups(tuning.groups, tuning.group_word)
+    sentences = filter(
+        None, [*_evidence(found), few_groups, *_reservations(found), uses_of_test_split(tuning.test_uses)]
+    )
+    return Note(" ".join(sentences), f"{lead}.", verdict=verdict)
 
 
 def _finding(found: TuneFindings) -> str:
@@ -132,8 +137,10 @@ def _finding(found: TuneFindings) -> str:
 
 
 def _choice(found: TuneFindings) -> str:
-    if found.advised != RECIPE:
-        return "default.yaml" if found.advised == DEFAULT else NAMES[BASELINE]
+    if found.advised == BASELINE:
+        return NAMES[BASELINE]
+    if found.advised == DEFAULT:
+        return "default.yaml" + ", though it may break a guard too" * found.exceeds_guard(DEFAULT)
     if found.exceeds_guard(RECIPE):
         return "it only if you can bear that loss"
     if found.ties:
@@ -195,5 +202,6 @@ def _cell(found: TuneFindings, gain: float, low: float, high: float, verdict: st
 
 
 def _on_these(found: TuneFindings, split: str) -> str:
-    groups, word = found.tuning.groups.get(split, 0), found.tuning.group_word
-    return f" on these {word}" * (0 < groups < ENOUGH_GROUPS)
+    tuning = found.tuning
+    words = on_these(tuning.groups.get(split, 0), tuning.group_word, tuning.folds if split == "valid" else 1)
+    return f" {words}".rstrip()

@@ -92,6 +92,11 @@ class TuneFindings:
         return fmean(list(filter(math.isfinite, self.scores(condition).get(arm, {}).values())) or [math.nan])
 
     @cached_property
+    def search_runs(self) -> pd.DataFrame:
+        """A row per run of the search."""
+        return self.runs[self.runs["phase"] == "search"].drop_duplicates(["arm", "seed"])
+
+    @cached_property
     def seeds(self) -> list[int]:
         """Those of the confirmation."""
         return self.runs.loc[self.runs["phase"] == "confirm", "seed"].unique().tolist()

@@ -12,7 +12,7 @@ from ablate.report.document import Block, Cell, Code, Figure, Note, Section, Tab
 from ablate.report.plots import Forest, Lines, Point, Series
 from ablate.report.tune import answer
 from ablate.report.tune.findings import DEFAULT, RECIPE, TuneFindings
-from ablate.report.wording import count
+from ablate.report.wording import count, few_validation_groups
 
 FIGURE_NAMES = ("gains", "parts", "search")
 MARKS_MEAN = "▲ marks a clear gain and ▼ a clear loss."
@@ -39,6 +39,15 @@ def urgent(found: TuneFindings) -> list[Note]:
 
 
 def _further_cautions(found: TuneFindings) -> Iterator[Note]:
+    tuning = found.tuning
+    if found.tested:
+        yield Note(
+            "The intervals cover the luck of training seeds, not the choice of test examples or speakers. "
+            "On other recordings the gain may differ by more than they show.",
+            "The test split is a sample too.",
+        )
+    if len(found.parts) and (text := few_validation_groups(tuning.groups, tuning.group_word, tuning.folds)):
+        yield Note(text, f"The recipe and its parts were chosen on these {tuning.group_word}.")
     yield from cautions._model(found.as_study)
     yield from cautions._warnings(found.as_study)
 
@@ -86,13 +95,13 @@ def _default(found: TuneFindings) -> Iterator[Block]:
 
 
 def _search(found: TuneFindings) -> Iterator[Block]:
-    runs = found.runs[found.runs["phase"] == "search"].drop_duplicates(["arm", "seed"])
+    tuning, runs, scores = found.tuning, found.search_runs, found.scores(phase="search")
     if runs.empty:
         return
-    tuning, scores = found.tuning, found.scores(phase="search")
+    split = f"{tuning.folds} validation folds in turn" if tuning.folds > 1 else "the validation split"
     yield Note(
-        f"{count(len(runs), 'run')} were scored on the validation split, by {tuning.metric} in "
-        f"{answer.objective(found)}. The recipe is the pick of a model of them all, and need not be the best run, "
+        f"The search made {count(len(runs), 'run')}, and scored {tuning.metric} on {split}, taking "
+        f"{answer.objective(found)}. The recipe is the pick of a model of all the runs. It need not be the best run, "
         "whose score is flattered by luck."
     )
     dots = [
@@ -111,12 +120,13 @@ def _search(found: TuneFindings) -> Iterator[Block]:
 
 
 def _ladders(found: TuneFindings) -> Table:
-    runs, recipe = found.runs[found.runs["phase"] == "search"].drop_duplicates(["arm", "seed"]), found.tuning.recipe
+    runs, recipe = found.search_runs, found.tuning.recipe
+    chosen = dict(zip(found.parts["name"], found.parts["level"], strict=True))
     rows: list[list[Cell | str]] = []
     for name, ladder in found.tuning.ladders.items():
         tried = runs[f"level.{name}"].value_counts() if f"level.{name}" in runs else {}
         for level, words in enumerate(["off", *ladder]):
-            picked = recipe is not None and recipe.get(name, "off") == words
+            picked = recipe is not None and level == chosen.get(name, None if name in recipe else 0)
             rows.append([name * (level == 0), str(level), words, str(tried.get(level, 0)), "yes" * picked])
     return Table(["candidate", "level", "what it does", "runs", "in the recipe"], rows, "The strengths on offer")
 
@@ -139,7 +149,7 @@ def _method(found: TuneFindings) -> Iterator[Block]:
     if len(found.parts):
         yield Note(
             "Costs come from the search's model of the validation scores. Their intervals are widened for the number "
-            "of parts, but the same scores chose the parts, so take them as a guide: they do not all hold at once.",
+            "of parts, but the same scores chose the parts, so take them as a guide: one of them may well miss.",
             "Parts.",
         )
     yield Note(
