@@ -13,7 +13,7 @@ from ablate.search.space import Recipe, Space, as_recipes, with_level
 ROUND_RUNS = 10
 PART_PRICE = 0.1  # in σ: what a part must gain to stay in the recipe
 GUARD_PROBABILITY = 0.8
-SWITCH_PROBABILITY = 0.8  # that another recipe beats the default, before it takes its place
+SWITCH_PROBABILITY = 0.975  # that another recipe beats the default, before it takes its place
 GROWTH_PROBABILITY = 0.7  # that the top of a ladder beats the level below it, before the ladder grows
 BREACH_PENALTY = 1e6  # in σ: more than any gain
 SWEEPS = 3
@@ -67,6 +67,8 @@ class Evidence:
         highest = np.maximum(self.space.tops, np.max(self.failures.finished, axis=0))
         references = [self.space.baseline, self.default or self.space.baseline]
         chosen = [recipe for recipe in references if self.failures.deserves_retry(recipe)]
+        if self.guards and self.space.baseline in self.failures.finished:
+            chosen.append(self.space.baseline)  # every guard is measured from it, and no draw would choose it
         chosen += self._grown_recipes(highest)
         allowed = self.space.levels_up_to(highest)
 

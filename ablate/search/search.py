@@ -152,7 +152,7 @@ class Search:
         trials = checks.as_list("trials", trials)
         scores = checks.one_per_trial("scores", scores, len(trials))
         guarded = checks.one_per_trial("guarded", [None] * len(trials) if guarded is None else guarded, len(trials))
-        if not self._guards and any(guarded):
+        if not self._guards and any(isinstance(entry, Mapping) and entry for entry in guarded):
             raise InputError("guarded scores were told, but the search has no guards; give it guards={name: loss}")
         waiting = [run for run in self._asked if run not in self._scores]
         waiting_trials = [Trial(self._levels(recipe), seed) for recipe, seed in waiting]

@@ -44,7 +44,8 @@ class Space:
         """The model's columns: the candidates' curves, then their pairs, then four terms that all of them share."""
         strengths = self.strengths(recipes)
         presence = np.sqrt(strengths) - self._typical_presence
-        load = strengths.mean(axis=-1, keepdims=True)
+        average = np.full((self.size, 1), 1 / self.size)
+        load = strengths @ average
         return np.concatenate(
             [
                 # A curve is half random walk and half straight line, with a variance of 1 at strength 1.
@@ -53,8 +54,8 @@ class Space:
                 presence[..., self.pairs[0]] * presence[..., self.pairs[1]],
                 load,
                 load**2,
-                (recipes > 0).mean(axis=-1, keepdims=True),
-                2 * np.maximum(strengths - 1, 0).mean(axis=-1, keepdims=True),
+                (recipes > 0) @ average,
+                2 * np.maximum(strengths - 1, 0) @ average,
             ],
             axis=-1,
         )

@@ -145,6 +145,7 @@ def test_a_guard_binds_the_pick_the_default_and_the_proposals():
     asked = finish(search, guarded=lambda trial: {"clean": clean(trial)})
     assert (search.best["noise"], search.best["reverb"]) == (2, 1)
     assert sum(trial.levels["reverb"] >= 2 for trial in asked[20:]) <= 8
+    assert [trial.seed for trial in asked if trial.levels == OFF] == [0, 1, 2, 3, 4]
 
 
 @pytest.mark.parametrize(("score", "reverb"), [(1.0, 3), (None, 0)])
