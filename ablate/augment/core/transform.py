@@ -85,6 +85,7 @@ class Transform(_Module):
     """A random change to audio or features, and the base class of every transform.
 
     A subclass keeps each argument of its `__init__` in an attribute of the same name, and writes `draw` and `apply`.
+    It may add `scaled_arguments` and `effect_in_words`, which `at_strength` and `in_words` use.
 
     Args:
         p: The probability that an example is changed.
