@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from statistics import fmean
 
@@ -34,6 +34,8 @@ class Criteria:
         looks: How often the scores were examined on the way. The error rate is split between the looks.
         folds: Above 1, a run was validated on the fold `seed % folds`, and the intervals include how much a gain
             varies between folds.
+        paired: Whether runs with the same seed may share some luck, which then drops out of a gain's interval.
+            With False the arms count as independent. Folds and factorials are always paired.
 
     Example:
         >>> from ablate.analysis import Criteria
@@ -46,10 +48,12 @@ class Criteria:
     level: float = 0.95
     scale: str = "points"
     looks: int = 1
+    paired: bool = field(default=True, kw_only=True)
     folds: int = 1
 
     def __post_init__(self) -> None:
         check_flag("higher_is_better", self.higher_is_better)
+        check_flag("paired", self.paired)
         check_whole("looks", self.looks, 1, MOST_LOOKS)
         check_whole("folds", self.folds, 1, MOST_FOLDS)
         if self.scale not in ("points", "ratio"):

@@ -24,6 +24,7 @@ def analyse(
     design: str | Comparison = "sweep",
     looks: int = 1,
     folds: int = 1,
+    paired: bool = True,
 ) -> Analysis:
     """Each arm's gain over the baseline, and the interaction of each pair `a+b` whose parts were run too.
 
@@ -41,6 +42,8 @@ def analyse(
         looks: How often the scores were examined on the way. The error rate is split between the looks.
         folds: Above 1, a run was validated on the fold `seed % folds`, and the intervals include how much a gain
             varies between folds.
+        paired: Whether runs with the same seed may share some luck, which then drops out of a gain's interval.
+            With False the arms count as independent. Folds and factorials are always paired.
 
     Example:
         >>> import pandas as pd
@@ -50,7 +53,7 @@ def analyse(
              arm  gain verdict
         0  noise  10.0   helps
     """
-    criteria = Criteria(higher_is_better, margin, level, scale, looks, folds)
+    criteria = Criteria(higher_is_better, margin, level, scale, looks, folds, paired=paired)
     scores = scores_of(runs, metric, baseline)
     if BASELINE not in scores and comparison_of(design).needs_baseline:
         raise InputError(f"no arm is named {baseline!r}: name the baseline, one of {', '.join(list(scores)[:12])}")

@@ -13,6 +13,7 @@ from ablate.analysis.arms import BASELINE, parts_of
 from ablate.analysis.criteria import Criteria, ScoresByArm
 from ablate.analysis.folds import FoldMeans
 from ablate.analysis.models import ArmMeans, Estimator
+from ablate.analysis.seeds import SeedBlocks
 
 EXCESS_SHARE = 0.75  # of a pair's error rate; `added` gets the rest, as its interval is the narrower
 
@@ -178,7 +179,9 @@ def gains_between(scores: ScoresByArm, sides: Mapping[str, tuple[str, str]], cri
 
 
 def model_of_arms(merits: ScoresByArm, criteria: Criteria) -> Estimator:
-    return FoldMeans(merits, criteria.folds) if criteria.folds > 1 else ArmMeans(merits)
+    if criteria.folds > 1:
+        return FoldMeans(merits, criteria.folds)
+    return SeedBlocks(merits) if criteria.paired else ArmMeans(merits)
 
 
 def estimate_gains(

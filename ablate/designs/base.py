@@ -57,7 +57,7 @@ class SearchState:
             yield runs
 
     def _next_look(self, comparisons: Iterable[Sequence[str]]) -> list[PlannedRun]:
-        runs: list[PlannedRun] = []
+        runs: dict[PlannedRun, None] = {}  # in order, and quick to search
         for arms in comparisons:
             if not all(any(map(math.isfinite, self.scores.get(arm, {}).values())) for arm in arms):
                 continue  # an arm that has only failed will go on failing
@@ -67,8 +67,8 @@ class SearchState:
             extra = [run for run in wanted if run.seed not in self.scores[run.arm] and run not in runs]
             if len(extra) <= self.spare_runs:
                 self.spare_runs -= len(extra)
-                runs += extra
-        return runs
+                runs |= dict.fromkeys(extra)
+        return list(runs)
 
 
 Search = SearchState  # its earlier name

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
-from ablate.analysis import BASELINE, Criteria, Effect, Pair, parts_of
+from ablate.analysis import BASELINE, Comparison, Criteria, Effect, Pair, parts_of
 from ablate.report import cautions, figures
 from ablate.report.document import Block, Cell, Code, Note, Section, Table
 from ablate.report.findings import Findings
@@ -264,6 +264,8 @@ def _method(found: Findings) -> Iterator[Block]:
         yield Note("Arms differ in augmentation alone, and only the training split is augmented.", "Runs.")
     looks = f", and between {count(criteria.looks, 'look')} at the scores" if criteria.looks > 1 else ""
     method = found.comparison.method
+    if criteria.paired and method == Comparison.method:
+        method += " Where enough runs share their seeds, luck that a seed brings to all arms is taken out first."
     if criteria.folds > 1:
         method = (
             f"The search's runs rotate through {criteria.folds} validation folds, by their seed. A gain is a mean over "

@@ -26,9 +26,9 @@ DEFAULTS = {
     "looks": "1",
 }
 PHASES = ("search", "confirm", "budget")
-CRITERIA = ("margin", "level", "scale", "folds")
-UNSAID = {"folds": 1}  # left out of a question that has these values
-FOR_ANY_METRIC = ("target", "level", "comparison", "folds", "groups", "group_word")
+CRITERIA = ("margin", "level", "scale", "folds", "paired")
+UNSAID = {"folds": 1, "paired": True}  # left out of a question that has these values
+FOR_ANY_METRIC = ("target", "level", "comparison", "folds", "paired", "groups", "group_word")
 ERROR_NAMES = {
     *("wer", "cer", "eer", "der", "ter", "er", "err", "error", "errors", "loss", "miss", "misses", "frr", "far"),
     *("mae", "mse", "rmse", "nll", "perplexity", "ppl", "dcf", "mindcf"),
@@ -68,7 +68,7 @@ def study_from_table(
         baseline: The name of the arm without augmentation.
         target: The condition by which recipes are ranked, if the table has several.
         comparison: That of the design which chose the runs, if the design is not one of ablate's.
-        given: `margin`, `level`, `scale` and `folds`, as `ablate.analysis.Criteria` takes them.
+        given: `margin`, `level`, `scale`, `folds` and `paired`, as `ablate.analysis.Criteria` takes them.
 
     Example:
         >>> from pathlib import Path

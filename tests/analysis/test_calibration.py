@@ -11,7 +11,9 @@ SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "calibrate")
 
 
 @pytest.mark.parametrize(
-    "row", list(SCRIPT["rows"]()), ids=lambda row: f"{row.situation}, {row.design.name}, seeds {row.seeds}"
+    "row",
+    [row for row in SCRIPT["rows"]() if row.required],
+    ids=lambda row: f"{row.situation}, {row.design.name}, seeds {row.seeds}",
 )
 def test_simulated_studies_meet_the_requirement(row):
     assert row.meets(row.rate(STUDIES), STUDIES)

@@ -24,16 +24,16 @@ def verdicts(analysis):
     return dict(zip(analysis.effects["arm"], analysis.effects["verdict"], strict=True))
 
 
-def test_one_arm_gets_the_two_sample_t_interval():
+def test_one_unpaired_arm_gets_the_two_sample_t_interval():
     table = runs({"baseline": 80, "a": 83}, spread=2)
-    [effect] = analyse(table, "score", True).gains
+    [effect] = analyse(table, "score", True, paired=False).gains
     expected = stats.ttest_ind(table["score"][5:], table["score"][:5]).confidence_interval(0.95)
     assert (effect.gain, effect.low, effect.high) == pytest.approx((3, *expected))
 
 
 def test_the_error_rate_is_split_between_arms_and_looks():
     table = runs({"baseline": 80, "a": 81, "b": 82}, spread=1)
-    effect = analyse(table, "score", True, looks=3).gains[0]
+    effect = analyse(table, "score", True, looks=3, paired=False).gains[0]
     assert effect.high - effect.gain == pytest.approx(
         stats.t.isf(0.05 / 12, 12) * SPREAD.std(ddof=1) * math.sqrt(2 / 5)
     )
