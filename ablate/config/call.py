@@ -47,9 +47,12 @@ class Call:
         elif key == "base" and isinstance(value, list | tuple | Transform):
             self.base = value if isinstance(value, Compose) else Compose([value] if callable(value) else value)
         elif isinstance(value, pd.DataFrame):
+            self.words += ["data=manifest"] * (key == "data")
             self._add_table("data.path" if key == "data" else key, value)
         elif isinstance(value, Transform):
             raise InputTypeError(f"{key} takes no transform: give it as candidates=[{type(value).__name__}(...)]")
+        elif key == "design" and hasattr(value, "next_runs") and not isinstance(value, type):
+            raise InputTypeError(f"design must be a class: give {type(value).__name__} itself, and design.NAME=...")
         elif callable(value) and key.removesuffix("._target_") in groups.SETUP_GROUPS:
             self._add_code(key.removesuffix("._target_"), value)
         elif isinstance(value, Mapping) and value:
@@ -59,9 +62,13 @@ class Call:
             self.words.append(f"{key}={_typed(key, value)}")
 
     def _add_candidates(self, candidates: Sequence[Any]) -> None:
+        if not candidates and self.command != "train":
+            raise InputError("candidates is empty: list some, or leave it out for the task's usual ones")
+        self.listed = []
+        self.words = [word for word in self.words if not word.startswith("candidates=")]
         for each in candidates:
             _expect("a candidate", each, str | Transform, 'a transform such as Noise(), or a name such as "pitch"')
-        self.transforms += [each for each in candidates if isinstance(each, Transform)]
+        self.transforms = [each for each in candidates if isinstance(each, Transform)]
         self.words += [each for each in candidates if isinstance(each, str) and "=" in each]
         names = [each for each in candidates if isinstance(each, str) and "=" not in each]
         if self.command != "study":
@@ -81,8 +88,8 @@ class Call:
         table = table.reset_index(drop=not any(table.index.names) or any(name in table for name in table.index.names))
         if not table.columns.is_unique:
             raise InputError(f"the table for {key} has two columns of one name: rename or drop one")
-        simple = table.map(lambda cell: pd.api.types.is_scalar(cell) or isinstance(cell, os.PathLike)).all()
-        text = table.loc[:, simple].to_json(orient="records", lines=True, default_handler=str, double_precision=15)
+        table = table.astype(object).map(lambda cell: cell if pd.api.types.is_scalar(cell) else str(cell))
+        text = table.to_json(orient="records", lines=True, default_handler=str, double_precision=15)
         file = work_folder("tables") / fingerprint(text) / "table" / "manifest.jsonl"
         write_atomically(file, text)
         group = key.rpartition(".")[0]
@@ -93,23 +100,38 @@ class Call:
 def read_call(command: str, settings: Sequence[Any], keywords: Mapping[str, Any]) -> Call:
     call = Call(command)
     check_size([settings, keywords], "a setting")
+    switched_on = []
     given = _spread([*settings, keywords])
     for item in given:
         if isinstance(item, Mapping):
             for key, value in item.items():
                 call.add(str(key), value)
         elif isinstance(item, Transform):
-            call.transforms.append(item)
+            switched_on.append(item)
         elif not isinstance(item, str):
             raise InputTypeError(f"a setting is a KEY=VALUE word, a mapping or a keyword, not {type(item).__name__}")
         elif (flag := item.partition("="))[0] in FLAGS:
             call.add(FLAGS[flag[0]], FLAGS[flag[0]] == "multirun" or flag[2] or next(given, ""))
         else:
             call.words.append(item)
+    call.transforms += switched_on
+    call.words = _without_replaced_objects(call.words)
     if call.transforms or call.base is not None or any(f".{objects.KEY}=" in word for word in call.words):
         arguments = [*map(_shown, settings), *(f"{key}={_shown(value)}" for key, value in keywords.items())]
         call.python = f"ablate.{command}({', '.join(arguments)})"
     return call
+
+
+def _without_replaced_objects(words: list[str]) -> list[str]:
+    """An object is two words. A later choice for its group must replace both."""
+    keys = [word.lstrip("+").partition("=")[0] for word in words]
+
+    def is_replaced(place: int) -> bool:
+        group, _, name = keys[place].partition(".")
+        is_of_object = name == objects.KEY or (name == "_target_" and words[place].startswith("++"))
+        return is_of_object and not {group, f"{group}._target_"}.isdisjoint(keys[place + 1 :])
+
+    return [word for place, word in enumerate(words) if not is_replaced(place)]
 
 
 def _spread(settings: Sequence[Any]) -> Iterator[Any]:
@@ -155,10 +177,8 @@ def _value(key: str, value: Any) -> str:
         return f"[{','.join(_value(key, each) for each in value)}]"
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{name}:{_value(key, each)}" for name, each in value.items()) + "}"
-    raise InputTypeError(
-        f"{key} takes numbers, text, paths and lists of them, not a {type(value).__name__}: "
-        "to hand an object to your model or trainer, use functools.partial"
-    )
+    hint = "; hand other objects over with functools.partial" if key.startswith(("model.", "trainer.")) else ""
+    raise InputTypeError(f"{key} cannot be {value!r:.60}: settings are numbers, text, paths and lists of them{hint}")
 
 
 def _shown(value: Any) -> str:

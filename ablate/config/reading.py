@@ -12,7 +12,7 @@ from ablate.config.components import Component, Config, mapping, names, require
 from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, Composer, resolve
 from ablate.config.launchers import LauncherSpec
 from ablate.config.spec import CommandLines, PartSpec, SetupSpec, StudySpec, SweepSpec
-from ablate.config.transforms import config_of
+from ablate.config.transforms import check_rebuilds, config_of
 from ablate.config.words import Override, check_runs, combinations, command_line, parse
 from ablate.errors import InputError, nearest
 
@@ -122,6 +122,8 @@ def _base(recipe: Compose | None, file: str | None) -> list[Config]:
         raise InputError(
             f"{file or 'base'} has p={recipe.p} for the whole recipe, but a base is always on: give its parts a p"
         )
+    if not file:
+        check_rebuilds(recipe)
     steps = [*recipe.waveform.transforms, *recipe.features.transforms]
     return [config_of(step) for step in steps if not isinstance(step, Standardize)]
 
@@ -151,6 +153,7 @@ def _part_of(transform: Transform) -> PartSpec:
     name = transform.name
     if name in (*SETUP_KEYS, "seed", "arm", "baseline") or any(mark in name for mark in "+:"):
         raise InputError(f"a candidate cannot be named {name}: give {type(transform).__name__} another, with name=...")
+    check_rebuilds(transform)
     return PartSpec(name, "custom", config_of(transform), ())
 
 

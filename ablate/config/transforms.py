@@ -1,28 +1,32 @@
 """Transforms to configs and back, also those whose classes no worker could import."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
 from ablate.augment import Transform, from_config
 from ablate.config.components import Component, Config
-from ablate.errors import InputTypeError
+from ablate.errors import InputError, InputTypeError
 from ablate.usercode import objects
+from ablate.usercode.live import digest_of
 from ablate.usercode.modules import importable_name
 
 
 def config_of(transform: Transform) -> Config:
     """`to_config`, with a reference to the very class wherever its name would not do."""
-    classes = {type(member) for member in transform.modules() if isinstance(member, Transform)}
-    by_name = {f"{cls.__module__}.{cls.__qualname__}": cls for cls in classes if not importable_name(cls)}
-    if len(by_name) < sum(not importable_name(cls) for cls in classes):
-        raise InputTypeError(f"{transform.name} holds different classes of one name: make them from one definition")
+    # Two classes can share a name, as those from one factory do. Members and their configs come in the same order.
+    by_name = defaultdict(list)
+    for _, member in transform.named_modules(remove_duplicate=False):
+        if isinstance(member, Transform) and not importable_name(cls := type(member)):
+            by_name[f"{cls.__module__}.{cls.__qualname__}"].append(cls)
 
     def annotated(node: Any) -> Any:
         if not isinstance(node, Mapping):
             return [annotated(item) for item in node] if isinstance(node, list) else node
-        copy = {key: annotated(value) for key, value in node.items()}
-        return copy | objects.reference(by_name[node["_target_"]]) if node.get("_target_") in by_name else copy
+        classes = by_name.get(str(node.get("_target_")))
+        reference = objects.reference(classes.pop(0)) if classes else {}
+        return {key: annotated(value) for key, value in node.items()} | reference
 
     config = annotated(transform.to_config())
     try:
@@ -31,6 +35,21 @@ def config_of(transform: Transform) -> Config:
         raise InputTypeError(
             f"{transform.name} cannot be saved in a recipe ({error}): give it numbers, text, paths and lists of them"
         ) from None
+
+
+def check_rebuilds(transform: Transform) -> None:
+    """Each run builds its transforms from their arguments, so whatever was set on one afterwards would be lost."""
+    for given, fresh in zip(transform.modules(), build_transform(config_of(transform)).modules(), strict=False):
+        if not isinstance(given, Transform) or type(given).__module__.startswith("ablate."):
+            continue
+        names = [name for name in vars(given) if hasattr(fresh, name) and not name.startswith("_")]
+        states = [{name: getattr(each, name) for name in names} | each.state_dict() for each in (given, fresh)]
+        for name in states[0].keys() - {"training", *config_of(given)}:
+            if digest_of(states[0][name]) != digest_of(states[1].get(name)):
+                raise InputError(
+                    f"{given.name}.{name} does not follow from the arguments of {type(given).__name__}, from which "
+                    "each run builds its own: make it an argument, such as the path of a file to load"
+                )
 
 
 def build_transform(node: Any) -> Any:

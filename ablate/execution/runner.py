@@ -23,7 +23,7 @@ from ablate.execution.machine import local_workers, usable_gpus
 from ablate.files import work_folder, write_atomically
 from ablate.records import RunRecord
 from ablate.tracking import Outbox, Store
-from ablate.usercode import objects
+from ablate.usercode import constants, objects
 
 LONGEST_ARRAY = 1000  # Slurm refuses more jobs at once, unless its MaxArraySize was raised
 
@@ -101,7 +101,7 @@ class Runner:
         engine, at_once = self.spec.launcher.engine, runs_at_once(self.spec)
         in_this_process = engine == "basic" or (engine == "joblib" and at_once == 1)
         objects.save(needed=not in_this_process)
-        work = partial(worker.work, self.train, self.outbox, self.folder, list(sys.path))
+        work = partial(worker.work, self.train, self.outbox, self.folder, list(sys.path), constants.noticed)
         self.launcher = cleanup.enter_context(self.spec.launcher.start(work))
         plugin = self.launcher.plugin
         if engine == "joblib":

@@ -10,16 +10,20 @@ from pathlib import Path
 from ablate.execution.engines import is_requeue, start_slurm_job
 from ablate.records import RunRecord
 from ablate.tracking import Outbox, redact
+from ablate.usercode import constants
 
 Train = Callable[[RunRecord], tuple[RunRecord, dict[str, bytes]]]  # a waiting run in; it finished, and its files, out
 
 HALT = "halt.json"
 
 
-def work(train: Train, outbox: Outbox, folder: Path, import_path: list[str], key: str) -> None:
+def work(
+    train: Train, outbox: Outbox, folder: Path, import_path: list[str], changes: constants.Changes, key: str
+) -> None:
     """One job. Its two files tell the parent whether it began and whether it ended."""
     start_slurm_job()
     sys.path += [entry for entry in import_path if entry not in sys.path]
+    constants.apply(changes)
     job = folder / f"{key}.json"
     if (folder / HALT).exists() or not job.exists():  # Slurm can requeue a job in the moment that it ends
         return

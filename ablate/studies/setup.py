@@ -38,6 +38,8 @@ class Setup:
         self.kind = task_class.kind
         code = (spec.trainer or spec.model).with_arguments()  # before the data, which is slow to load
         self.corpus: Corpus = spec.data.build(kind=self.kind)
+        if not isinstance(self.corpus, Corpus):
+            raise InputTypeError(f"{spec.data.target} must return an ablate.data.Corpus, not {self.corpus!r:.60}")
         self.task: Task = spec.task.build(corpus=self.corpus)
         self.trainer: training.Trainer = (
             training.FunctionTrainer(code) if spec.trainer else training.ReferenceTrainer(self.task, code, spec.train)

@@ -2,8 +2,10 @@
 
 import dis
 import hashlib
+import os
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -48,7 +50,11 @@ def _members(value: Any) -> list[Any]:
             return [value.__code__, value.__defaults__, value.__kwdefaults__, value.__closure__, used, vars(value)]
         case CodeType():
             signature = [value.co_varnames, value.co_argcount, value.co_kwonlyargcount]
-            return [*signature, value.co_exceptiontable, *_instructions(value)]
+            return [*signature, value.co_exceptiontable, *_instructions(value), *_imported_sources(value)]
+        case partial():
+            arguments = [*value.args, *value.keywords.values()]
+            files = [Path(name) for name in arguments if isinstance(name, str | os.PathLike) and os.path.isfile(name)]  # noqa: PTH113
+            return [value.func, value.args, value.keywords, *map(_digest_of_file, files)]
         case CellType():
             return [] if value == CellType() else [value.cell_contents]
         case staticmethod() | classmethod():
@@ -84,6 +90,21 @@ def _instructions(code: CodeType) -> Iterator[Any]:
     for step in dis.get_instructions(code):
         if step.opname != "NOP":
             yield step.opname, code.co_consts[step.arg or 0] if step.opcode in dis.hasconst else step.argval
+
+
+def _imported_sources(code: CodeType) -> Iterator[str]:
+    """Of the user's own modules that are imported within a function."""
+    module = ""
+    for step in dis.get_instructions(code):
+        if step.opname == "IMPORT_NAME":
+            yield from source_digests(module := step.argval, libraries_too=False)
+        elif step.opname == "IMPORT_FROM":
+            yield from source_digests(f"{module}.{step.argval}", libraries_too=False)
+
+
+def _digest_of_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _globals_read(code: CodeType) -> Iterator[str]:

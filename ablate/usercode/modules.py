@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from ablate.errors import InputError, MissingModuleError
+from ablate.usercode import constants
 
+MOST_LIBRARY_BYTES = 1_000_000  # of an installed package's code: all of a small one, and not minutes' worth of torch
 _as_imported: dict[int, tuple[ModuleSpec, str]] = {}  # by the id of a module's spec, which a reload replaces
 
 
@@ -45,17 +47,24 @@ def importable_name(value: Any) -> str | None:
 
 def source_digests(target: str, *, libraries_too: bool = True) -> list[str]:
     """A digest for each module along a dotted name and, in turn, for each of the user's own that they import."""
-    digests, seen = [], set()
+    digests, seen, library_bytes = [], set(), 0
     names, waiting = {target}, [(target, libraries_too)]
     for name, any_module in waiting:
         for module, spec in reversed(list(_modules_along(name))):
             file = Path(spec.origin or "")
-            if file.suffix != ".py" or file in seen or not (any_module or _is_users_own(module, file)):
+            is_own = _is_users_own(module, file)
+            if (
+                file.suffix != ".py"
+                or file in seen
+                or not (is_own or (any_module and library_bytes < MOST_LIBRARY_BYTES))
+            ):
                 continue
             seen.add(file)
-            digest, imports = _read(file.read_bytes(), module if file.stem == "__init__" else module.rpartition(".")[0])
+            source = file.read_bytes()
+            library_bytes += 0 if is_own else len(source)
+            digest, imports, literals = _read(source, module if file.stem == "__init__" else module.rpartition(".")[0])
             _refuse_stale(module, digest)
-            digests += [digest] if digest else []
+            digests += [digest, *constants.changed(module, literals if is_own else {})] if digest else []
             same_package = name.partition(".")[0]
             waiting += [(each, each.partition(".")[0] == same_package) for each in imports if each not in names]
             names.update(imports)
@@ -76,18 +85,18 @@ def _modules_along(name: str) -> Iterator[tuple[str, ModuleSpec]]:
 
 
 @lru_cache(maxsize=4096)
-def _read(source: bytes, package: str) -> tuple[str, tuple[str, ...]]:
-    """The digest of the code without its comments, docstrings and layout, and the names that it imports."""
+def _read(source: bytes, package: str) -> tuple[str, tuple[str, ...], dict[str, Any]]:
+    """The digest of the code without its comments, docstrings and layout; the names that it imports; its constants."""
     try:
         tree = ast.parse(source)
-        imports = tuple(_imports(tree, package))
+        imports, literals = tuple(_imports(tree, package)), constants.constants_of(tree)
         for node in ast.walk(tree):
             if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
                 del node.body[0]
         code = ast.unparse(tree).encode()
     except (SyntaxError, ValueError, RecursionError, ImportError):  # a package may hold files that it never imports
-        code, imports = source, ()
-    return hashlib.sha256(code).hexdigest() if code else "", imports
+        code, imports, literals = source, (), {}
+    return hashlib.sha256(code).hexdigest() if code else "", imports, literals
 
 
 def _imports(tree: ast.AST, package: str) -> Iterator[str]:

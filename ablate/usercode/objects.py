@@ -12,6 +12,7 @@ import cloudpickle
 
 from ablate.errors import InputTypeError, MissingFileError
 from ablate.files import work_folder, write_atomically
+from ablate.usercode import constants
 from ablate.usercode.live import digest_of
 from ablate.usercode.modules import importable_name, is_on_disk
 
@@ -76,6 +77,7 @@ def one_call() -> Iterator[None]:
         used = dict(_in_this_call)
         _in_this_call.clear()
         _key_before_its_runs.update({digest_of(value): key for key, value in used.items()})
+        constants.noticed.clear()
 
 
 @contextmanager

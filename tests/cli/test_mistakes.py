@@ -57,7 +57,7 @@ from ablate.tracking import Store
         ("study +epochs=3", "nothing reads the setting epochs"),
         ("study +train.epoch=3", "did you mean train.epochs?"),
         ("study +design.size=3", "unexpected keyword argument 'size'"),
-        ("study +gain.p=1", "gain: it is off"),
+        ("study +shift.p=1 gain=mild", "shift: it is off"),
         ("study conditions=3", "conditions must be a group of settings"),
         ("study candidates=5", "candidates must be a list of names"),
         ("study features=null", "features must be a group of settings"),

@@ -18,9 +18,9 @@ def test_a_job_that_slurm_preempts_leaves_no_failure_and_trains_when_it_is_reque
     outbox = Mock()
 
     with pytest.raises(SystemExit):
-        work(lambda run: handler.checkpoint_and_try_requeue(signal.SIGUSR2), outbox, tmp_path, [], "key")
+        work(lambda run: handler.checkpoint_and_try_requeue(signal.SIGUSR2), outbox, tmp_path, [], {}, "key")
     slurm._requeue.assert_called_once()
     outbox.put.assert_not_called()
 
-    work(lambda run: (run, {}), outbox, tmp_path, [], "key")
+    work(lambda run: (run, {}), outbox, tmp_path, [], {}, "key")
     outbox.put.assert_called_once_with(run, {})

@@ -1,6 +1,7 @@
 """`ablate.study`, `ablate.train` and `ablate.load`, given objects."""
 
 import re
+import sys
 from functools import partial
 from pathlib import Path
 from threading import Lock
@@ -82,6 +83,40 @@ def test_a_trainer_is_new_when_its_arguments_change_but_not_when_it_keeps_a_log(
     assert (scores, log) == ([0.1, 0.1, 0.2], [0.1, 0.2])
 
 
+def test_all_that_a_trainer_reaches_through_modules_and_files_counts(monkeypatch, working_folder):
+    monkeypatch.syspath_prepend(working_folder)
+    Path("rates.py").write_text("RATE = 0.1\nCALLS = []\ndef rate():\n    CALLS.append(1)\n    return RATE")
+    Path("more.txt").write_text("0")
+
+    def reading(transforms, seed, splits, score, file):
+        from rates import rate
+
+        return {"accuracy": (rate() + float(file.read_text()), True)}
+
+    def score(*earlier):
+        return ablate.train(SMALL, *earlier, trainer=partial(reading, file=Path("more.txt"))).score
+
+    assert score() == 0.1
+    sys.modules["rates"].RATE = 0.2
+    assert score() == 0.2
+    Path("more.txt").write_text("1")
+    assert score() == 1.2
+    Path("rates.py").write_text("def rate():\n    return 4")
+    del sys.modules["rates"]
+    assert score() == 5
+    assert ablate.train(SMALL, {"trainer": partial(reading, file=Path("more.txt"))}, trainer=likes_noise).score < 1
+
+
+def test_a_transform_that_was_changed_after_it_was_built_is_refused():
+    class Louder(Transform):
+        factor = 2
+
+    changed = Louder()
+    changed.factor = 5
+    with pytest.raises(ValueError, match=r"louder\.factor"):
+        ablate.train(SMALL, candidates=[changed])
+
+
 def test_a_table_is_data_and_a_changed_file_is_seen_by_the_next_call():
     def write(clip, seed):
         soundfile.write(f"{clip}.wav", np.random.default_rng(seed).normal(0, 0.1, 2000), 8000)
@@ -145,6 +180,8 @@ def test_a_design_that_never_ends_is_stopped():
         ({"trainer": likes_noise, "trainer.bonus": object()}, TypeError, "functools.partial"),
         ({"trainer": partial(likes_noise, bonus=Lock()), "hydra.launcher.n_jobs": 2}, TypeError, "n_jobs=1"),
         ({"model._target_": "nobody.Encoder"}, ImportError, "cannot import"),
+        ({"candidates": []}, ValueError, "is empty"),
+        ({"data": lambda **settings: [1]}, TypeError, "must return an ablate.data.Corpus"),
         ({"base": "nowhere.yaml"}, FileNotFoundError, "nowhere.yaml"),
     ],
 )

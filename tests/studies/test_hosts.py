@@ -77,10 +77,13 @@ main()
 
 
 def test_classes_from_a_cell_train_in_parallel_and_again_only_when_their_code_changes(working_folder):
-    commented = DEFINITIONS.replace("    def forward", "    # A comment.\n    def forward")
-    changed = DEFINITIONS.replace("torch.tanh", "torch.atan")
-    assert DEFINITIONS not in (commented, changed)
-    cells = [DEFINITIONS, STUDY % 2, commented, STUDY % 2, changed, STUDY % 1]
+    # Workers import this module afresh, and must still get the value that the notebook gave it.
+    Path("sizes.py").write_text("WIDTH = 0")
+    sized = "import sizes\nsizes.WIDTH = 8\n" + DEFINITIONS.replace("GRU(bins, width", "GRU(bins, sizes.WIDTH")
+    commented = sized.replace("    def forward", "    # A comment.\n    def forward")
+    changed = sized.replace("torch.tanh", "torch.atan")
+    assert len({sized, commented, changed}) == 3
+    cells = [sized, STUDY % 2, commented, STUDY % 2, changed, STUDY % 1]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
     NotebookClient(notebook, timeout=300).execute(cwd=working_folder)
 

@@ -47,6 +47,10 @@ def test_fingerprints_import_nothing(write):
         locate("large.old.Encoder")
 
 
+def test_a_class_from_a_large_library_is_not_followed_through_all_of_it():
+    assert 0 < len(source_digests("torch.nn.modules.rnn.GRU")) < 100
+
+
 def test_code_that_was_edited_after_its_import_is_refused_until_it_is_reloaded(write):
     write("edited.py", "def width():\n    return 1")
     locate("edited.width")
