@@ -2,13 +2,13 @@
 
 from importlib import import_module
 
-__all__ = ["AblateError", "StudyResult", "load", "study", "train"]
+__all__ = ["AblateError", "StudyResult", "confirm", "load", "study", "train", "tune"]
 
-_HOMES = {"AblateError": "errors", "StudyResult": "studies.result", "load": "api", "study": "api", "train": "api"}
+_HOMES = dict.fromkeys(__all__, "api") | {"AblateError": "errors", "StudyResult": "studies.result"}
 
 TYPE_CHECKING = False  # importing `typing` would take longer than all the rest of `import ablate`
 if TYPE_CHECKING:
-    from ablate.api import load, study, train
+    from ablate.api import confirm, load, study, train, tune
     from ablate.errors import AblateError
     from ablate.studies.result import StudyResult
 

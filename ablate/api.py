@@ -45,6 +45,57 @@ def study(*settings: Any, **keywords: Any) -> "StudyResult":
             return replace(run_study(study_spec(composer)), config_dir=composer.call.config_dir)
 
 
+def tune(*settings: Any, **keywords: Any) -> "StudyResult":
+    """Find the best recipe that a budget allows, and confirm it against a default, as `ablate tune` does.
+
+    Args:
+        settings: words and mappings, as for `study`.
+        keywords: as for `study`, and `budget` (runs, or a time such as "20m"), `target` (conditions, or their
+            weights), `guard` (the largest loss by condition), `noises`, `rooms` and `preset`.
+
+    Example:
+        >>> import ablate
+        >>> def fit(transforms, seed, splits, score):
+        ...     return {"accuracy": (0.5 + 0.2 * len(transforms.waveform.transforms) + seed % 3 / 100, True)}
+        >>> small = {"data.train_clips": 10, "data.held_out_clips": 10, "hydra.launcher.n_jobs": 1}
+        >>> result = ablate.tune(small, candidates=["noise"], trainer=fit, conditions=None, budget=4)
+        demo...
+        >>> result.confirmation.query("condition == 'mean'")[["arm", "gain"]].round(2).values.tolist()
+        [['baseline', 0.0], ['default', 0.2], ['recipe', 0.2]]
+    """
+    with left_as_found():
+        from ablate.config.reading import tune_spec
+        from ablate.studies.calls import engine_call
+        from ablate.studies.tune import run_tune
+
+        with engine_call("tune", settings, keywords) as composer:
+            return replace(run_tune(tune_spec(composer)), config_dir=composer.call.config_dir)
+
+
+def confirm(name: str, /, *settings: Any, **keywords: Any) -> "StudyResult":
+    """Train a tune's baseline, default and recipe again under other settings, as `ablate confirm` does.
+
+    The result is stored beside the tune's, under its name and the settings that changed.
+
+    Args:
+        name: the tune's.
+        settings, keywords: what is to change, such as the model, the epochs or the test data.
+
+    Example:
+        >>> import ablate
+        >>> small = {"data.train_clips": 10, "data.held_out_clips": 10, "train.epochs": 1, "conditions": None}
+        >>> _ = ablate.tune(small, "hydra.launcher.n_jobs=1", candidates=["noise"], budget=4, seeds=2, name="first")
+        demo...
+        >>> ablate.confirm("first", "train.epochs=2", "hydra.launcher.n_jobs=1").name
+        demo...
+        'first@train.epochs=2'
+    """
+    with left_as_found():
+        from ablate.studies.confirm import confirm
+
+        return confirm(str(name), settings, keywords)
+
+
 def train(*settings: Any, **keywords: Any) -> "StudyResult":
     """Train one run, as `ablate train` does. With `multirun=True`, train every combination of the alternatives.
 

@@ -28,6 +28,9 @@ class About(TypedDict):
     metric: str | None  # the one that suits the task; None with a user's trainer
     trivial: dict[str, float]  # the scores of a constant guess
     percent: bool  # whether scores are fractions, to be shown as percentages
+    groups: NotRequired[dict[str, int]]  # how many speakers or other groups each split has
+    group_word: NotRequired[str]
+    test_split: NotRequired[str]  # its fingerprint
     longer: NotRequired[int]  # the epochs of a run that was trained for longer than its study's others
     variant: NotRequired[str]  # what tells its setup from the others of a sweep
 
@@ -49,7 +52,7 @@ class RunRecord:
     environment: dict[str, str]  # versions, commit, device
     about: About = field(default_factory=dict)  # type: ignore[assignment]
     recipe: dict[str, Any] = field(default_factory=dict)  # the config of its whole chain of transforms
-    words: str | None = ""  # what to type for its setup; None if it was given objects
+    words: str | None = ""  # what to type for its setup; None if no words will do
     command: str = ""  # trains this arm; empty where no command can be told
     seconds: float = 0.0
     error: str = ""

@@ -8,7 +8,7 @@ import re
 import pytest
 
 PACKAGES = ["", ".analysis", ".augment", ".data", ".designs", ".models", ".preview", ".report", ".tasks"]
-PACKAGES += [".tracking", ".training"]
+PACKAGES += [".search", ".tracking", ".training"]
 
 
 def public():

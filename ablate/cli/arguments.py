@@ -11,6 +11,8 @@ from ablate.config import groups
 from ablate.errors import nearest
 
 COMMANDS = {
+    "tune": ("find the best recipe within a budget, and confirm it", "data=folder data.path=~/clips budget=20m"),
+    "confirm": ("try a tune's recipe again under other settings", "clips-tune train.epochs=40"),
     "study": ("find out which augmentations help", "data=folder data.path=~/clips"),
     "train": ("train one run, or a sweep with -m", "-m noise=none,white seed=0,1,2 name=grid"),
     "report": ("list the studies, rebuild a report, or analyse any table of scores", "grid"),
@@ -30,11 +32,23 @@ settings (--cfg job shows them all, with their values):
   metric=macro_f1          what decides, with target=clean, noisy, reverberant or your own condition
   train.epochs=50          also features.bins, model._target_, trainer._target_
 """
-STUDY_SETTINGS = """\
+MORE_SETTINGS = {
+    "study": """\
   candidates=[pitch,gain]  groups to try at their usual option
   seeds=5                  seeds per arm, or auto
+  folds=5                  rotate the speakers, so that the intervals include their choice
   dry_run=true             list the runs and estimate the time
-"""
+""",
+    "tune": """\
+  budget=75                runs, the confirmation included; or a time, such as 20m or 2h
+  candidates=[pitch,gain]  groups to tune; by default the task's usual ones
+  noises=~/noise           your recordings for noise; likewise rooms=~/rirs
+  target=clean:1,noisy:2   the conditions to average, and their weights; by default all alike
+  guard.clean=0.01         the largest loss allowed on a condition
+  folds=5                  rotate the speakers between training and validation
+  dry_run=true             list the strengths and estimate the time
+""",
+}
 
 
 class _Parser(ArgumentParser):
@@ -47,7 +61,7 @@ def parse(argv: Sequence[str]) -> Namespace:
         print("Find out by experiment which augmentations help your audio model.\n")
         for command, (purpose, example) in COMMANDS.items():
             print(f"  {command:9}{purpose}\n{'':13}ablate {command} {example}")
-        print("\n`ablate study` alone runs a demo. `ablate COMMAND --help` shows a command's options.")
+        print("\n`ablate tune` or `ablate study` alone runs a demo. `ablate COMMAND --help` shows a command's options.")
         sys.exit(0)
     command, *rest = argv
     if command not in COMMANDS:
@@ -71,13 +85,16 @@ def parse(argv: Sequence[str]) -> Namespace:
 
 def _add_flags(parser: ArgumentParser, command: str) -> None:
     add = parser.add_argument
-    if command in ("study", "train", "preview", "export", "replay", "report"):
+    if command != "ui":
         add("--config-dir", "-cd", type=_path, metavar="DIR", help="a folder with config groups of your own")
-    if command in ("study", "train", "preview", "export"):
+    if command == "confirm":
+        add("name", help="the tune")
+        add("overrides", nargs="*", metavar="KEY=VALUE", help="what is to change: the model, the epochs, the data")
+    if command in ("tune", "study", "train", "preview", "export"):
         add("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
         add("--cfg", choices=["job", "hydra", "all"], help="print the config and stop")
         options = [f"  {group:10}{', '.join(names)}" for group, names in groups.options().items()]
-        settings = SETTINGS + (STUDY_SETTINGS if command == "study" else "")
+        settings = SETTINGS + MORE_SETTINGS.get(command, "")
         parser.epilog = "\n".join(["groups (choose with GROUP=OPTION):", *options, "", settings])
     if command in ("study", "train"):
         add("--multirun", "-m", action="store_true", help="sweep over the alternatives, as a study always does")

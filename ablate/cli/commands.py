@@ -22,6 +22,16 @@ def study(arguments: Namespace) -> int | None:
     return _show(api.study(*arguments.overrides, config_dir=arguments.config_dir))
 
 
+def tune(arguments: Namespace) -> int | None:
+    if arguments.cfg:
+        return _show_config(arguments)
+    return _show(api.tune(*arguments.overrides, config_dir=arguments.config_dir))
+
+
+def confirm(arguments: Namespace) -> int:
+    return _show(api.confirm(arguments.name, *arguments.overrides, config_dir=arguments.config_dir))
+
+
 def train(arguments: Namespace) -> int | None:
     if arguments.cfg:
         return _show_config(arguments)

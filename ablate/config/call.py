@@ -71,7 +71,7 @@ class Call:
         self.transforms = [each for each in candidates if isinstance(each, Transform)]
         self.words += [each for each in candidates if isinstance(each, str) and "=" in each]
         names = [each for each in candidates if isinstance(each, str) and "=" not in each]
-        if self.command != "study":
+        if self.command == "train":
             self.listed += names
         elif names:
             self.words.append(f"candidates={_value('candidates', names)}")

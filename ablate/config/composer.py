@@ -24,8 +24,11 @@ from ablate.documents import read_yaml
 from ablate.errors import InputError, nearest
 from ablate.files import work_folder
 
-STUDY_KEYS = ("design", "candidates", "seeds", "max_runs", "longer", "dry_run")
+STUDY_KEYS = ("design", "candidates", "seeds", "folds", "max_runs", "longer", "dry_run")
 REPORT_KEYS = ("margin", "level", "scale")
+TUNE_KEYS = ("budget", "guard", "noises", "rooms", "preset")
+NOT_FOR_TUNE = ("design", "max_runs", "longer", "margin", "scale")
+NOT_FOR_CONFIRM = ("budget", "noises", "rooms", "preset", "candidates", "folds", "dry_run")
 
 
 @contextmanager
@@ -50,6 +53,8 @@ class Composer:
 
     def __init__(self, call: Call) -> None:
         self.call = call
+        self.is_tune = call.command in ("tune", "confirm")
+        self.config_name = "tune" if self.is_tune else "config"
         self.options = groups.options(call.config_dir)
         self.groups = groups.augmentations(call.config_dir)
         self.words = [
@@ -81,7 +86,7 @@ class Composer:
     def for_hydra(self, words: Sequence[Override]) -> list[str]:
         """The words with the `+` and `++` that a user should not have to know about."""
         own_model = any(word.key == "model._target_" for word in words)
-        open_keys: tuple[str, ...] = ("conditions.", "trainer.", "data.columns.")
+        open_keys: tuple[str, ...] = ("conditions.", "trainer.", "data.columns.", *["guard.", "target."] * self.is_tune)
         open_keys += tuple(f"{group}." for group in groups.SETUP_GROUPS if self.names_own_code(group))
         listed = re.findall(r"^  - (\w+):", (groups.CONF / "config.yaml").read_text(), re.MULTILINE)
         overrides = ["model=custom"] if own_model and not any(word.key == "model" for word in words) else []
@@ -102,7 +107,7 @@ class Composer:
     def compose(self, words: Sequence[Override]) -> DictConfig:
         with hydra_errors():
             try:
-                return hydra.compose("config", self.for_hydra(words), return_hydra_config=True)
+                return hydra.compose(self.config_name, self.for_hydra(words), return_hydra_config=True)
             except HydraException as error:
                 if unknown := re.match(r"Could not override '(.*?)'", str(error)):
                     raise self._no_such_key(unknown[1], words) from None
@@ -126,7 +131,7 @@ class Composer:
 
     def _no_such_key(self, key: str, words: Sequence[Override]) -> InputError:
         choices = [word for word in words if word.key in self.options or word.key.startswith("hydra/")]
-        config = hydra.compose("config", self.for_hydra(choices), return_hydra_config=True)
+        config = hydra.compose(self.config_name, self.for_hydra(choices), return_hydra_config=True)
         root = key.partition(".")[0]
         if root in self.groups and not config.get(root):
             return InputError(f"{key} has no effect, as {root} is off: add {root}={self.first_option(root)}")
@@ -137,7 +142,7 @@ class Composer:
         return InputError(f"there is no setting {key}; {hint if near or hint.endswith('?') else 'see --help'}")
 
     def _check_words(self) -> None:
-        is_study = self.call.command == "study"
+        is_study = self.call.command == "study" or self.is_tune
         for word in self.words:
             for option in word.values if word.key in self.options else ():
                 known = sorted({*self.options[word.key], *["none"] * (word.key in self.groups)})
@@ -146,6 +151,14 @@ class Composer:
             if not is_study and word.root in STUDY_KEYS:
                 hint = "; a sweep takes seed=0,1,2" if word.key == "seeds" else ""
                 raise InputError(f"{word.key} is a setting of `ablate study`{hint}")
+            if not self.is_tune and word.root in TUNE_KEYS and not word.prefix and word.root not in self.groups:
+                raise InputError(f"{word.key} is a setting of `ablate tune`")
+            if self.is_tune and word.root in NOT_FOR_TUNE:
+                raise InputError(
+                    f"{word.key} is a setting of `ablate study`: a tune has its own search, within budget="
+                )
+            if self.call.command == "confirm" and word.root in (*NOT_FOR_CONFIRM, *self.groups):
+                raise InputError(f"confirm trains the tune's own recipes on the test split, so it takes no {word.key}")
             if word.is_sweep and (reason := self._why_one_value(word)):
                 raise InputError(f"{word.typed:.200} has several values, but {reason}")
         if is_study and self.has_other_sweeper:
@@ -157,7 +170,7 @@ class Composer:
             return "" if self.has_other_sweeper else advice
         if word.key in ("candidates", "longer.arms"):
             return f"it takes a list: {word.key}=[{','.join(word.values)}]"
-        if self.call.command == "study":
+        if self.call.command == "study" or self.is_tune:
             if word.root in self.groups:
                 return ""
             return "a study takes seeds=N" if word.key == "seed" else "the arms of a study differ in augmentation alone"

@@ -9,22 +9,51 @@ from omegaconf import DictConfig
 
 from ablate.augment import Compose, Standardize, Transform
 from ablate.config.components import Component, Config, mapping, names, require
-from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, Composer, resolve
+from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, TUNE_KEYS, Composer, resolve
 from ablate.config.launchers import LauncherSpec
 from ablate.config.spec import CommandLines, PartSpec, SetupSpec, StudySpec, SweepSpec
 from ablate.config.transforms import check_rebuilds, config_of
+from ablate.config.tuning import Budget, TuneSpec, weights_of
 from ablate.config.words import Override, check_runs, combinations, command_line, parse
 from ablate.errors import InputError, nearest
 
 SETUP_KEYS = tuple(field.name for field in fields(SetupSpec))
 KEYS = (*SETUP_KEYS, *STUDY_KEYS, *REPORT_KEYS, "name", "seed", "metric", "target")
 MOST_ALTERNATIVES = 1000  # of one group in a study
+OWN_RECORDINGS = {"noise": "noises", "reverb": "rooms"}  # a group, and the setting of a tune that names its files
 
 
 def study_spec(composer: Composer) -> StudySpec:
-    """Its candidates are the groups that are switched on or listed, or else the task's usual ones."""
     config = composer.compose(composer.fixed)
-    settings = resolve(config, ["candidates", "task"])
+    return _spec(composer, config, composer.fixed, _candidates(composer, config))
+
+
+def tune_spec(composer: Composer) -> TuneSpec:
+    """For `confirm`, without candidates."""
+    config, call = composer.compose(composer.fixed), composer.call
+    study = _spec(composer, config, composer.fixed, _candidates(composer, config) if call.command == "tune" else [])
+    settings = resolve(config, [*TUNE_KEYS, "target", "task"])
+    guards = mapping("guard", {} if settings["guard"] is None else settings["guard"])
+    lasting = {*SETUP_KEYS, *composer.options, "seed", "seeds", "metric", "target", "guard", "level"}
+    lasting -= {*composer.groups, "base"}
+    return TuneSpec(
+        study=study,
+        budget=Budget.of(settings["budget"]),
+        weights=weights_of(settings["target"], ["clean", *study.setup.conditions]),
+        guards={condition: loss for condition, loss in guards.items() if loss is not None},
+        preset=settings["preset"] or settings["task"].get("preset") or "keywords",
+        words=tuple(word.typed for word in composer.shared if word.root in lasting or _is_own_key(word)),
+        config_dir=str(call.config_dir) if call.config_dir else None,
+    )
+
+
+def _is_own_key(word: Override) -> bool:
+    return word.root not in (*KEYS, *TUNE_KEYS, "hydra")
+
+
+def _candidates(composer: Composer, config: DictConfig) -> list[PartSpec]:
+    """The groups that are switched on or listed, or else the task's usual ones."""
+    settings = resolve(config, ["candidates", "task", *(OWN_RECORDINGS.values() if composer.is_tune else ())])
     chosen = {word.key: word for word in composer.words if word.key in composer.groups}
     on = [group for group in composer.groups if group not in chosen and config.get(group)]
     on += [group for group, word in chosen.items() if set(word.values) - {"none"}]
@@ -35,7 +64,11 @@ def study_spec(composer: Composer) -> StudySpec:
     parts: list[PartSpec] = []
     for group in composer.groups:
         words = composer.words_for(group)
-        if group in wanted and group not in chosen and group not in on:
+        if (key := OWN_RECORDINGS.get(group)) and settings.get(key) is not None:
+            if any(word.key in (group, f"{group}.source") for word in words):
+                raise InputError(f"{key} stands for {group}=recordings {group}.source=...: give one or the other")
+            words = [parse(f"{group}=recordings"), parse(f"{group}.source=${{{key}}}"), *words]
+        elif group in wanted and group not in chosen and group not in on:
             words = [_usual(composer, settings["task"], group), *words]
         if math.prod(len(word.values) for word in words) > MOST_ALTERNATIVES:
             raise InputError(f"{group} has more than {MOST_ALTERNATIVES:,} alternatives: try fewer")
@@ -44,7 +77,7 @@ def study_spec(composer: Composer) -> StudySpec:
     parts += _objects(composer)
     if not parts:
         raise InputError("every augmentation is off, so there is nothing to study")
-    return _spec(composer, config, composer.fixed, parts)
+    return parts
 
 
 def run_spec(composer: Composer) -> StudySpec:
@@ -80,12 +113,10 @@ def _sweep_spec(composer: Composer, shared: Sequence[Override], seeds: Sequence 
 
 def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], parts: Sequence[PartSpec]) -> StudySpec:
     """`config` is composed from `shared` alone."""
-    composer.refuse_unread(config, KEYS)
+    composer.refuse_unread(config, [*KEYS, *TUNE_KEYS * composer.is_tune])
     settings = resolve(config, KEYS)
-    task = {
-        key: value for key, value in mapping("task", settings["task"]).items() if key not in ("candidates", "usual")
-    }
-    settings["task"] = task
+    task = mapping("task", settings["task"])
+    settings["task"] = {key: value for key, value in task.items() if key not in ("candidates", "usual", "preset")}
     for key in ("data", "task", "design"):
         if composer.names_own_code(key):
             settings[key] = _without_inherited(composer, key, settings[key])
@@ -97,7 +128,8 @@ def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], pa
         parts=tuple(parts),
         task_name=config.hydra.runtime.choices.get("task") or "",
         name=None if settings["name"] is None else str(settings["name"]),
-        **{key: settings[key] for key in ("seed", "metric", "target", *REPORT_KEYS, "seeds", "max_runs", "dry_run")},
+        **{key: settings[key] for key in ("seed", "metric", *REPORT_KEYS, "seeds", "folds", "max_runs", "dry_run")},
+        target="clean" if composer.is_tune else settings["target"],  # a tune has weights instead
         design=Component.from_config("design", settings["design"]),
         longer_arms=names("longer.arms", longer.get("arms")),
         longer_multiple=longer.get("multiple", 3),
@@ -151,7 +183,7 @@ def _objects(composer: Composer) -> list[PartSpec]:
 
 def _part_of(transform: Transform) -> PartSpec:
     name = transform.name
-    if name in (*SETUP_KEYS, "seed", "arm", "baseline") or any(mark in name for mark in "+:"):
+    if name in (*SETUP_KEYS, "seed", "fold", "folds", "arm", "baseline") or any(mark in name for mark in "+:"):
         raise InputError(f"a candidate cannot be named {name}: give {type(transform).__name__} another, with name=...")
     check_rebuilds(transform)
     return PartSpec(name, "custom", config_of(transform), ())
@@ -184,7 +216,7 @@ def _command_lines(composer: Composer, config: DictConfig, shared: Sequence[Over
     setup = command_line([*flags, *(word.typed for word in shared if word.root not in not_setup)])
     return CommandLines(
         whole=call.python or whole,
-        setup_words=None if call.python else setup,
+        setup_words=None if call.python or composer.is_tune else setup,
         study_words=command_line(word.typed for word in composer.words if word.root in of_study),
         preset=frozenset(group for group in composer.groups if config.get(group)),
     )

@@ -1,19 +1,22 @@
 """What a user asked for, frozen. Each value is checked here, or by the class that it is an argument of."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from ablate import training
 from ablate.analysis import Criteria
 from ablate.config.components import Component, Config, is_number, mapping, require
+from ablate.config.words import command_line
 from ablate.errors import InputError
+from ablate.records import PartRecord
 
 if TYPE_CHECKING:
     from ablate.config.launchers import LauncherSpec
 
 LARGEST_SEED = 2**31 - 1
 MOST_TIMES_LONGER = 1000
+MOST_FOLDS = 20
 
 
 @dataclass(frozen=True)
@@ -87,14 +90,15 @@ class CommandLines:
     """How to ask for this again, for a report to show and to build its suggestions on."""
 
     whole: str  # a shell command, or a Python call where objects were given
-    setup_words: str | None  # None: objects were given, so no words will do
+    setup_words: str | None  # None: no words will do, as for objects or a tune's strengths
     study_words: str  # those that are not about the setup, the design or the seeds
     preset: frozenset[str]  # the groups that a config file of the user's switches on
 
-    def train_command(self, groups: Iterable[str], words: str) -> str:
+    def train_command(self, parts: Sequence[PartRecord]) -> str:
         """The command that trains an arm, if there is one: no word is sure to switch off what a file switches on."""
-        if self.setup_words is None or not self.preset <= set(groups):
+        if self.setup_words is None or not self.preset <= {part["group"] for part in parts}:
             return ""
+        words = command_line(word for part in parts for word in part["words"])
         return " ".join(filter(None, ["ablate train", self.setup_words, words]))
 
 
@@ -114,6 +118,7 @@ class StudySpec:
     scale: str
     design: Component
     seeds: int | Literal["auto"] | None
+    folds: int
     max_runs: int | None
     longer_arms: tuple[str, ...]
     longer_multiple: int
@@ -132,6 +137,8 @@ class StudySpec:
         Criteria(margin=self.margin, level=self.level, scale=self.scale)
         is_count = type(self.seeds) is int and self.seeds > 0
         require(is_count or self.seeds in (None, "auto"), "seeds", "a whole number above 0, or auto", self.seeds)
+        is_count = type(self.folds) is int and 1 <= self.folds <= MOST_FOLDS
+        require(is_count, "folds", f"a whole number from 1 to {MOST_FOLDS}", self.folds)
         is_count = type(self.max_runs) is int and self.max_runs > 0
         require(is_count or self.max_runs is None, "max_runs", "a whole number above 0", self.max_runs)
         is_multiple = type(self.longer_multiple) is int and 2 <= self.longer_multiple <= MOST_TIMES_LONGER

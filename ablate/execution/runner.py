@@ -75,9 +75,19 @@ class Runner:
             yield
         print(f"{self.trained} runs trained, {self.reused} reused.\n")
 
+    def expect(self, most_runs: int) -> None:
+        """Correct the progress bar's total, of which reused runs are no part."""
+        self.progress.total = max(most_runs - self.reused, self.trained)
+
+    def say(self, text: str) -> None:
+        """Print a line without breaking the progress bar."""
+        self.progress.write(text)
+        sys.stdout.flush()
+
     def finish(self, runs: Sequence[RunRecord]) -> None:
         """Put each run into `results`, finished or failed."""
         wanted = {run.key: run for run in runs if run.key not in self.results}
+        self.store.note_test_use(self.name, runs)
         stored = self.store.reuse(self.name, list(wanted.values()))
         self.results |= stored
         self.reused += len(stored)

@@ -8,16 +8,17 @@ from dataclasses import replace
 from ablate import training
 from ablate.config.spec import StudySpec
 from ablate.execution.runner import runs_at_once
-from ablate.records import RunRecord
+from ablate.records import PartRecord, RunRecord
 from ablate.studies.plan import Plan
 from ablate.studies.setup import Setup
 from ablate.tracking import Store
 
 
 def estimate(spec: StudySpec, setup: Setup, plan: Plan, first: Sequence[RunRecord], most_runs: int) -> str:
+    setups = {run.setup for run in first}
     try:
         store = Store(create=False)
-        stored = [run for name in store.names() for run in store.runs(name) if run.setup == setup.fingerprint]
+        stored = [run for name in store.names() for run in store.runs(name) if run.setup in setups]
     except FileNotFoundError:
         stored = []
     seconds = {run.key: run.seconds for run in stored if run.status == "finished"}
@@ -26,7 +27,8 @@ def estimate(spec: StudySpec, setup: Setup, plan: Plan, first: Sequence[RunRecor
         seeds = [f"{run.seed}{' (done)' if run.key in seconds else ''}" for run in first if run.arm == arm]
         lines.append(f"  {arm}: seeds {', '.join(seeds)}")
     lines.append(f"\n{len(first)} runs to begin with; at most {most_runs} in all, as their scores decide.")
-    each = statistics.mean(seconds.values()) if seconds else _probe(setup, plan)
+    typical = list({part["group"]: part for part in plan.candidates.values()}.values())[::3]
+    each = statistics.mean(seconds.values()) if seconds else seconds_per_run(setup, typical)
     if each is None:
         return "\n".join([*lines, "Your trainer's time is unknown until a run of it has finished."])
     todo, at_once = sum(run.key not in seconds for run in first), runs_at_once(spec)
@@ -34,11 +36,10 @@ def estimate(spec: StudySpec, setup: Setup, plan: Plan, first: Sequence[RunRecor
     return "\n".join([*lines, f"At about {each:.1f} s a run, {at_once} at a time: {least:.1f} to {most:.1f} minutes."])
 
 
-def _probe(setup: Setup, plan: Plan) -> float | None:
-    """Seconds for a typical run of our own trainer, from a few epochs with a few of the candidates."""
+def seconds_per_run(setup: Setup, typical: Sequence[PartRecord]) -> float | None:
+    """For our own trainer, from a few epochs. Nothing is stored."""
     if not isinstance(trainer := setup.trainer, training.ReferenceTrainer):
         return None
-    typical = list({part["group"]: part for part in plan.candidates.values()}.values())[::3]
     seconds = {}
     for epochs in (1, 1, 3):  # the first warms the caches
         start, brief = time.perf_counter(), replace(trainer, settings=replace(trainer.settings, epochs=epochs))

@@ -17,10 +17,12 @@ from ablate.analysis import parts_of
 from ablate.config.components import Config, flatten
 from ablate.records import PartRecord, RunRecord
 from ablate.studies.arms import Candidates, labels_of
-from ablate.studies.plan import Plan, PlanEntry
+from ablate.studies.plan import Plan, PlanEntry, check_choice
+from ablate.studies.tune_plan import Levels, TunePlan
 from ablate.tracking import Store
 from ablate.usercode import objects
 
+ABOUT_KEYS = ("data", "synthetic", "model", "percent", "groups", "group_word")
 Finished = Sequence[tuple[PlanEntry, RunRecord]]
 
 
@@ -94,11 +96,7 @@ def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord]
             key: value for key, value in objects.by_name_only(_settings(first)).items() if value not in (None, [])
         },
         trivial_score=first.about["trivial"].get(metric),
-        data=first.about["data"],
-        warnings=list(dict.fromkeys(text for _, run in finished for text in run.about["warnings"])) + _notes(finished),
-        synthetic=first.about["synthetic"],
-        model=first.about["model"],
-        percent=first.about["percent"],
+        **_about(store, finished),
         train_commands={entry.arm: run.command for entry, run in finished if entry.phase != "budget"},
         sample_rate=first.recipe["tested_with"]["sample_rate"],
         recipe_path=recipe_path.as_posix(),
@@ -107,6 +105,60 @@ def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord]
         epochs_multiple=plan.epochs_multiple,
         finished=plan.finished,
     )
+
+
+def gather_tune(
+    store: Store, name: str, plan: Plan, tune: TunePlan, results: Mapping[str, RunRecord], recipe_path: Path
+) -> reporting.Tuning:
+    metric, higher_is_better = plan.deciding_metric(results)
+    planned = [(entry, results.get(entry.key)) for entry in plan.runs]
+    finished = [(entry, run) for entry, run in planned if run and run.status == "finished"]
+    first = finished[0][1]
+    scored = {condition: scores for condition, scores in first.scores.items() if metric in scores}
+    for condition in (*tune.weights_for(scored), *tune.guards):
+        check_choice("condition", condition, list(scored))
+
+    def in_words(levels: Levels) -> dict[str, str]:
+        return {group: rung.in_words for group, rung in tune.rungs_at(levels).items()}
+
+    return reporting.Tuning(
+        name=name,
+        command=plan.command,
+        metric=metric,
+        higher_is_better=higher_is_better,
+        weights=tune.weights_for(scored),
+        guards=tune.guards,
+        runs=pd.DataFrame(
+            row | {f"level.{group}": level for group, level in entry.levels.items()}
+            for entry, run in planned
+            for row in _rows(store, entry, run, first)
+            if row["condition"] in scored
+        ),
+        recipe=None if tune.recipe is None else in_words(tune.recipe),
+        default=in_words(tune.default),
+        ladders={group: [rung.in_words for rung in ladder.rungs] for group, ladder in tune.ladders.items()},
+        costs=pd.DataFrame(list(tune.costs)),
+        searched=tune.recipe is None or tune.search_runs > 0,
+        preset=tune.preset,
+        level=plan.question.level,
+        folds=plan.question.folds,
+        **_about(store, finished),
+        recipe_path=recipe_path.as_posix(),
+        confirms=tune.confirms,
+        changes=tune.changes,
+        finished=plan.finished,
+    )
+
+
+def _about(store: Store, finished: Finished) -> Config:
+    """What every kind of report says of the data and the model."""
+    about = finished[0][1].about
+    warnings = dict.fromkeys(text for _, run in finished for text in run.about["warnings"])
+    return {
+        **{key: value for key, value in about.items() if key in ABOUT_KEYS},
+        "warnings": [*warnings, *_notes(finished)],
+        "test_uses": store.test_uses(about["test_split"]) if "test_split" in about else 0,
+    }
 
 
 def _rows(store: Store, entry: PlanEntry, run: RunRecord | None, example: RunRecord) -> Iterator[Config]:
@@ -149,5 +201,5 @@ def _notes(finished: Finished) -> list[str]:
 
 
 def _settings(run: RunRecord) -> Config:
-    varying = {"seed", *(part["group"] for part in run.parts)}
+    varying = {"seed", "fold", *(part["group"] for part in run.parts)}
     return flatten({key: value for key, value in run.config.items() if key not in varying})

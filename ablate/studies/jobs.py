@@ -12,9 +12,8 @@ import torch
 
 from ablate import training
 from ablate.config.components import Config, flatten
-from ablate.config.spec import CommandLines, SetupSpec, check_seed
+from ablate.config.spec import SetupSpec, StudySpec, check_seed
 from ablate.config.transforms import config_of
-from ablate.config.words import command_line
 from ablate.digests import fingerprint
 from ablate.errors import InputError
 from ablate.records import RunRecord
@@ -25,22 +24,23 @@ from ablate.usercode import objects
 
 
 def waiting_runs(
-    setup: Setup, arm: Arm, commands: CommandLines, environment: dict[str, str], seeds: Iterable[int], split: str
+    spec: StudySpec, setup: Setup, arm: Arm, environment: dict[str, str], seeds: Iterable[int], split: str
 ) -> list[RunRecord]:
-    """A record for each seed of an arm."""
-    parts = list(arm.parts)
+    """A record for each seed of an arm. With folds, the seed also says which speakers a validation run is scored on."""
+    parts, folds = list(arm.parts), spec.folds if split == "valid" else 1
     about = setup.about.copy()
     about["warnings"] = [*about["warnings"], *setup.task.check(setup.augmentations(parts))]
     recipe = config_of(setup.transforms(parts, seed=None))
-    words = command_line(word for part in parts for word in part["words"])
     runs = []
     for seed in seeds:
         check_seed(seed)
         config = {**setup.spec.to_config(), **{part["group"]: part["config"] for part in parts}, "seed": seed}
+        config |= {"fold": seed % folds, "folds": folds} if folds > 1 else {}
+        shared = setup.fold(seed % folds, folds).fingerprint
         runs.append(
             RunRecord(
-                key=fingerprint(setup.fingerprint, sorted(part["fingerprint"] for part in parts), str(seed), split),
-                setup=setup.fingerprint,
+                key=fingerprint(shared, sorted(part["fingerprint"] for part in parts), str(seed), split),
+                setup=shared,
                 data=setup.corpus.fingerprint,
                 arm=arm.name,
                 seed=seed,
@@ -52,8 +52,8 @@ def waiting_runs(
                 environment=environment,
                 about=about,
                 recipe=recipe,
-                words=commands.setup_words,
-                command=commands.train_command((part["group"] for part in parts), words),
+                words=spec.commands.setup_words,
+                command=spec.commands.train_command(parts),
             )
         )
     return runs
@@ -75,6 +75,7 @@ def setup_of(run: RunRecord) -> Setup:
     """The run's setup, as long as it and the run's parts are still what its identity says."""
     setup = load_setup(SetupSpec.from_config(run.config))
     same = setup.corpus.fingerprint == run.data
+    setup = setup.fold(run.config.get("fold", 0), run.config.get("folds", 1))
     if run.environment.get("keys") == identity.SCHEME:  # of an older run, only the data can be checked
         parts_same = all(identity.of_transform(transform_of(part)) == part["fingerprint"] for part in run.parts)
         same = parts_same and setup.fingerprint == run.setup

@@ -11,6 +11,7 @@ from ablate.config.components import Component
 from ablate.designs import Question
 from ablate.errors import InputError, nearest
 from ablate.records import PartRecord, RunRecord
+from ablate.studies.tune_plan import TunePlan
 
 if TYPE_CHECKING:
     from ablate.config.spec import StudySpec
@@ -27,6 +28,7 @@ class PlanEntry:
     phase: str
     key: str
     setup: str = ""  # in a sweep, which can have several
+    levels: Mapping[str, int] = field(default_factory=dict, hash=False)  # in a tune
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,23 @@ class Plan:
     metric: str | None = None  # None: the setup's own
     target: str = "clean"
     question: Question = field(default_factory=Question)
-    design: Component | None = None  # None: a plain sweep
+    design: Component | None = None  # None: a plain sweep, or a tune
     candidates: Mapping[str, PartRecord] = field(default_factory=dict)
     epochs_multiple: int = 1
     runs: tuple[PlanEntry, ...] = ()
     finished: bool = False
+    tune: TunePlan | None = None
+
+    @property
+    def kind(self) -> str:
+        """What to call it."""
+        if self.tune:
+            return "confirmation" if self.tune.confirms else "tune"
+        return "study" if self.design else "sweep"
 
     @classmethod
     def of(cls, spec: "StudySpec") -> Self:
-        question = Question(margin=spec.margin, level=spec.level, scale=spec.scale)
+        question = Question(margin=spec.margin, level=spec.level, scale=spec.scale, folds=spec.folds)
         return cls(spec.commands.whole, spec.commands.study_words, spec.metric, spec.target, question)
 
     @classmethod
@@ -55,6 +65,7 @@ class Plan:
             "question": Question(**question),
             "design": stored["design"] and Component.from_stored("design", stored["design"]),
             "runs": tuple(PlanEntry(**entry) for entry in stored["runs"]),
+            "tune": stored.get("tune") and TunePlan.from_stored(stored["tune"]),
         }
         return cls(**{**stored, **typed})
 

@@ -9,7 +9,7 @@ from ablate import outputs
 from ablate.config.spec import StudySpec, check_name
 from ablate.errors import InputError, OccupiedError
 from ablate.records import PartRecord
-from ablate.studies.plan import check_choice, check_margin
+from ablate.studies.plan import Plan, check_choice, check_margin
 from ablate.studies.reports import RESULT_FILES
 from ablate.studies.setup import Setup
 from ablate.tracking import Store
@@ -24,7 +24,8 @@ def check_and_describe(spec: StudySpec, setup: Setup, parts: Sequence[PartRecord
     check_margin(spec.margin, percent=setup.about["percent"])
     if spec.launcher.engine not in ("slurm", "local"):  # a cluster's nodes may have GPUs that this machine lacks
         spec.setup.train.torch_device()
-    setup.transforms([], seed=None)
+    for fold in range(spec.folds):
+        setup.fold(fold, spec.folds).transforms([], seed=None)
     setup.trainer.check(spec.setup.features.bins)
     warnings = dict.fromkeys(warning for arm in ([], *([part] for part in parts)) for warning in setup.check(arm))
     print(*setup.corpus.summary, sep="\n  ")
@@ -54,13 +55,22 @@ def check_name_is_still_free(spec: StudySpec, setups: Sequence[Setup], store: St
         raise OccupiedError(f"other data took the name {name} meanwhile: run this again, or choose one with name=...")
 
 
-def check_results_folder(spec: StudySpec, name: str) -> None:
+def check_replaceable(store: Store, name: str, plan: Plan) -> Plan | None:
+    """Return the plan stored under the name. It may give way to one of its kind, and a sweep's to a study's."""
+    stored = store.study(name)
+    earlier = Plan.from_stored(stored.plan) if stored else None
+    if earlier and earlier.kind != plan.kind and (earlier.kind, plan.kind) != ("sweep", "study"):
+        raise InputError(f"{name} is a {earlier.kind}, whose report this {plan.kind} would replace: give another name")
+    return earlier
+
+
+def check_results_folder(spec: StudySpec, name: str, files: Sequence[str] = RESULT_FILES) -> None:
     base, folder = Path(spec.base_file or "").expanduser().resolve(), Path("results", name)
-    if base == folder.resolve() / "recipe.yaml" or str(base).startswith(f"{folder.resolve()}@"):
+    if base in [folder.resolve() / file for file in files] or str(base).startswith(f"{folder.resolve()}@"):
         raise InputError(
             f"the new recipe would replace the base, {spec.base_file}: add another name, as in name=second"
         )
-    outputs.check(folder, RESULT_FILES)
+    outputs.check(folder, files)
 
 
 def _holds_other_data(store: Store, name: str, setups: Sequence[Setup]) -> bool:

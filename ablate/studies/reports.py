@@ -12,27 +12,38 @@ from ablate import outputs
 from ablate import report as reporting
 from ablate.errors import InputError, RunFailedError, nearest
 from ablate.records import RunRecord, StudyRecord
-from ablate.studies.evidence import comparisons, gather
+from ablate.studies.evidence import comparisons, gather, gather_tune
 from ablate.studies.plan import Plan, check_margin
-from ablate.studies.result import StudyResult, describe_failures
+from ablate.studies.result import DEFAULT_FILE, RECIPE_FILE, StudyResult, describe_failures
 from ablate.tracking import Outbox, Store
 from ablate.usercode import objects
 
-RECIPE_FILE = "recipe.yaml"
 RESULT_FILES = (*reporting.FILE_NAMES, RECIPE_FILE)
+TUNE_FILES = (*reporting.TUNE_FILE_NAMES, RECIPE_FILE, DEFAULT_FILE)
+
+
+def stored_plan(store: Store, name: str) -> Plan:
+    if name not in (names := store.names()):
+        raise InputError(f"{store.location} has no study named {name}; {nearest(name, names)}")
+    stored = store.study(name)
+    return Plan.from_stored(stored.plan) if stored else Plan(finished=True)
+
+
+def nothing_finished(name: str, runs: Sequence[RunRecord]) -> RunFailedError:
+    return RunFailedError(f"No run of {name} has finished, so there is no report.\n{describe_failures(runs)}".strip())
 
 
 def load_stored(name: str, question: Mapping[str, Any], out: Path | None) -> StudyResult:
     """`question` holds what is to be asked differently: metric, target, margin, level or scale."""
     store = Store(create=False)
-    if name not in (names := store.names()):
-        raise InputError(f"{store.location} has no study named {name}; {nearest(name, names)}")
+    plan = stored_plan(store, name)
     Outbox(name).deliver(store)
-    stored, runs = store.study(name), store.runs(name)
-    plan = Plan.from_stored(stored.plan) if stored else Plan(finished=True)
-    if question and plan.design:
+    runs = store.runs(name)
+    if question and plan.kind != "sweep":
         # Another question would have led to other runs, so this recipe and its confirmation would not answer it.
-        raise InputError("a study's question steers its runs: run it again with the new setting, which reuses them")
+        raise InputError(
+            f"a {plan.kind}'s question steers its runs: run it again with the new setting, which reuses them"
+        )
     scoring = {key: value for key, value in question.items() if key in ("metric", "target")}
     criteria = {key: value for key, value in question.items() if key not in scoring}
     plan = replace(plan, **scoring, question=replace(plan.question, **criteria))
@@ -48,20 +59,24 @@ def summarise(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], fo
     """The result, with nothing written. Its reports speak of `folder` as the place of the recipe."""
     results = {run.key: run for run in runs}
     reports: dict[str, reporting.Report] = {}
-    recipes: dict[str, RunRecord] = {}
+    recipes: dict[str, dict[str, RunRecord]] = {}
     records: list[RunRecord] = []
-    for setup, comparison in [("", plan)] if plan.design else comparisons(plan, runs):
+    for setup, comparison in comparisons(plan, runs) if plan.kind == "sweep" else [("", plan)]:
         own = {entry.key: results[entry.key] for entry in comparison.runs if entry.key in results}
         records += own.values()
-        if any(run.status == "finished" for run in own.values()):
-            study = gather(store, _of_setup(name, setup), comparison, own, _folder(folder, setup) / RECIPE_FILE)
-            reports[setup] = report = reporting.build(study)
-            advised = (own[entry.key] for entry in comparison.runs if entry.arm == report.recipe and entry.key in own)
-            recipes |= {setup: run} if (run := next(advised, None)) else {}
+        if not any(run.status == "finished" for run in own.values()):
+            continue
+        title, recipe_path = _of_setup(name, setup), _folder(folder, setup) / RECIPE_FILE
+        if plan.tune:
+            report = reporting.build_tune(gather_tune(store, title, plan, plan.tune, own, recipe_path))
+            arms = {RECIPE_FILE: "recipe", DEFAULT_FILE: "default"}
+        else:
+            report = reporting.build(gather(store, title, comparison, own, recipe_path))
+            arms = {RECIPE_FILE: report.recipe or ""}
+        by_arm = {entry.arm: own[entry.key] for entry in comparison.runs if entry.key in own}
+        reports[setup], recipes[setup] = report, {file: by_arm[arm] for file, arm in arms.items() if arm in by_arm}
     if not reports:
-        raise RunFailedError(
-            f"No run of {name} has finished, so there is no report.\n{describe_failures(records)}".strip()
-        )
+        raise nothing_finished(name, records)
     texts = (f"With {setup}:\n{report.text}" if setup else report.text for setup, report in reports.items())
     return StudyResult(name, "\n\n".join(texts), reports, tuple(records), recipes)
 
@@ -72,12 +87,14 @@ def publish(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], out:
     result, files = summarise(store, name, plan, runs, folder), []
     for setup, report in result.reports.items():
         where = _folder(folder, setup)
-        recipe = {RECIPE_FILE: _recipe_text(result.recipes[setup], where)} if setup in result.recipes else {}
+        recipes = {file: _recipe_text(run, where) for file, run in result.recipes[setup].items()}
         # An earlier study's recipe or plot must not pass for this one's.
-        files += outputs.write(where, {**report.files, **recipe}, remove=RESULT_FILES)
+        files += outputs.write(where, {**report.files, **recipes}, remove={*RESULT_FILES, *TUNE_FILES})
     if "" not in result.reports and (folder / "report.html").exists():
         print(f"{folder} is out of date: it is from before {name} held several setups.")
-    headline = {"data": result.records[-1].about["corpus"], "recipe": report.recipe or "", "gain": report.gain}
+    advised = result.recipes[setup].get(RECIPE_FILE) if plan.tune else None
+    recipe = advised.arm if advised else "" if plan.tune else report.recipe or ""
+    headline = {"data": result.records[-1].about["corpus"], "recipe": recipe, "gain": report.gain}
     store.save_study(StudyRecord(name, plan.to_stored(), headline), files)
     return replace(result, files=tuple(files))
 
@@ -97,5 +114,5 @@ def _recipe_text(run: RunRecord, folder: Path) -> str:
 
 
 def _config_dir(command: str) -> Path | None:
-    words = shlex.split(command) if re.match(r"ablate (study|train -m) --config-dir ", command) else []
+    words = shlex.split(command) if re.match(r"ablate (study|tune|train -m) --config-dir ", command) else []
     return Path(words[words.index("--config-dir") + 1]).absolute() if words else None

@@ -1,4 +1,4 @@
-"""What `ablate.study`, `ablate.train` and `ablate.load` return."""
+"""What `ablate.study` and the other functions of the Python interface return."""
 
 import html
 from collections import defaultdict
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from ablate.augment import Compose
 
 
+RECIPE_FILE, DEFAULT_FILE = "recipe.yaml", "default.yaml"
+
+
 def describe_failures(runs: Iterable[RunRecord]) -> str:
     by_error = defaultdict(list)
     for run in runs:
@@ -28,7 +31,7 @@ def describe_failures(runs: Iterable[RunRecord]) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StudyResult:
-    """The answer of a study, a sweep or a single run, and the tables behind it. A notebook shows it as its report.
+    """The answer of a study, a tune, a sweep or a single run, with its tables. A notebook shows its report.
 
     `runs`, `effects`, `interactions` and `confirmation` are DataFrames, and `recipe` is a `Compose`. A table that does
     not apply is empty: a single run has no effects, and a sweep no confirmation.
@@ -38,7 +41,7 @@ class StudyResult:
         answer: the text that the terminal prints.
         reports: a report for each setup, under what tells it from the others. A study has one, under "".
         records: the stored record of every run, failed ones too.
-        recipes: for each report that advises a recipe, a run that was trained with it.
+        recipes: for each report, the name of each recipe file and a run that was trained with that recipe.
         files: the files that were written.
         score: of a single run, the deciding metric in the target condition.
         config_dir: the user's folder of config groups, which may hold the code of the recipe's transforms.
@@ -60,7 +63,7 @@ class StudyResult:
     answer: str
     reports: Mapping[str, Report] = field(default_factory=dict)
     records: tuple[RunRecord, ...] = ()
-    recipes: Mapping[str, RunRecord] = field(default_factory=dict)
+    recipes: Mapping[str, Mapping[str, RunRecord]] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
     score: float | None = None
     config_dir: Path | None = None
@@ -71,16 +74,24 @@ class StudyResult:
         for condition, scores in run.scores.items():
             lines.append(f"  {condition:14}" + "  ".join(f"{metric} {value:.4f}" for metric, value in scores.items()))
         lines += [*run.notes, "One run is noise: `ablate study` compares over seeds. `ablate ui` shows the runs."]
-        return cls(name, "\n".join(lines), records=(run,), recipes={"": run}, score=score)
+        return cls(name, "\n".join(lines), records=(run,), recipes={"": {RECIPE_FILE: run}}, score=score)
 
     @cached_property
     def recipe(self) -> "Compose | None":
         """From waveform to features, as in `recipe.yaml`. None if the study could not choose one."""
+        return self._compose(RECIPE_FILE)
+
+    @cached_property
+    def default(self) -> "Compose | None":
+        """Of a tune: the recipe that needs no search, as in `default.yaml`."""
+        return self._compose(DEFAULT_FILE)
+
+    def _compose(self, file: str) -> "Compose | None":
         from ablate.config.transforms import build_transform  # late, as it brings in torch
 
         if len(self.reports) > 1:
             raise InputError(f"{self.name} has a recipe for each of its setups: load one from its results folder")
-        run = next(iter(self.recipes.values()), None)
+        run = next(iter(self.recipes.values()), {}).get(file)
         with left_as_found(self.config_dir):
             return build_transform(run.recipe) if run else None
 

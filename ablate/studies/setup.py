@@ -30,14 +30,15 @@ forget_setups = _load.cache_clear  # between two calls, the files may change
 
 
 class Setup:
-    def __init__(self, spec: SetupSpec) -> None:
+    def __init__(self, spec: SetupSpec, corpus: Corpus | None = None) -> None:
         self.spec = spec
+        self._folds: dict[tuple[int, int], Setup] = {}
         task_class = spec.task.locate()
         if not (isinstance(task_class, type) and issubclass(task_class, Task)):
             raise InputTypeError(f"task._target_ must name a subclass of ablate.tasks.Task, not {spec.task.target}")
         self.kind = task_class.kind
         code = (spec.trainer or spec.model).with_arguments()  # before the data, which is slow to load
-        self.corpus: Corpus = spec.data.build(kind=self.kind)
+        self.corpus: Corpus = corpus or spec.data.build(kind=self.kind)
         if not isinstance(self.corpus, Corpus):
             raise InputTypeError(f"{spec.data.target} must return an ablate.data.Corpus, not {self.corpus!r:.60}")
         self.task: Task = spec.task.build(corpus=self.corpus)
@@ -85,7 +86,16 @@ class Setup:
             metric=self.trainer.default_metric,
             trivial=self.trainer.trivial_scores(self.corpus.splits["valid"]),
             percent=self.spec.trainer is None and self.task.percent,
+            groups={name: split.group_count for name, split in self.corpus.splits.items()},
+            group_word=self.corpus.splits["valid"].group_word,
+            test_split=self.corpus.splits["test"].fingerprint,
         )
+
+    def fold(self, number: int, folds: int) -> "Setup":
+        """With other speakers in validation. Its fingerprint follows from its corpus."""
+        if folds > 1 and (number, folds) not in self._folds:
+            self._folds[number, folds] = Setup(self.spec, self.corpus.rotated(number, folds))
+        return self._folds.get((number, folds), self)
 
     def with_epochs(self, epochs: int) -> "Setup":
         return load_setup(replace(self.spec, train=replace(self.spec.train, epochs=epochs)))

@@ -33,6 +33,7 @@ def run_study(spec: StudySpec) -> StudyResult:
 
     store = Store()
     name = preflight.choose_name(spec, [setup], store)
+    preflight.check_replaceable(store, name, plan)
     preflight.check_results_folder(spec, name)
     runner = Runner(name, store, partial(jobs.train_run, name), spec)
     with runner.session(most_runs):
@@ -90,5 +91,5 @@ class _Study:
         epochs = self.spec.setup.train.epochs * self.spec.longer_multiple
         setup = self.setup.with_epochs(epochs) if phase == "budget" else self.setup
         arm, split = self.candidates.arm_named(name), "test" if phase == "confirm" else "valid"
-        runs = jobs.waiting_runs(setup, arm, self.spec.commands, self.environment, seeds, split)
+        runs = jobs.waiting_runs(self.spec, setup, arm, self.environment, seeds, split)
         return [replace(run, about={**run.about, "longer": epochs}) for run in runs] if phase == "budget" else runs

@@ -29,7 +29,7 @@ def train_one(spec: StudySpec) -> StudyResult:
     parts = [identify(part) for part in spec.parts]
     setup, arm = load_setup(spec.setup), Candidates(parts).arm_with(parts)
     preflight.check_and_describe(spec, setup, parts)
-    (job,) = jobs.waiting_runs(setup, arm, spec.commands, jobs.describe_environment(), [spec.seed], "valid")
+    (job,) = jobs.waiting_runs(spec, setup, arm, jobs.describe_environment(), [spec.seed], "valid")
     store = Store()
     name = preflight.choose_name(spec, [setup], store, SUFFIX)
     run, reused = finish_here(name, store, partial(jobs.train_run, name), job)
@@ -54,7 +54,7 @@ def train_sweep(sweeps: Sequence[SweepSpec]) -> StudyResult:
         preflight.check_and_describe(sweep.spec, setup, [part for group in groups for part in group if part])
         for picks in itertools.product(*groups):
             arm = candidates.arm_with(filter(None, picks))
-            runs += jobs.waiting_runs(setup, arm, sweep.spec.commands, environment, sweep.seeds, "valid")
+            runs += jobs.waiting_runs(sweep.spec, setup, arm, environment, sweep.seeds, "valid")
     runs = [
         replace(run, about={**run.about, "variant": variants[run.setup]}) if variants[run.setup] else run
         for run in runs
@@ -65,8 +65,7 @@ def train_sweep(sweeps: Sequence[SweepSpec]) -> StudyResult:
 
     store = Store()
     name = preflight.choose_name(spec, setups, store, SUFFIX)
-    if (earlier := store.study(name)) and earlier.plan["design"]:
-        raise InputError(f"{name} is a study, whose report this sweep would replace: give the sweep another name")
+    preflight.check_replaceable(store, name, plan)
     for sweep in sweeps:
         preflight.check_results_folder(sweep.spec, name)
     runner = Runner(name, store, partial(jobs.train_run, name), spec)

@@ -25,6 +25,7 @@ HIDDEN = "mlflow.ablate."  # the UI shows no tag that starts with "mlflow."
 KIND, KEY, PIECES = f"{HIDDEN}kind", f"{HIDDEN}key", f"{HIDDEN}pieces"
 FORMAT_TAG = "ablate.format"  # marks an experiment as ours
 RUN_NAME = "mlflow.runName"  # setting this tag renames a run
+TEST_USE = f"{HIDDEN}test-use."  # then a test split and a look at it; on an experiment, so that it outlasts the runs
 VIEW = "ablate"  # the key of a saved view of the UI's table
 RECORD_FILE = "record.json"
 LONGEST_VALUE = 5000  # of a param or tag, on any server
@@ -104,7 +105,8 @@ def metrics(record: RunRecord) -> list[tuple[str, float, int]]:
 def view_tag(runs: Sequence[RunRecord]) -> tuple[str, str]:
     """A view with each arm's runs together, their scores and their options. The UI's own shows none of these."""
     scores = [key for run in runs for key, _, step in metrics(run) if step == 0]
-    options = [safe_name(part["group"]) for run in runs for part in run.parts]
+    options = [safe_name(key) for run in runs for key in run.params if key.startswith("level.")]  # of a tune
+    options += [safe_name(part["group"]) for run in runs for part in run.parts]
     columns = [f"metrics.`{key}`" for key in scores] + [f"params.`{key}`" for key in options]
     view = {"selectedColumns": [*dict.fromkeys(columns)][:MOST_COLUMNS], "orderByKey": "tags.`arm`", "orderByAsc": True}
     return f"mlflow.sharedViewState.{VIEW}", json.dumps(view)

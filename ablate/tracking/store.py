@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import urlsplit
 
+from ablate.digests import fingerprint
 from ablate.errors import InputError, InputTypeError, MissingFileError, ServiceError, UnreachableError
 from ablate.records import RunRecord, StudyRecord
 from ablate.tracking import database, layout
@@ -177,6 +178,20 @@ class Store:
         runs = map(_record, self._client.search(everywhere, {layout.KIND: "run", "split": "test"}, deleted_too=True))
         scored = [run for run in runs if run.data == data and run.status == "finished" and run.parts]
         return len({frozenset(part["fingerprint"] for part in run.parts) for run in scored})
+
+    @_patient
+    def note_test_use(self, name: str, runs: Sequence[RunRecord]) -> None:
+        """Count these runs as one look at their test split. The same arms under the same setup are the same look."""
+        if tested := [run for run in runs if run.split == "test"]:
+            look = fingerprint(sorted({(run.setup, *sorted(p["fingerprint"] for p in run.parts)) for run in tested}))
+            tag = f"{layout.TEST_USE}{tested[0].about['test_split']}.{look}"
+            self._client.tag(self._client.ensure_experiment(name).experiment_id, tag, "1")
+
+    @_patient
+    def test_uses(self, test_split: str) -> int:
+        """How many studies, tunes and confirmations have looked at the test split with this fingerprint."""
+        tags = {tag for experiment in self._client.experiments(deleted_too=True) for tag in experiment.tags}
+        return sum(tag.startswith(f"{layout.TEST_USE}{test_split}.") for tag in tags)
 
     @_patient
     def save_study(self, study: StudyRecord, files: Sequence[Path] = ()) -> None:

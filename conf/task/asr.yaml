@@ -6,6 +6,7 @@ defaults:
 task:
   _target_: ablate.tasks.Asr
   tokens: auto  # characters or words; auto takes words where the vocabulary is closed
+  preset: speech  # where a tune's default recipe comes from
   candidates: { speed: kaldi, tempo: range, specaug: mild, noise: white, reverb: room }
 
 train:

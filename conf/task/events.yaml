@@ -8,6 +8,7 @@ task:
   segment_seconds: 1.0  # for segment_f1
   collar_seconds: 0.2  # for event_f1: how far an onset or offset may be out
   smoothing_seconds: 0.3  # of the median filter on the detections
+  preset: sounds  # where a tune's default recipe comes from
   candidates: { shift: ambient, speed: range, specaug: keyword, noise: white, eventmix: mild }
   usual: { freqmask: keyword, timemask: keyword }
 

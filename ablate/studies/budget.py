@@ -1,0 +1,38 @@
+"""How a tune shares its budget between the search and the confirmation."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ablate.errors import InputError
+from ablate.records import RunRecord
+
+USUAL_SEEDS, FEWER_SEEDS, FEWEST_SEEDS = 5, 3, 2
+OPENING_RUNS = 20  # below this, or five for each candidate, a search cannot tell its candidates apart
+OVERHEAD = 1.15  # wall time for each second of training: rounds wait for their slowest run
+
+
+@dataclass(frozen=True)
+class Shares:
+    search_runs: int  # 0: too few for a search, so the default is confirmed
+    seeds: int  # for each arm of the confirmation
+
+
+def share_out(runs: int, candidates: int, seeds: int | None) -> Shares:
+    """The confirmation trains three arms after a search, and two without one."""
+    for count in [seeds] if seeds else (USUAL_SEEDS, FEWER_SEEDS):
+        if runs - 3 * count >= min(OPENING_RUNS, 5 * candidates):
+            return Shares(runs - 3 * count, count)
+    return Shares(0, seeds or max(FEWEST_SEEDS, min(USUAL_SEEDS, runs // 2)))
+
+
+def check_affordable(runs: int, seeds: int | None) -> None:
+    if seeds and 2 * seeds > runs:
+        raise InputError(f"seeds={seeds} needs {2 * seeds} runs to confirm the default, and the budget is {runs}")
+
+
+def runs_within(seconds: float, finished: Sequence[RunRecord], at_once: int) -> int:
+    """How many more runs fit into this time, at the pace of those that have augmentation."""
+    timed = [run for run in finished if run.parts] or finished
+    each = statistics.fmean(run.seconds for run in timed) if timed else 0
+    return int(seconds * at_once / (max(each, 0.1) * OVERHEAD))

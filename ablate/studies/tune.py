@@ -1,0 +1,206 @@
+"""A tune: search for the best recipe that the budget allows, then confirm it beside the baseline and the default."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from functools import partial
+
+from ablate.config.tuning import MOST_RUNS, Budget, TuneSpec
+from ablate.designs.question import MOST_SEEDS
+from ablate.errors import InputError
+from ablate.execution.runner import Runner, runs_at_once
+from ablate.records import RunRecord, StudyRecord
+from ablate.search import Search, Trial
+from ablate.studies import jobs, preflight, reports
+from ablate.studies.budget import OVERHEAD, USUAL_SEEDS, Shares, check_affordable, runs_within, share_out
+from ablate.studies.estimate import seconds_per_run
+from ablate.studies.ladders import build_ladders, refreshed
+from ablate.studies.plan import Plan, PlanEntry, check_choice
+from ablate.studies.result import StudyResult
+from ablate.studies.setup import load_setup
+from ablate.studies.tune_plan import Levels, TunePlan
+from ablate.tracking import Store
+
+SUFFIX = "-tune"  # of the usual name
+
+
+def run_tune(spec: TuneSpec) -> StudyResult:
+    ladders = build_ladders(spec.study.parts, spec.default_strengths)
+    base = spec.study.setup.base
+    tuner = _Tuner(spec, TunePlan(ladders, spec.weights, spec.guards, spec.preset, spec.words, spec.config_dir, base))
+    check_affordable(spec.budget.runs, tuner.seeds)
+    print(f"Candidates: {', '.join(ladders)}\n", flush=True)
+    if spec.study.dry_run:
+        return StudyResult(preflight.usual_name(spec.study, tuner.setup, SUFFIX), tuner.describe(spec.budget))
+
+    store = Store()
+    name = preflight.choose_name(spec.study, [tuner.setup], store, SUFFIX)
+    with tuner.session(store, name, 0 if spec.budget.seconds else spec.budget.runs):
+        if spec.budget.seconds:
+            shares = tuner.plan_for_time(spec.budget.seconds)
+        else:
+            shares = share_out(spec.budget.runs, len(ladders), tuner.seeds)
+        tuner.choose_recipe(shares.search_runs)
+        tuner.confirm(shares.seeds)
+    return tuner.publish()
+
+
+def run_confirm(spec: TuneSpec, store: Store, name: str, tuned: TunePlan) -> StudyResult:
+    """The three arms of a finished tune again, under the setup and the objective of `spec`."""
+    ladders = {group: refreshed(ladder) for group, ladder in tuned.ladders.items()}
+    tuner = _Tuner(spec, replace(tuned, ladders=ladders, weights=spec.weights, guards=spec.guards, costs=()))
+    seeds = tuner.seeds or USUAL_SEEDS
+    with tuner.session(store, name, 3 * seeds):
+        tuner.confirm(seeds)
+    return tuner.publish()
+
+
+class _Tuner:
+    """Turns levels into runs, and keeps the stored plan up to date with them."""
+
+    def __init__(self, spec: TuneSpec, tune: TunePlan) -> None:
+        self.started = time.monotonic()
+        self.spec, self.tune, self.plan = spec.study, tune, Plan.of(spec.study)
+        self.seeds = None if spec.study.seeds is None else int(spec.study.seeds)
+        self.setup, self.environment = load_setup(spec.study.setup), jobs.describe_environment()
+        self.entries: dict[tuple[str, int, str], PlanEntry] = {}
+        named = {*(tune.weights or ()), *tune.guards} - {"clean"}
+        if named and not self.setup.trainer.scores_conditions:
+            raise InputError(f"{min(named)} needs a trainer that takes `conditions` and scores them")
+        for condition, loss in tune.guards.items():
+            if self.setup.about["percent"] and loss >= 1:
+                raise InputError(f"guard.{condition} is a fraction: for {loss:g} points, give {loss / 100:g}")
+        if tune.recipe is None:
+            parts = [ladder.rungs[0].part for ladder in tune.ladders.values()]
+        else:
+            parts = [*tune.arm_at(tune.default).parts, *tune.arm_at(tune.recipe).parts]
+        preflight.check_and_describe(self.spec, self.setup, parts)
+
+    @contextmanager
+    def session(self, store: Store, name: str, most_runs: int) -> Iterator[None]:
+        self.store, self.name = store, name
+        self.earlier = preflight.check_replaceable(store, name, replace(self.plan, tune=self.tune))
+        preflight.check_results_folder(self.spec, name, reports.TUNE_FILES)
+        self.runner = Runner(name, store, partial(jobs.train_run, name), self.spec)
+        with self.runner.session(most_runs):
+            if not self.tune.confirms:
+                preflight.check_name_is_still_free(self.spec, [self.setup], store, name)
+            yield
+
+    def plan_for_time(self, seconds: float) -> Shares:
+        """Search in growing steps, and after each work out from the runs so far how many the time allows in all."""
+        share = partial(share_out, candidates=len(self.tune.ladders), seeds=self.seeds)
+        earlier = self.earlier
+        if earlier and earlier.tune and earlier.finished and earlier.command == self.plan.command:
+            self._search(2)
+            if {entry.key for entry in self.entries.values()} <= {entry.key for entry in earlier.runs}:
+                # The clock would allow more, now that these runs cost nothing. The same command gives the same answer.
+                return Shares(earlier.tune.search_runs, sum(entry.arm == "recipe" for entry in earlier.runs))
+        runs, at_once = 2, runs_at_once(self.spec)
+        while True:
+            self._search(runs)
+            finished = [run for run in self.runner.results.values() if run.status == "finished"]
+            # Stored runs count with the time that they took, so that a tune that was stopped gets no second budget.
+            spent = max(time.monotonic() - self.started, sum(run.seconds for run in finished) * OVERHEAD / at_once)
+            affordable = min(runs + runs_within(seconds - spent, finished, at_once), MOST_RUNS)
+            shares = share(affordable)
+            if shares.search_runs <= runs:
+                return shares if runs == 2 else Shares(runs, shares.seeds)
+            self.runner.expect(shares.search_runs + 3 * shares.seeds)
+            runs = min(shares.search_runs, 10 * (math.ceil(runs * 1.3 / 10) + (runs == 2)))
+
+    def choose_recipe(self, search_runs: int) -> None:
+        if not search_runs:
+            self.tune = replace(self.tune, recipe=self.tune.default)
+            return
+        search = self._search(search_runs)
+        costs = tuple(map(asdict, search.removal_costs(self.spec.level)))
+        self.tune = replace(self.tune, recipe=dict(search.best), costs=costs, search_runs=search_runs)
+
+    def confirm(self, seeds: int) -> None:
+        arms = {"baseline": {}, "default": self.tune.default, "recipe": self.tune.recipe or {}}
+        fresh = range(self.spec.seed + MOST_SEEDS, self.spec.seed + MOST_SEEDS + seeds)
+        self._train([(role, levels, seed) for seed in fresh for role, levels in arms.items()], "confirm")
+
+    def publish(self) -> StudyResult:
+        plan = replace(self._plan(), finished=True)
+        return reports.publish(self.store, self.name, plan, list(self.runner.results.values()))
+
+    def describe(self, budget: Budget) -> str:
+        lines = []
+        for group, ladder in self.tune.ladders.items():
+            for level, rung in enumerate(ladder.rungs, 1):
+                note = (
+                    " (default)"
+                    if level == ladder.default
+                    else " (if the one before wins)" * (level > ladder.first_rungs)
+                )
+                lines.append(f"  {group if level == 1 else '':10}{level}: {rung.in_words}{note}")
+        each = seconds_per_run(self.setup, self.tune.arm_at(self.tune.default).parts)
+        at_once = runs_at_once(self.spec)
+        if budget.seconds is None:
+            shares = share_out(budget.runs, len(self.tune.ladders), self.seeds)
+            lines.append(f"\n{shares.search_runs} runs to search, then {shares.seeds} seeds for each arm to confirm.")
+        if each is not None:
+            lines.append(f"At about {each:.1f} s a run, {at_once} at a time: {60 * at_once / each:.1f} runs a minute.")
+        return "\n".join(lines)
+
+    def _search(self, runs: int) -> Search:
+        """From the start, each time: runs that have ended cost nothing, and a round follows from their scores alone."""
+        ladders = self.tune.ladders
+        search = Search(
+            list(ladders),
+            runs,
+            default=self.tune.default,
+            levels={group: ladder.first_rungs for group, ladder in ladders.items()},
+            growing=[group for group, ladder in ladders.items() if len(ladder.rungs) > ladder.first_rungs],
+            guards=self.tune.guards,
+            seed=self.spec.seed,
+            folds=self.spec.folds,
+        )
+        while trials := search.ask():
+            known = len(self.entries)
+            self._tell(search, trials, self._train([("", trial.levels, trial.seed) for trial in trials], "search"))
+            if len(self.entries) > max(known, 2):
+                self._show_best(search)
+        return search
+
+    def _tell(self, search: Search, trials: Sequence[Trial], runs: Sequence[RunRecord]) -> None:
+        if all(run.status != "finished" for run in self.runner.results.values()):
+            raise reports.nothing_finished(self.name, runs)
+        metric, higher_is_better = self.plan.deciding_metric(self.runner.results)
+        scores, guarded = [], []
+        for run in runs:
+            merits = {
+                name: at[metric] * (1 if higher_is_better else -1) for name, at in run.scores.items() if metric in at
+            }
+            weights = self.tune.weights_for(merits) if merits else {}
+            for condition in (*weights, *self.tune.guards) if merits else ():
+                check_choice("condition", condition, list(merits))  # a user's trainer may leave one out
+            scores.append(sum(weight * merits[name] for name, weight in weights.items()) if merits else math.nan)
+            guarded.append({name: merits.get(name, math.nan) for name in self.tune.guards})
+        search.tell(trials, scores, guarded if self.tune.guards else None)
+
+    def _show_best(self, search: Search) -> None:
+        gain = f"{100 * search.gain:+.1f} points" if self.setup.about["percent"] else f"{search.gain:+.3g}"
+        best = self.tune.arm_at(search.best).name
+        self.runner.say(f"After {len(self.entries)} runs the best is {best}, at about {gain} on validation.")
+
+    def _train(self, wanted: Sequence[tuple[str, Levels, int]], phase: str) -> list[RunRecord]:
+        """Each is given as its role in the confirmation, its levels and its seed."""
+        runs, split = [], "test" if phase == "confirm" else "valid"
+        for role, levels, seed in wanted:
+            arm, every_level = self.tune.arm_at(levels), {group: levels.get(group, 0) for group in self.tune.ladders}
+            (run,) = jobs.waiting_runs(self.spec, self.setup, arm, self.environment, [seed], split)
+            runs.append(replace(run, params=run.params | {f"level.{group}": at for group, at in every_level.items()}))
+            entry = PlanEntry(role or arm.name, seed, phase, run.key, levels=every_level)
+            self.entries[entry.arm, seed, phase] = entry
+        if any(run.key not in self.runner.results for run in runs):
+            self.store.save_study(StudyRecord(self.name, self._plan().to_stored(), {"data": self.setup.corpus.name}))
+            self.runner.finish(runs)
+        return [self.runner.results[run.key] for run in runs]
+
+    def _plan(self) -> Plan:
+        return replace(self.plan, tune=self.tune, runs=tuple(self.entries.values()))

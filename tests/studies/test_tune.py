@@ -1,0 +1,154 @@
+"""`ablate tune` and `ablate confirm`."""
+
+import random
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+
+import ablate as library
+from ablate.augment import Compose
+from ablate.config.tuning import Budget, weights_of
+from ablate.studies.budget import Shares, share_out
+from ablate.tracking import Store
+from tests.studies.test_study import write_tones
+
+pytestmark = pytest.mark.usefixtures("working_folder")
+
+SMALL = {"data.train_clips": 10, "data.held_out_clips": 10, "hydra.launcher.n_jobs": 1, "conditions.reverberant": None}
+
+
+def errors_of(transforms, seed, splits, score, conditions, offset=0.0):
+    """Noise lowers the error on noisy audio, and raises it on clean audio above its lightest level. Gain only hurts."""
+    p = {step.name: step.p for step in transforms.waveform.transforms}
+    noise, luck = p.get("noise", 0), random.Random(f"{sorted(p.items())} {seed}").gauss(0, 0.003)
+    shared = 0.5 + offset + 0.05 * ("gain" in p) + luck
+    return {"error": ({"clean": shared + 0.06 * (noise > 0.5), "noisy": shared - 0.3 * noise}, False)}
+
+
+def tune(*settings, **keywords):
+    return library.tune(
+        SMALL, {"candidates": ["noise", "gain"], "trainer": errors_of, "seeds": 2}, *settings, **keywords
+    )
+
+
+def parts(recipe):
+    return {step.name: step for step in recipe.waveform.transforms}
+
+
+def test_a_tune_finds_the_planted_truth_that_pitch_is_the_label_and_deployment_is_noisy(ablate, tmp_path):
+    write_tones(tmp_path / "tones", clips=60)
+    words = ["data=folder", "data.path=tones", "train.epochs=6", "data.valid_share=0.25", "conditions.reverberant=null"]
+    words += ["candidates=[pitch,noise]", "pitch.p=1", "noise.snr_db=[0,15]", "conditions.noisy.snr_db=[0,5]"]
+    ablate("tune", *words, "budget=21", "seeds=3")
+
+    assert list(parts(Compose.load("results/tones-tune/recipe.yaml"))) == ["noise"]
+    assert "noise" in parts(Compose.load("results/tones-tune/default.yaml"))
+    table = pd.read_csv("results/tones-tune/confirmation.csv")
+    assert list(table) == ["arm", "condition", "score", "gain", "low", "high"]
+    assert set(table.arm) == {"baseline", "default", "recipe"}
+    assert set(table.condition) == {"clean", "noisy", "mean"}
+    assert table.set_index(["arm", "condition"]).gain["recipe", "noisy"] > 0
+
+    runs = Store().runs("tones-tune")
+    search, confirmation = ({run.seed for run in runs if run.split == split} for split in ("valid", "test"))
+    assert len(runs) <= 21
+    assert len(confirmation - search) == 3
+    for run in runs:
+        assert (run.params["level.noise"] > 0) == ("noise.snr_db" in run.params)
+    assert "noise:x" in ablate("report").out
+
+
+def test_a_larger_budget_goes_on_from_a_smaller_one_and_a_guard_holds_the_recipe_back(capsys):
+    first = tune(budget=16)
+    assert parts(first.recipe).keys() == {"noise"}
+    assert parts(first.recipe)["noise"].p > 0.5
+    assert library.load("demo-tune").answer == first.answer
+
+    second = tune(budget=22)
+    searched = [{run.key for run in result.records if run.split == "valid"} for result in (first, second)]
+    assert (len(searched[0]), len(searched[1])) == (10, 16)
+    assert searched[0] < searched[1]
+
+    guarded = tune({"guard.clean": 0.02}, budget=22, name="guarded")
+    assert 0 < parts(guarded.recipe)["noise"].p < 0.5
+    assert not parts(tune(budget=22, target="clean", name="clean").recipe).keys() & {"gain"}
+
+
+def test_a_budget_too_small_to_search_confirms_the_preset_with_the_users_recordings():
+    soundfile.write("hum.wav", np.random.default_rng(0).normal(0, 0.1, 8000), 8000)
+    result = library.tune(SMALL, trainer=errors_of, budget=4, noises="hum.wav")
+    assert "too small" in result.answer
+    assert {run.split for run in result.records} == {"test"}
+    preset = Compose.preset("keywords", noises="hum.wav")
+    assert [step.to_config() for step in result.recipe.waveform.transforms] == preset.waveform.to_config()["transforms"]
+
+
+def test_a_budget_of_time_is_planned_from_the_runs_and_gives_the_same_answer_again(monkeypatch):
+    ticks = iter(range(0, 10**6, 60))
+    monkeypatch.setattr("ablate.studies.jobs.time", type("Clock", (), {"perf_counter": lambda: next(ticks)}))
+    first = tune(budget="22m")  # each run takes a minute
+    assert 16 <= len(first.records) <= 22
+    assert tune(budget="22m").answer == first.answer
+    assert "too small" in tune(budget="8m", name="short").answer
+
+
+def test_alternatives_are_a_ladder_by_hand():
+    listed = tune("noise=white", "noise.p=0.1,0.2,0.9", dry_run=True).answer
+    assert [line.split(" on ")[1].split("%")[0] for line in listed.splitlines() if "SNR" in line] == ["10", "20", "90"]
+
+
+def test_a_confirmation_lies_beside_its_tune_and_counts_as_another_use_of_the_test_split():
+    first = tune(budget=16)
+    written = {file: file.read_bytes() for file in first.files}
+    again = library.confirm("demo-tune", "trainer.offset=0.1", "hydra.launcher.n_jobs=1")
+    assert again.name == "demo-tune@trainer.offset=0.1"
+    assert {file: file.read_bytes() for file in first.files} == written
+    assert Path("results", again.name, "confirmation.csv").exists()
+    np.testing.assert_allclose(again.confirmation.score, first.confirmation.score + 0.1)
+    assert again.recipe.to_config() == first.recipe.to_config()
+    assert Store().test_uses(first.records[0].about["test_split"]) == 2
+
+    other = library.confirm("demo-tune", "hydra.launcher.n_jobs=1", trainer=partial(errors_of, offset=0.2))
+    np.testing.assert_allclose(other.confirmation.score, first.confirmation.score + 0.2)
+    for words, cause in (("name=demo-tune", "would replace"), ("noise=pink", "own recipes")):
+        with pytest.raises(library.AblateError, match=cause):
+            library.confirm("demo-tune", words)
+
+
+def test_folds_rotate_the_validation_speakers_and_never_the_test_speakers():
+    seen = {"valid": set(), "test": set()}
+
+    def note_speakers(transforms, seed, splits, score):
+        speakers = {name: frozenset(clip.speaker for clip in split.clips) for name, split in splits.items()}
+        assert not speakers["train"] & speakers[score]
+        seen[score].add(speakers[score])
+        return {"accuracy": (0.5 + 0.1 * len(transforms.waveform.transforms) + seed % 5 / 99, True)}
+
+    more = {"data.train_clips": 60, "data.held_out_clips": 20, "conditions": None}
+    library.study({**SMALL, **more}, "gain=mild", trainer=note_speakers, folds=3, seeds=3)
+    assert (len(seen["valid"]), len(seen["test"])) == (3, 1)
+
+
+@pytest.mark.parametrize(
+    ("runs", "candidates", "shares"),
+    [
+        (75, 8, Shares(60, 5)),
+        (30, 8, Shares(21, 3)),
+        (25, 2, Shares(10, 5)),
+        (28, 8, Shares(0, 5)),
+        (5, 8, Shares(0, 2)),
+    ],
+)
+def test_the_budget_counts_the_confirmation(runs, candidates, shares):
+    assert share_out(runs, candidates, None) == shares
+
+
+def test_times_and_weights_are_read_as_people_type_them():
+    assert [Budget.of(text).seconds for text in ("20m", "2H", "1h30m", "1.5 h", "90min")] == [1200, 7200, *[5400] * 3]
+    for target in ("clean:1,noisy:3", "{clean:0.25, noisy:0.75}", {"clean": 1, "noisy": 3, "car": 0}):
+        assert weights_of(target, ["clean", "noisy"]) == {"clean": 0.25, "noisy": 0.75}
+    assert weights_of("clean,noisy", []) == weights_of(["clean", "noisy"], []) == {"clean": 0.5, "noisy": 0.5}
