@@ -28,7 +28,7 @@ class About(TypedDict):
     metric: str | None  # the one that suits the task; None with a user's trainer
     trivial: dict[str, float]  # the scores of a constant guess
     percent: bool  # whether scores are fractions, to be shown as percentages
-    groups: NotRequired[dict[str, int]]  # how many speakers or other groups each split has
+    groups: NotRequired[dict[str, dict[str, int]]]  # how many speakers or other groups, by condition and split
     group_word: NotRequired[str]
     test_split: NotRequired[str]  # its fingerprint
     longer: NotRequired[int]  # the epochs of a run that was trained for longer than its study's others

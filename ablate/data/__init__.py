@@ -6,6 +6,7 @@ from ablate.data.columns import Columns
 from ablate.data.conditions import build_conditions, condition_files, condition_warnings
 from ablate.data.corpus import Corpus, Split
 from ablate.data.demo import load_demo
+from ablate.data.folds import rotate
 from ablate.data.kinds import Kind
 from ablate.data.public import load_an4, load_fsdd
 from ablate.data.soundscapes import load_soundscapes
@@ -27,5 +28,6 @@ __all__ = [
     "load_files",
     "load_fsdd",
     "load_soundscapes",
+    "rotate",
     "speech",
 ]

@@ -173,23 +173,6 @@ class Corpus:
     backgrounds: tuple[Path, ...] = ()
     made_from: tuple["Corpus", Callable[["Corpus"], "Corpus"]] | None = field(default=None, repr=False, compare=False)
 
-    def rotated(self, fold: int, folds: int) -> "Corpus":
-        """The corpus with other speakers in its validation split. The test split never moves.
-
-        Args:
-            fold: the part that validates, counted from 0. The other parts train.
-            folds: into how many parts the training and validation groups are dealt, up to 100. With 1 nothing moves.
-
-        Example:
-            >>> from ablate.data import load_demo
-            >>> corpus = load_demo(kind="text", train_clips=8, held_out_clips=4)
-            >>> [split.group_count for split in corpus.rotated(0, folds=2).splits.values()]
-            [3, 3, 2]
-        """
-        from ablate.data.folds import rotate  # which imports this module
-
-        return rotate(self, fold, folds)
-
 
 def make_corpus(
     name: str, splits: Mapping[str, Split], *, synthetic: bool = False, warnings: Iterable[str] = ()

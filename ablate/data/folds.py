@@ -15,6 +15,19 @@ MOST_FOLDS = 100
 
 
 def rotate(corpus: Corpus, fold: int, folds: int) -> Corpus:
+    """The corpus with other speakers in its validation split. The test split never moves.
+
+    Args:
+        corpus: whose training and validation groups are pooled.
+        fold: the part that validates, counted from 0. The other parts train.
+        folds: into how many parts the groups are dealt, up to 100. With 1 nothing moves.
+
+    Example:
+        >>> from ablate.data import load_demo, rotate
+        >>> corpus = load_demo(kind="text", train_clips=8, held_out_clips=4)
+        >>> [split.group_count for split in rotate(corpus, 0, folds=2).splits.values()]
+        [3, 3, 2]
+    """
     check_number("folds", folds, 1, MOST_FOLDS, whole=True)
     check_number("fold", fold, 0, folds - 1, whole=True)
     if folds == 1:

@@ -4,7 +4,7 @@ import io
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from ablate.studies.tune_plan import Levels, TunePlan
 from ablate.tracking import Store
 from ablate.usercode import objects
 
-ABOUT_KEYS = ("data", "synthetic", "model", "percent", "groups", "group_word")
+ABOUT_KEYS = ("data", "synthetic", "model", "percent", "group_word")
 Finished = Sequence[tuple[PlanEntry, RunRecord]]
 
 
@@ -96,7 +96,7 @@ def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord]
             key: value for key, value in objects.by_name_only(_settings(first)).items() if value not in (None, [])
         },
         trivial_score=first.about["trivial"].get(metric),
-        **_about(store, finished),
+        **_about(store, finished, [plan.target]),
         train_commands={entry.arm: run.command for entry, run in finished if entry.phase != "budget"},
         sample_rate=first.recipe["tested_with"]["sample_rate"],
         recipe_path=recipe_path.as_posix(),
@@ -142,7 +142,7 @@ def gather_tune(
         preset=tune.preset,
         level=plan.question.level,
         folds=plan.question.folds,
-        **_about(store, finished),
+        **_about(store, finished, tune.weights_for(scored)),
         recipe_path=recipe_path.as_posix(),
         confirms=tune.confirms,
         changes=tune.changes,
@@ -150,11 +150,15 @@ def gather_tune(
     )
 
 
-def _about(store: Store, finished: Finished) -> Config:
+def _about(store: Store, finished: Finished, deciding: Iterable[str]) -> Config:
     """What every kind of report says of the data and the model."""
     about = finished[0][1].about
     warnings = dict.fromkeys(text for _, run in finished for text in run.about["warnings"])
+    # Recordings from deployment have speakers of their own, and a verdict rests on the fewest. 0 means unknown.
+    counts = [about["groups"][condition] for condition in deciding] if "groups" in about else []
+    known = {split: [count[split] for count in counts if count[split]] for split in ("valid", "test")}
     return {
+        "groups": {split: min(numbers) for split, numbers in known.items() if numbers},
         **{key: value for key, value in about.items() if key in ABOUT_KEYS},
         "warnings": [*warnings, *_notes(finished)],
         "test_uses": store.test_uses(about["test_split"]) if "test_split" in about else 0,

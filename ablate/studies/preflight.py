@@ -1,7 +1,7 @@
 """Before any run starts: check what can be checked, say what the data is, and settle the name."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ def check_and_describe(spec: StudySpec, setup: Setup, parts: Sequence[PartRecord
     check_choice("target", spec.target, ["clean", *spec.setup.conditions])
     if spec.target != "clean" and not setup.trainer.scores_conditions:
         raise InputError(f"target={spec.target} needs a trainer that takes `conditions` and scores them")
+    check_rotates(spec, [spec.target])
     check_margin(spec.margin, percent=setup.about["percent"])
     if spec.launcher.engine not in ("slurm", "local"):  # a cluster's nodes may have GPUs that this machine lacks
         spec.setup.train.torch_device()
@@ -31,6 +32,13 @@ def check_and_describe(spec: StudySpec, setup: Setup, parts: Sequence[PartRecord
     print(*setup.corpus.summary, sep="\n  ")
     for warning in [*setup.about["warnings"], *warnings]:
         print(f"Warning: {warning}")
+
+
+def check_rotates(spec: StudySpec, deciding: Iterable[str]) -> None:
+    """Folds deal out the corpus's speakers. Intervals on other recordings would claim a variation that they lack."""
+    for condition in deciding if spec.folds > 1 else ():
+        if spec.setup.conditions.get(condition, {}).get("path"):
+            raise InputError(f"folds cannot rotate the speakers of conditions.{condition}: leave it out of target")
 
 
 def usual_name(spec: StudySpec, setup: Setup, suffix: str = "") -> str:

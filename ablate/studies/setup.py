@@ -9,7 +9,7 @@ from ablate import training
 from ablate.augment import Compose, Transform, in_default_order
 from ablate.config.spec import PartSpec, SetupSpec
 from ablate.config.transforms import build_transform
-from ablate.data import Corpus, Split, build_conditions, condition_files, condition_warnings, digest_files
+from ablate.data import Corpus, Split, build_conditions, condition_files, condition_warnings, digest_files, rotate
 from ablate.digests import fingerprint
 from ablate.errors import AblateError, InputError, InputTypeError
 from ablate.records import About, PartRecord
@@ -86,7 +86,7 @@ class Setup:
             metric=self.trainer.default_metric,
             trivial=self.trainer.trivial_scores(self.corpus.splits["valid"]),
             percent=self.spec.trainer is None and self.task.percent,
-            groups={name: split.group_count for name, split in self.corpus.splits.items()},
+            groups={name: {"valid": valid[name].group_count, "test": test[name].group_count} for name in valid},
             group_word=self.corpus.splits["valid"].group_word,
             test_split=self.corpus.splits["test"].fingerprint,
         )
@@ -94,7 +94,7 @@ class Setup:
     def fold(self, number: int, folds: int) -> "Setup":
         """With other speakers in validation. Its fingerprint follows from its corpus."""
         if folds > 1 and (number, folds) not in self._folds:
-            self._folds[number, folds] = Setup(self.spec, self.corpus.rotated(number, folds))
+            self._folds[number, folds] = Setup(self.spec, rotate(self.corpus, number, folds))
         return self._folds.get((number, folds), self)
 
     def with_epochs(self, epochs: int) -> "Setup":

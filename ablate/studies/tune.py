@@ -72,6 +72,7 @@ class _Tuner:
         for condition, loss in tune.guards.items():
             if self.setup.about["percent"] and loss >= 1:
                 raise InputError(f"guard.{condition} is a fraction: for {loss:g} points, give {loss / 100:g}")
+        preflight.check_rotates(self.spec, tune.weights or self.spec.setup.conditions)
         if tune.recipe is None:
             parts = [ladder.rungs[0].part for ladder in tune.ladders.values()]
         else:

@@ -70,6 +70,7 @@ from ablate.tracking import Store
         (f"train noise=white noise.p={'[' * 200}{']' * 200}", "nested"),
         ("ui --port 99999", "port"),
         ("tune budget=soon", "a time such as 20m"),
+        ("tune folds=2 conditions.field.path=field", "folds cannot rotate"),
         ("tune budget=3", "4 to 2,000 runs"),
         ("tune budget=6 seeds=5", "needs 10 runs"),
         ("tune target=clean:1,noise:2", "did you mean noisy?"),

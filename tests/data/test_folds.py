@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from ablate.data import build_conditions, load_demo, load_files
+from ablate.data import build_conditions, load_demo, load_files, rotate
 from ablate.errors import InputError
 
 SPEAKER = r"(s\d)_"
@@ -21,7 +21,7 @@ def test_each_speaker_validates_once_and_the_test_split_never_moves(pets, each_s
     else:
         corpus = load_demo(kind=source, train_clips=40 if source == "label" else 8, held_out_clips=4)
     train, valid, test = corpus.splits.values()
-    folds = [corpus.rotated(fold, 2) for fold in range(2)]
+    folds = [rotate(corpus, fold, 2) for fold in range(2)]
     for fold in folds:
         speakers = each_split(fold, "speaker")
         assert not set(speakers[0]) & set(speakers[1])
@@ -30,12 +30,12 @@ def test_each_speaker_validates_once_and_the_test_split_never_moves(pets, each_s
         assert fold.splits["train"].batch([0]).labels.shape == (1, len(fold.classes))
     assert audio_by_name(*(fold.splits["valid"] for fold in folds)) == audio_by_name(train, valid)
     assert len({corpus.fingerprint, *(fold.fingerprint for fold in folds)}) == 3
-    assert corpus.rotated(1, 2).fingerprint == folds[1].fingerprint
-    assert corpus.rotated(0, 1) is corpus
+    assert rotate(corpus, 1, 2).fingerprint == folds[1].fingerprint
+    assert rotate(corpus, 0, 1) is corpus
 
 
 def test_a_condition_corrupts_the_folds_own_clips(pets, wav):
-    fold = load_files(pets, kind="label", speaker_pattern=SPEAKER).rotated(3, 4)
+    fold = rotate(load_files(pets, kind="label", speaker_pattern=SPEAKER), 3, 4)
     clean, noisy = build_conditions(fold, {"hum": {"noise": str(wav("hum.wav"))}}, "valid", kind="label").values()
     assert noisy.clips == clean.clips == fold.splits["valid"].clips
     assert 0.8 < np.corrcoef(clean.audio(0), noisy.audio(0))[0, 1] < 1
@@ -52,7 +52,7 @@ def test_groups_are_counted_and_named(pets, table):
 
 def test_without_groups_clips_are_dealt_with_their_classes_in_proportion(pets):
     corpus = load_files(pets, kind="label")
-    folds = [Counter(clip.label for clip in corpus.rotated(fold, 3).splits["valid"].clips) for fold in range(3)]
+    folds = [Counter(clip.label for clip in rotate(corpus, fold, 3).splits["valid"].clips) for fold in range(3)]
     for counts in ([fold["cat"] for fold in folds], [fold["dog"] for fold in folds], [fold.total() for fold in folds]):
         assert max(counts) - min(counts) <= 1
 
@@ -63,15 +63,15 @@ def test_a_copy_of_a_training_clip_does_not_validate(pets, table, wav):
     rows = [f"{row},{splits.get(row[-2:], 'train')}" for row in rows]
     copies = [f"{wav(f'{name}.wav', audio=np.full(800, 0.1))},cat,{name},train" for name in ("s0", "s1")]
     corpus = load_files(table("a.csv", "path,label,speaker,split", *rows, *copies), kind="label")
-    fold = corpus.rotated(0, 4)
+    fold = rotate(corpus, 0, 4)
     assert not set(fold.splits["train"].digests) & set(fold.splits["valid"].digests)
     assert fold.warnings == ["Left out 1 clips of fold 0 whose audio is also in training."]
 
 
 def test_scenes_are_composed_again_from_the_rotated_clips():
     corpus = pickle.loads(pickle.dumps(load_demo(kind="events", train_clips=24, held_out_clips=4)))
-    fold = corpus.rotated(0, 2)
-    assert fold.made_from[0].fingerprint == corpus.made_from[0].rotated(0, 2).fingerprint
+    fold = rotate(corpus, 0, 2)
+    assert fold.made_from[0].fingerprint == rotate(corpus.made_from[0], 0, 2).fingerprint
     assert not set(fold.splits["valid"].digests) & {*corpus.splits["train"].digests, *corpus.splits["valid"].digests}
     assert fold.splits["test"].fingerprint == corpus.splits["test"].fingerprint
 
@@ -79,12 +79,12 @@ def test_scenes_are_composed_again_from_the_rotated_clips():
 def test_folds_that_cannot_work_are_refused_with_the_cause(pets, wav):
     corpus = load_files(pets, kind="label", speaker_pattern=SPEAKER)
     with pytest.raises(InputError, match="needs 5 speakers outside the test split, and this data has 4; use folds=4"):
-        corpus.rotated(0, 5)
+        rotate(corpus, 0, 5)
     for wrong in ("x", [1], None, -1, True, float("nan"), 10**9):
         with pytest.raises(InputError, match="folds must be"):
-            corpus.rotated(0, wrong)
+            rotate(corpus, 0, wrong)
         with pytest.raises(InputError, match="fold must be"):
-            corpus.rotated(wrong, 2)
+            rotate(corpus, wrong, 2)
     wav(f"pets/owl/{corpus.splits['train'].clips[0].speaker}_0.wav")
     with pytest.raises(InputError, match="every clip of owl"):
-        load_files(pets, kind="label", speaker_pattern=SPEAKER).rotated(0, 2)
+        rotate(load_files(pets, kind="label", speaker_pattern=SPEAKER), 0, 2)
