@@ -14,7 +14,7 @@ REFERENCE = (ROOT / "docs/transforms.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("page", ["README.md", "docs/transforms.md", "docs/library.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/transforms.md", "docs/library.md", "docs/presets.md"])
 def test_the_examples_of_a_page_run_in_order(page, working_folder, monkeypatch):
     small = ["data.train_clips=20", "data.held_out_clips=10", "train.epochs=1", "hydra.launcher.n_jobs=1"]
     monkeypatch.setattr(ablate, "study", partial(ablate.study, small), raising=False)

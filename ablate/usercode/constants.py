@@ -28,7 +28,7 @@ def constants_of(tree: ast.Module) -> dict[str, Any]:
                 writes[name] += 1
             case ast.Attribute(ast.Name(name) | ast.Subscript(ast.Name(name)), method) if method not in READING_METHODS:
                 writes[name] += 1
-    constants = {}
+    constants: dict[str, Any] = {}
     for node in tree.body:
         match node:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
