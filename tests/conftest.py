@@ -52,7 +52,7 @@ def ablate(working_folder, monkeypatch, capsys):
     monkeypatch.setattr(signal, "signal", lambda *_: None)
 
     def run(command, *words, status=0, small=True):
-        extra = ["hydra.launcher.n_jobs=1"] if command in ("tune", "confirm", "study", "train") else []
+        extra = ["hydra.launcher.n_jobs=1"] if command in ("tune", "study", "train") else []
         if small and command in ("tune", "study", "train", "preview", "export"):
             extra += [word for word in SMALL if not (word.startswith("data") and any(w[:5] == "data=" for w in words))]
         try:

@@ -40,7 +40,8 @@ class Clip:
         """The classes that this clip is an example of, for a `Kind` or for the name of one of the clip's fields."""
         if hasattr(kind, "classes"):
             return kind.classes(self)
-        fields = {"label": [self.label], "speaker": [self.speaker], "events": [e.label for e in self.events or ()]}
+        fields: dict[str, list[str | None]] = {"label": [self.label], "speaker": [self.speaker]}
+        fields["events"] = [event.label for event in self.events or ()]
         return [name for name in fields.get(kind, []) if name is not None]
 
 
