@@ -20,7 +20,7 @@ def fold_means(merits: ScoresByArm, folds: int) -> ScoresByArm:
     """Each arm's mean merit by fold. A run's fold is its seed modulo `folds`."""
     means = {}
     for arm, runs in merits.items():
-        by_fold = defaultdict(list)
+        by_fold: dict[int, list[float]] = defaultdict(list)
         for seed, merit in runs.items():
             if not isinstance(seed, Real) or seed % 1:
                 raise InputError(f"with folds, each seed must be a whole number, and {arm} has the seed {seed!r}")
