@@ -8,7 +8,13 @@ import pytest
 from ablate import outputs
 from ablate.errors import OccupiedError
 
-PUBLISHED = sorted(path.parent for path in (Path(__file__).parents[1] / "results").glob("*/report.html"))
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """Reports as version 0.1 wrote them, with no ledger."""
+    folder = tmp_path_factory.mktemp("released")
+    shutil.unpack_archive(Path(__file__).parent / "released/stored/reports-1.zip", folder)
+    return folder
 
 
 def contents(folder):
@@ -68,9 +74,9 @@ def test_a_kill_between_two_files_does_not_block_the_next_write(tmp_path, monkey
     assert contents(tmp_path) == {"x": "3", "y": "3"}
 
 
-@pytest.mark.parametrize("source", PUBLISHED, ids=lambda path: path.name)
-def test_a_report_without_a_ledger_can_be_rewritten_file_by_file(tmp_path, source):
-    for name in sorted(without_ledger(source, tmp_path), key=lambda name: name != "report.html"):
+@pytest.mark.parametrize("study", ["an4", "fsdd-factorial"])
+def test_a_report_without_a_ledger_can_be_rewritten_file_by_file(tmp_path, released, study):
+    for name in sorted(without_ledger(released / study, tmp_path), key=lambda name: name != "report.html"):
         outputs.write(tmp_path, {name: "new"})
     assert set(contents(tmp_path).values()) == {"new"}
 
@@ -85,8 +91,8 @@ def test_a_report_without_a_ledger_can_be_rewritten_file_by_file(tmp_path, sourc
         ("runs.csv", "finished", "failed", 3600),
     ],
 )
-def test_an_edit_beside_a_report_without_a_ledger_is_kept(tmp_path, name, old, new, later):
-    without_ledger(PUBLISHED[0].with_name("an4"), tmp_path)
+def test_an_edit_beside_a_report_without_a_ledger_is_kept(tmp_path, released, name, old, new, later):
+    without_ledger(released / "an4", tmp_path)
     path = tmp_path / name
     path.write_text(path.read_text().replace(old, new))
     os.utime(path, (time.time() + later,) * 2)
@@ -94,10 +100,10 @@ def test_an_edit_beside_a_report_without_a_ledger_is_kept(tmp_path, name, old, n
         outputs.check(tmp_path, [name])
 
 
-def test_a_copied_recipe_does_not_become_ours_when_a_report_lands_beside_it(tmp_path):
-    shutil.copyfile(PUBLISHED[0] / "recipe.yaml", tmp_path / "recipe.yaml")
+def test_a_copied_recipe_does_not_become_ours_when_a_report_lands_beside_it(tmp_path, released):
+    shutil.copyfile(released / "an4/recipe.yaml", tmp_path / "recipe.yaml")
     for _ in range(2):
-        outputs.write(tmp_path, {"report.html": (PUBLISHED[0] / "report.html").read_bytes()}, remove=["recipe.yaml"])
+        outputs.write(tmp_path, {"report.html": (released / "an4/report.html").read_bytes()}, remove=["recipe.yaml"])
     assert (tmp_path / "recipe.yaml").exists()
 
 
