@@ -155,7 +155,7 @@ def build(study: Study) -> Report:
     files = {
         **{name: render(name, **page, sections=evidence) for name in PAGES},
         **{f"{figure.name}.svg": render("figure.svg", figure=figure) for figure in drawn},
-        **{f"{name}.csv": _csv(table) for name, table in tables.items()},
+        **{f"{name}.csv": csv_text(table) for name, table in tables.items()},
     }
     if found.advised and found.advised != BASELINE:
         advice = replace(advice, command=study.train_commands.get(found.advised, ""))
@@ -185,7 +185,7 @@ def _by_condition(found: Findings, table: str) -> pd.DataFrame:
     return pd.concat([frame for frame in frames if len(frame)] or frames[:1])
 
 
-def _csv(frame: pd.DataFrame) -> str:
+def csv_text(frame: pd.DataFrame) -> str:
     return frame.map(_as_text).rename(columns=_as_text).to_csv(index=False, lineterminator="\n", float_format="%.10g")
 
 

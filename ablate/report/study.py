@@ -1,18 +1,15 @@
 """All that a report is made from."""
 
-import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ablate.analysis import Conclusion
-
-_FOLDERS_OF_ABSOLUTE_PATH = re.compile(r"""(?<![^\s='"(\[,])/(?:[^\s/'",]+/)+""")
+from ablate.report.portable import portable_fields
 
 
 @dataclass(frozen=True)
@@ -121,31 +118,7 @@ class Study:
         return shlex.join([*kept, *(f"{key}={value}" for key, value in changes.items())])
 
     def portable(self) -> Self:
-        """The study without this machine's folders, since reports get committed and sent around.
-
-        Commands must still run, so in them a path outside the working and home folders stays as it was typed.
-        """
+        """The study without this machine's folders."""
         commands = ("command", "train_commands", "recipe_path", "study_command")
-        cleaned = {name: _each_text(getattr(self, name), _relative) for name in commands}
-        for name in ("parameters", "settings", "data", "warnings"):
-            cleaned[name] = _each_text(getattr(self, name), _without_folders)
-        errors = {"error": _each_text(self.runs["error"].tolist(), _without_folders)} if "error" in self.runs else {}
-        return replace(self, **cleaned, runs=self.runs.assign(**errors))
-
-
-def _each_text(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _each_text(item, change) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_each_text(item, change) for item in value]
-    return change(value) if isinstance(value, str) and "/" in value else value
-
-
-def _relative(text: str) -> str:
-    for folder, short in ((Path.cwd(), ""), (Path.home(), "~/")):
-        text = re.sub(rf"(?<![\w./~-]){re.escape(str(folder))}/", short, text)
-    return text
-
-
-def _without_folders(text: str) -> str:
-    return _FOLDERS_OF_ABSOLUTE_PATH.sub(".../", _relative(text))
+        prose = ("parameters", "settings", "data", "warnings")
+        return replace(self, **portable_fields(self, commands=commands, prose=prose))

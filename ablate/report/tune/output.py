@@ -7,7 +7,7 @@ import pandas as pd
 from ablate.analysis import Analysis
 from ablate.report import latex
 from ablate.report.document import Cell, Figure, Note, Table, as_terminal_text, render
-from ablate.report.output import PAGES, Report, _csv
+from ablate.report.output import PAGES, Report, csv_text
 from ablate.report.tune import answer
 from ablate.report.tune.findings import TuneFindings
 from ablate.report.tune.sections import FIGURE_NAMES, MARKS_MEAN, sections, urgent
@@ -52,7 +52,7 @@ def build_tune(tuning: Tuning) -> Report:
     files = {
         **{name: render(name, **page, sections=evidence) for name in PAGES},
         **{f"{figure.name}.svg": render("figure.svg", figure=figure) for figure in drawn},
-        **{f"{name}.csv": _csv(table) for name, table in tables.items()},
+        **{f"{name}.csv": csv_text(table) for name, table in tables.items()},
     }
     paragraphs = [*_terminal_paragraphs(found), cautions, [advice]]
     return Report(

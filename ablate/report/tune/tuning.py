@@ -7,7 +7,7 @@ from typing import Self
 
 import pandas as pd
 
-from ablate.report.study import _each_text, _relative, _without_folders
+from ablate.report.portable import portable_fields
 
 PART_COLUMNS = ["name", "level", "cost", "low", "high", "verdict"]
 
@@ -89,9 +89,6 @@ class Tuning:
         return (PurePath(self.recipe_path).parent / "default.yaml").as_posix()
 
     def portable(self) -> Self:
-        """Without this machine's folders, by the rules of `Study.portable`."""
-        cleaned = {name: _each_text(getattr(self, name), _relative) for name in ("command", "recipe_path")}
-        for name in ("recipe", "default", "ladders", "data", "warnings", "model", "changes"):
-            cleaned[name] = _each_text(getattr(self, name), _without_folders)
-        errors = {"error": _each_text(self.runs["error"].tolist(), _without_folders)} if "error" in self.runs else {}
-        return replace(self, **cleaned, runs=self.runs.assign(**errors))
+        """The tune without this machine's folders."""
+        prose = ("recipe", "default", "ladders", "data", "warnings", "model", "changes")
+        return replace(self, **portable_fields(self, commands=("command", "recipe_path"), prose=prose))
