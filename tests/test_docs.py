@@ -1,4 +1,4 @@
-"""The README and the library's two pages say what the code does."""
+"""The README and the library's pages say what the code does."""
 
 import re
 from functools import partial
@@ -10,11 +10,12 @@ import ablate
 from ablate import augment
 
 ROOT = Path(__file__).parents[1]
+PAGES_WITH_EXAMPLES = ["README.md", "docs/transforms.md", "docs/library.md", "docs/presets.md", "docs/search.md"]
 REFERENCE = (ROOT / "docs/transforms.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("page", ["README.md", "docs/transforms.md", "docs/library.md", "docs/presets.md"])
+@pytest.mark.parametrize("page", PAGES_WITH_EXAMPLES)
 def test_the_examples_of_a_page_run_in_order(page, working_folder, monkeypatch):
     small = ["data.train_clips=20", "data.held_out_clips=10", "train.epochs=1", "hydra.launcher.n_jobs=1"]
     monkeypatch.setattr(ablate, "study", partial(ablate.study, small), raising=False)
