@@ -34,6 +34,10 @@ def runs_at_once(spec: StudySpec) -> int:
     return local_workers(spec.launcher.n_jobs, spec.setup.train.threads, spec.setup.train.device)
 
 
+def trains_in_this_process(spec: StudySpec) -> bool:
+    return spec.launcher.engine == "basic" or (spec.launcher.engine == "joblib" and runs_at_once(spec) == 1)
+
+
 def finish_here(name: str, store: Store, train: worker.Train, run: RunRecord) -> tuple[RunRecord, bool]:
     """Get one run finished or failed, in this process. Also says whether it was reused."""
     outbox = Outbox(name)
@@ -109,7 +113,7 @@ class Runner:
 
     def _start_launcher(self, cleanup: ExitStack) -> None:
         engine, at_once = self.spec.launcher.engine, runs_at_once(self.spec)
-        in_this_process = engine == "basic" or (engine == "joblib" and at_once == 1)
+        in_this_process = trains_in_this_process(self.spec)
         objects.save(needed=not in_this_process)
         work = partial(worker.work, self.train, self.outbox, self.folder, list(sys.path), constants.noticed)
         self.launcher = cleanup.enter_context(self.spec.launcher.start(work))

@@ -12,7 +12,7 @@ from ablate.config.launchers import run_sweeper
 from ablate.config.reading import run_spec, shared_spec
 from ablate.config.spec import PartSpec, StudySpec, SweepSpec
 from ablate.errors import InputError, RunFailedError
-from ablate.execution.runner import Runner, end_local_workers, finish_here, runs_at_once
+from ablate.execution.runner import Runner, end_local_workers, finish_here, trains_in_this_process
 from ablate.records import PartRecord, RunRecord, StudyRecord
 from ablate.studies import jobs, preflight, reports
 from ablate.studies.arms import Candidates, labels_of
@@ -83,14 +83,14 @@ def train_with_sweeper(composer: Composer) -> StudyResult:
     metric, metrics = spec.metric or setup.trainer.default_metric, setup.trainer.metrics or {}
     if metric and metric in metrics:
         _check_direction(spec, metric, metrics[metric])
-    in_workers = spec.launcher.engine == "joblib" and runs_at_once(spec) > 1
+    in_workers = not trains_in_this_process(spec)
     objects.save(needed=in_workers)
     best = spec.launcher.best_trial_file
     best.unlink(missing_ok=True)
     try:
         run_sweeper(composer, partial(_trial, composer.call, spec))
     finally:
-        if in_workers:
+        if in_workers and spec.launcher.engine == "joblib":
             end_local_workers()
     advice = "The best of many noisy runs is flattered: check it with `ablate study`."
     return StudyResult(
