@@ -124,6 +124,19 @@ def test_each_outcome_is_called_by_its_name(sentence):
     assert sentence in text_of(tuned(**CASES[sentence]))
 
 
+def test_a_wide_interval_is_no_reason_to_advise_the_arm_that_scored_worse():
+    def with_gains(**gains):
+        tuning = tuned(recipe_gain=0, default_gain=0, seeds=2, sigma=0)
+        added = [gains[run.arm][run.seed % 2] if run.arm in gains else 0 for run in tuning.runs.itertuples()]
+        return text_of(replace(tuning, runs=tuning.runs.assign(accuracy=tuning.runs.accuracy + added)))
+
+    unclear = with_gains(recipe=(0.07, 0.11), default=(0.08, 0.11))
+    assert "did not gain clearly: use default.yaml, which is not confirmed." in unclear
+    low, high = (0.15, 0.16), (0.22, 0.21)
+    assert "not clearly different from the default: use default.yaml." in with_gains(recipe=low, default=high)
+    assert "not clearly different from the default: use the recipe." in with_gains(recipe=high, default=low)
+
+
 DOUBTS = {
     "a failed run": {"failing": [("recipe", 1002), ("default", 1000)]},
     "one surviving seed": {"seeds": 2, "failing": [("recipe", 1000), ("default", 1000)]},

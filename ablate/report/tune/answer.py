@@ -66,7 +66,7 @@ def gains(found: TuneFindings, comparisons: list[tuple[str, str]]) -> Table:
 
 def guards(found: TuneFindings) -> Iterator[Note]:
     """Of the recipe, and of the default where that is the arm to use."""
-    for arm in [RECIPE] * (RECIPE in found.arms) + [DEFAULT] * (found.advised == DEFAULT):
+    for arm in [RECIPE] * (RECIPE in found.arms) + [DEFAULT] * (found.advised == DEFAULT and DEFAULT in found.arms):
         yield from (_guard(found, arm, guard) for guard in found.guards(arm))
 
 
@@ -127,7 +127,7 @@ def _finding(found: TuneFindings) -> str:
         return f"The recipe broke a guard{here}"
     if found.advised == DEFAULT and found.lost:
         return f"The recipe {'' if gain.verdict == 'helps' else 'did not gain, and '}lost to the default{here}"
-    tie, risk = " and ties with the default" * found.ties, ", but may break a guard" * found.exceeds_guard(RECIPE)
+    tie, risk = f" and {_tie(found)}" * found.ties, ", but may break a guard" * found.exceeds_guard(RECIPE)
     return {
         "helps": f"The recipe gains{tie}{here}{risk}",
         "hurts": f"The recipe did not gain, it hurt{here}",
@@ -136,15 +136,21 @@ def _finding(found: TuneFindings) -> str:
     }[gain.verdict]
 
 
+def _tie(found: TuneFindings) -> str:
+    return "ties with the default" if found.close else "is not clearly different from the default"
+
+
 def _choice(found: TuneFindings) -> str:
     if found.advised == BASELINE:
         return NAMES[BASELINE]
     if found.advised == DEFAULT:
-        return "default.yaml" + ", though it may break a guard too" * found.exceeds_guard(DEFAULT)
+        unconfirmed = ", which is not confirmed" * (found.gain(DEFAULT).verdict != "helps")
+        return f"default.yaml{unconfirmed}" + ", though it may break a guard too" * found.exceeds_guard(DEFAULT)
     if found.exceeds_guard(RECIPE):
         return "it only if you can bear that loss"
     if found.ties:
-        return "either" if found.gain(DEFAULT).verdict == "helps" and not found.exceeds_guard(DEFAULT) else "the recipe"
+        as_good = found.close and found.gain(DEFAULT).verdict == "helps" and not found.exceeds_guard(DEFAULT)
+        return "either" if as_good else "the recipe"
     return "it"
 
 
@@ -190,7 +196,7 @@ def headline_gain(found: TuneFindings) -> str:
         return "none: use no augmentation"
     effect = found.gain(found.advised)
     text = f"{found.tuning.metric} {found.units.effect(effect)}, {effect.verdict}"
-    return f"use the default: {text}" if found.advised == DEFAULT else text + ", ties with the default" * found.ties
+    return f"use the default: {text}" if found.advised == DEFAULT else text + f", {_tie(found)}" * found.ties
 
 
 def _amount(found: TuneFindings, effect: Effect) -> str:

@@ -181,6 +181,12 @@ class TuneFindings:
         return self.arms == list(ARMS) and not effect.why and effect.low <= 0 <= effect.high
 
     @cached_property
+    def close(self) -> bool:
+        """Whether they tie, and were also measured within the margin of each other."""
+        effect = self.gain(RECIPE, DEFAULT)
+        return self.ties and abs(effect.gain) <= effect.margin
+
+    @cached_property
     def advised(self) -> str | None:
         """The arm to use; None where the runs cannot say."""
         if not (self.tuning.finished and self.tested):
@@ -190,12 +196,15 @@ class TuneFindings:
         # A search gives up some of the objective to keep a guard, so a default that ignores the guard has not won.
         allowed = not self.breaks_guard(DEFAULT) and self.exceeds_guard(DEFAULT) <= self.exceeds_guard(RECIPE)
         safer = self.ties and self.exceeds_guard(DEFAULT) < self.exceeds_guard(RECIPE)
+        ahead = self.ties and not self.close and default.gain > recipe.gain
         if allowed and self.lost and (recipe_gains or (default.gain > 0 and default.verdict != "no effect")):
             return DEFAULT
-        if allowed and default.verdict == "helps" and (safer or not recipe_gains):
+        if allowed and default.verdict == "helps" and (safer or ahead or not recipe_gains):
             return DEFAULT
         if recipe_gains:
             return RECIPE
+        if allowed and not default.why and default.gain > default.margin:  # a wide interval is no case against it
+            return DEFAULT
         return None if (recipe if RECIPE in self.arms else default).why else BASELINE
 
     @cached_property
