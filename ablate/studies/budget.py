@@ -26,6 +26,11 @@ def share_out(runs: int, candidates: int, seeds: int | None) -> Shares:
     return Shares(0, seeds or max(FEWEST_SEEDS, min(USUAL_SEEDS, runs // 2)))
 
 
+def seeds_within(runs: int) -> int:
+    """For each of three arms, with the runs that a search has left over."""
+    return max(FEWER_SEEDS, min(USUAL_SEEDS, runs // 3))
+
+
 def check_affordable(runs: int, seeds: int | None) -> None:
     if seeds and 2 * seeds > runs:
         raise InputError(f"seeds={seeds} needs {2 * seeds} runs to confirm the default, and the budget is {runs}")

@@ -37,6 +37,8 @@ def confirm(name: str, settings: Sequence[Any], keywords: Mapping[str, Any]) -> 
         with composing(call) as composer:
             spec = tune_spec(composer)
             study = spec.study
+            if study.setup.trainer:
+                _refuse_unread_by_trainer(described)
             if changes.base is None and not composer.words_for("base"):
                 study = replace(study, setup=replace(study.setup, base=tuned.base))
             whole = (
@@ -49,7 +51,8 @@ def confirm(name: str, settings: Sequence[Any], keywords: Mapping[str, Any]) -> 
                 tuned, confirms=tuned.confirms or name, changes=shown, words=spec.words, base=study.setup.base
             )
             label = _label(described, study.setup.base if changes.base is not None else ())
-            result = run_confirm(replace(spec, study=study), store, study.name or f"{name[:130]}@{label}", again)
+            seen = {run.key for earlier in {name, tuned.confirms or name} for run in store.runs(earlier)}
+            result = run_confirm(replace(spec, study=study), store, study.name or f"{name[:130]}@{label}", again, seen)
     return replace(result, config_dir=config_dir)
 
 
@@ -59,6 +62,16 @@ def _finished_tune(name: str, plan: Plan) -> TunePlan:
     if plan.tune.recipe is None:
         raise InputError(f"{name} has no recipe yet: finish it with the command that began it")
     return plan.tune
+
+
+def _refuse_unread_by_trainer(words: Sequence[str]) -> None:
+    """The answer would say that the recipe holds for a model or a schedule that was never trained."""
+    for word in map(parse, words):
+        if word.root in ("model", "train") and word.key not in ("train.device", "train.threads"):
+            raise InputError(
+                f"{word.key} has no effect on your own trainer: change its arguments with trainer.NAME=..., "
+                "or add trainer._target_=null to use our training loop"
+            )
 
 
 def _kept(words: Sequence[str], changes: Call) -> list[str]:

@@ -1,8 +1,9 @@
 """A tune: search for the best recipe that the budget allows, then confirm it beside the baseline and the default."""
 
+import itertools
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import partial
@@ -13,8 +14,9 @@ from ablate.errors import InputError
 from ablate.execution.runner import Runner, runs_at_once
 from ablate.records import RunRecord, StudyRecord
 from ablate.search import Search, Trial
+from ablate.search.evidence import ROUND_RUNS
 from ablate.studies import jobs, preflight, reports
-from ablate.studies.budget import OVERHEAD, USUAL_SEEDS, Shares, check_affordable, runs_within, share_out
+from ablate.studies.budget import OVERHEAD, USUAL_SEEDS, Shares, check_affordable, runs_within, seeds_within, share_out
 from ablate.studies.estimate import seconds_per_run
 from ablate.studies.ladders import build_ladders, refreshed
 from ablate.studies.plan import Plan, PlanEntry, check_choice
@@ -47,13 +49,13 @@ def run_tune(spec: TuneSpec) -> StudyResult:
     return tuner.publish()
 
 
-def run_confirm(spec: TuneSpec, store: Store, name: str, tuned: TunePlan) -> StudyResult:
-    """The three arms of a finished tune again, under the setup and the objective of `spec`."""
+def run_confirm(spec: TuneSpec, store: Store, name: str, tuned: TunePlan, seen: Container[str]) -> StudyResult:
+    """The three arms of a finished tune again, under the setup and the objective of `spec`, in runs not yet `seen`."""
     ladders = {group: refreshed(ladder) for group, ladder in tuned.ladders.items()}
     tuner = _Tuner(spec, replace(tuned, ladders=ladders, weights=spec.weights, guards=spec.guards, costs=()))
     seeds = tuner.seeds or USUAL_SEEDS
     with tuner.session(store, name, 3 * seeds):
-        tuner.confirm(seeds)
+        tuner.confirm(seeds, seen)
     return tuner.publish()
 
 
@@ -84,6 +86,8 @@ class _Tuner:
         self.store, self.name = store, name
         self.earlier = preflight.check_replaceable(store, name, replace(self.plan, tune=self.tune))
         preflight.check_results_folder(self.spec, name, reports.TUNE_FILES)
+        if self.earlier and self.earlier.finished and self.earlier.command != self.plan.command:
+            print(f"When this ends, it replaces the result of {name}. To keep that, stop and add name=...", flush=True)
         self.runner = Runner(name, store, partial(jobs.train_run, name), self.spec)
         with self.runner.session(most_runs):
             if not self.tune.confirms:
@@ -99,7 +103,7 @@ class _Tuner:
             if {entry.key for entry in self.entries.values()} <= {entry.key for entry in earlier.runs}:
                 # The clock would allow more, now that these runs cost nothing. The same command gives the same answer.
                 return Shares(earlier.tune.search_runs, sum(entry.arm == "recipe" for entry in earlier.runs))
-        runs, at_once = 2, runs_at_once(self.spec)
+        runs, at_once = 2, min(runs_at_once(self.spec), ROUND_RUNS)  # more workers than a round has runs stand idle
         while True:
             self._search(runs)
             finished = [run for run in self.runner.results.values() if run.status == "finished"]
@@ -108,7 +112,7 @@ class _Tuner:
             affordable = min(runs + runs_within(seconds - spent, finished, at_once), MOST_RUNS)
             shares = share(affordable)
             if shares.search_runs <= runs:
-                return shares if runs == 2 else Shares(runs, shares.seeds)
+                return shares if runs == 2 else Shares(runs, self.seeds or seeds_within(affordable - runs))
             self.runner.expect(shares.search_runs + 3 * shares.seeds)
             runs = min(shares.search_runs, 10 * (math.ceil(runs * 1.3 / 10) + (runs == 2)))
 
@@ -120,9 +124,10 @@ class _Tuner:
         costs = tuple(map(asdict, search.removal_costs(self.spec.level)))
         self.tune = replace(self.tune, recipe=dict(search.best), costs=costs, search_runs=search_runs)
 
-    def confirm(self, seeds: int) -> None:
+    def confirm(self, seeds: int, seen: Container[str] = ()) -> None:
         arms = {"baseline": {}, "default": self.tune.default, "recipe": self.tune.recipe or {}}
-        fresh = range(self.spec.seed + MOST_SEEDS, self.spec.seed + MOST_SEEDS + seeds)
+        unseen = (seed for seed in itertools.count(self.spec.seed + MOST_SEEDS) if self._test_key(seed) not in seen)
+        fresh = itertools.islice(unseen, seeds)
         self._train([(role, levels, seed) for seed in fresh for role, levels in arms.items()], "confirm")
 
     def publish(self) -> StudyResult:
@@ -147,6 +152,11 @@ class _Tuner:
         if each is not None:
             lines.append(f"At about {each:.1f} s a run, {at_once} at a time: {60 * at_once / each:.1f} runs a minute.")
         return "\n".join(lines)
+
+    def _test_key(self, seed: int) -> str:
+        """Of the baseline's run, which every confirmation has."""
+        (run,) = jobs.waiting_runs(self.spec, self.setup, self.tune.arm_at({}), self.environment, [seed], "test")
+        return run.key
 
     def _search(self, runs: int) -> Search:
         """From the start, each time: runs that have ended cost nothing, and a round follows from their scores alone."""
@@ -199,7 +209,9 @@ class _Tuner:
             entry = PlanEntry(role or arm.name, seed, phase, run.key, levels=every_level)
             self.entries[entry.arm, seed, phase] = entry
         if any(run.key not in self.runner.results for run in runs):
-            self.store.save_study(StudyRecord(self.name, self._plan().to_stored(), {"data": self.setup.corpus.name}))
+            if not (self.earlier and self.earlier.finished):  # a finished result stands until the next is complete
+                record = StudyRecord(self.name, self._plan().to_stored(), {"data": self.setup.corpus.name})
+                self.store.save_study(record)
             self.runner.finish(runs)
         return [self.runner.results[run.key] for run in runs]
 

@@ -181,9 +181,9 @@ class Store:
 
     @_patient
     def note_test_use(self, name: str, runs: Sequence[RunRecord]) -> None:
-        """Count these runs as one look at their test split. The same arms under the same setup are the same look."""
+        """Count these runs as one look at their test split. The same arms, setup and seeds are the same look."""
         if tested := [run for run in runs if run.split == "test"]:
-            look = fingerprint(sorted({(run.setup, *sorted(p["fingerprint"] for p in run.parts)) for run in tested}))
+            look = fingerprint(sorted({run.key for run in tested}))
             tag = f"{layout.TEST_USE}{tested[0].about['test_split']}.{look}"
             self._client.tag(self._client.ensure_experiment(name).experiment_id, tag, "1")
 

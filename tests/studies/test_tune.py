@@ -12,7 +12,7 @@ import soundfile
 import ablate as library
 from ablate.augment import Compose
 from ablate.config.tuning import Budget, weights_of
-from ablate.studies.budget import Shares, share_out
+from ablate.studies.budget import Shares, seeds_within, share_out
 from ablate.tracking import Store
 from tests.studies.test_study import write_tones
 
@@ -66,6 +66,9 @@ def test_a_larger_budget_goes_on_from_a_smaller_one_and_a_guard_holds_the_recipe
     first = tune(budget=16)
     assert parts(first.recipe).keys() == {"noise"}
     assert parts(first.recipe)["noise"].p > 0.5
+    with pytest.raises(library.AblateError):
+        tune("trainer.offset=text", budget=16)  # every run fails
+    assert "replaces the result of demo-tune" in capsys.readouterr().out
     assert library.load("demo-tune").answer == first.answer
 
     second = tune(budget=22)
@@ -114,7 +117,13 @@ def test_a_confirmation_lies_beside_its_tune_and_counts_as_another_use_of_the_te
 
     other = library.confirm("demo-tune", "hydra.launcher.n_jobs=1", trainer=partial(errors_of, offset=0.2))
     np.testing.assert_allclose(other.confirmation.score, first.confirmation.score + 0.2)
-    for words, cause in (("name=demo-tune", "would replace"), ("noise=pink", "own recipes")):
+    repeated = library.confirm("demo-tune", "hydra.launcher.n_jobs=1")
+    assert {run.seed for run in repeated.records} == {1002, 1003}  # the tune had 1000 and 1001
+    assert Store().test_uses(first.records[0].about["test_split"]) == 4
+
+    refused = {"name=demo-tune": "would replace", "noise=pink": "own recipes"}
+    refused |= dict.fromkeys(["train.epochs=40", "model=conv_clip"], "no effect on your own trainer")
+    for words, cause in refused.items():
         with pytest.raises(library.AblateError, match=cause):
             library.confirm("demo-tune", words)
 
@@ -145,6 +154,10 @@ def test_folds_rotate_the_validation_speakers_and_never_the_test_speakers():
 )
 def test_the_budget_counts_the_confirmation(runs, candidates, shares):
     assert share_out(runs, candidates, None) == shares
+
+
+def test_a_search_that_used_up_its_time_is_confirmed_with_the_fewest_seeds():
+    assert [seeds_within(left) for left in (-2, 8, 12, 15, 40)] == [3, 3, 4, 5, 5]
 
 
 def test_times_and_weights_are_read_as_people_type_them():
