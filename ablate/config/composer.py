@@ -54,6 +54,7 @@ class Composer:
     def __init__(self, call: Call) -> None:
         self.call = call
         self.is_tune = call.command in ("tune", "confirm")
+        self.chooses_own_runs = call.command == "study" or self.is_tune
         self.config_name = "tune" if self.is_tune else "config"
         self.options = groups.options(call.config_dir)
         self.groups = groups.augmentations(call.config_dir)
@@ -142,13 +143,12 @@ class Composer:
         return InputError(f"there is no setting {key}; {hint if near or hint.endswith('?') else 'see --help'}")
 
     def _check_words(self) -> None:
-        is_study = self.call.command == "study" or self.is_tune
         for word in self.words:
             for option in word.values if word.key in self.options else ():
                 known = sorted({*self.options[word.key], *["none"] * (word.key in self.groups)})
                 if option not in known:
                     raise InputError(f"{word.key} has no option {option}; {nearest(option, known)}")
-            if not is_study and word.root in STUDY_KEYS:
+            if not self.chooses_own_runs and word.root in STUDY_KEYS:
                 hint = "; a sweep takes seed=0,1,2" if word.key == "seeds" else ""
                 raise InputError(f"{word.key} is a setting of `ablate study`{hint}")
             if not self.is_tune and word.root in TUNE_KEYS and not word.prefix and word.root not in self.groups:
@@ -161,7 +161,7 @@ class Composer:
                 raise InputError(f"confirm trains the tune's own recipes on the test split, so it takes no {word.key}")
             if word.is_sweep and (reason := self._why_one_value(word)):
                 raise InputError(f"{word.typed:.200} has several values, but {reason}")
-        if is_study and self.has_other_sweeper:
+        if self.chooses_own_runs and self.has_other_sweeper:
             raise InputError("a study chooses its own runs: use another sweeper with `ablate train -m`")
 
     def _why_one_value(self, word: Override) -> str:
@@ -170,7 +170,7 @@ class Composer:
             return "" if self.has_other_sweeper else advice
         if word.key in ("candidates", "longer.arms"):
             return f"it takes a list: {word.key}=[{','.join(word.values)}]"
-        if self.call.command == "study" or self.is_tune:
+        if self.chooses_own_runs:
             if word.root in self.groups:
                 return ""
             return "a study takes seeds=N" if word.key == "seed" else "the arms of a study differ in augmentation alone"
