@@ -29,17 +29,27 @@ class Stage(IntEnum):
         True
     """
 
+    CONCATENATE = 5
     SPEED = 10
     PITCH = 20
     SHIFT = 30
     REVERB = 40
     NOISE = 50
+    BURSTS = 55
+    MICROPHONE = 56
+    BAND = 57
     GAIN = 60
+    CLIP = 62
+    CODEC = 64
+    PACKET_LOSS = 66
     MIX = 70
     NORMALIZE = 80
     LOG_MEL = 90
     STANDARDIZE = 100
     WARP = 110
+    FREQ_WARP = 112
+    FILTER = 114
+    MIX_STYLE = 116
     FREQ_MASK = 120
     TIME_MASK = 130
 
@@ -273,7 +283,8 @@ class Transform(_Module):
 def in_default_order(transforms: Iterable[Transform]) -> list[Transform]:
     """Sort transforms by their `Stage`, as a study does. Those of one stage keep their order.
 
-    The order is speed or tempo, pitch, shift, reverb, noise, gain, mixing, normalising, log-mel, warp, masks.
+    It is the order in which audio meets them: the source (speed, pitch, shift), the room and its noise, the microphone,
+    gain and overload, the line (codec, lost packets), then mixing, normalising, log-mel, warps, filters and masks.
 
     Args:
         transforms: The transforms, in any order.
