@@ -3,21 +3,24 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ablate.data.entries import Entry
 from ablate.errors import InputError
 from ablate.tables import Table, column_name, read_table
 
 # The names that each field usually goes by. The first that a table has is used.
 USUAL_COLUMNS = {
     "path": ["path", "audio_filepath", "filename", "slice_file_name", "file_name", "filepath", "file_path", "file"],
-    "label": ["label", "category", "event_label", "class"],
+    "label": ["label", "category", "event_label", "class", "labels", "tags"],
     "text": ["text", "sentence", "transcript", "transcription"],
     "speaker": ["speaker", "client_id", "speaker_id"],
     "group": ["group", "freesound_id", "src_file", "fsid"],
     "onset": ["onset"],
     "offset": ["offset"],
+    "start": ["start", "start_time"],
+    "end": ["end", "end_time"],
     "duration": ["duration"],
     "split": ["split"],
     "fold": ["fold"],
@@ -81,14 +84,65 @@ class Columns:
         if field not in self:
             return [None] * len(self.table)
         cells = self.table.columns[self.found[field]]
-        return [" ".join(unicodedata.normalize("NFC", cell).split()) or None for cell in cells]
+        return [_plain(cell) or None for cell in cells]
 
     def names(self, field: str) -> Sequence[str | None]:
         """As `texts`, but 1.0 and 1,00 become 1: spreadsheets and pandas write folds, classes and speakers so."""
-        return [name and re.sub(r"^(\d+)[.,]00?$", r"\1", name) for name in self.texts(field)]
+        return [name and _whole(name) for name in self.texts(field)]
+
+    def lists(self, field: str) -> Sequence[tuple[str, ...]]:
+        """The names in each cell, once each: `dog,cat`, `dog;cat`, `dog|cat` or a list such as `["dog", "cat"]`."""
+        cells = self.names(field)
+        lists = {cell: _items(cell or "") for cell in set(cells)}
+        return [lists[cell] for cell in cells]
 
     def numbers(self, field: str) -> Sequence[float | None]:
         return self.table.numbers(self.found[field]) if field in self else [None] * len(self.table)
+
+    @property
+    def has_times(self) -> bool:
+        """Whether rows say when an event starts."""
+        return "onset" in self or "start" in self or ("offset" in self and "end" in self)
+
+    def times(self) -> list[tuple[float | None, float | None]]:
+        """When each row's event starts and ends, in seconds."""
+        first = next((field for field in ("onset", "start") if field in self), "offset")
+        last = "offset" if first != "offset" and "offset" in self and "end" not in self else "end"
+        if first == "onset" and "offset" in self:
+            last = "offset"
+        starts = self.numbers(first)
+        if last in self:
+            return list(zip(starts, self.numbers(last), strict=True))
+        spans = zip(starts, self.numbers("duration"), strict=True)
+        return [(start, None if start is None or seconds is None else start + seconds) for start, seconds in spans]
+
+    def segments(self, rows: list[Entry]) -> list[Entry]:
+        """The entry of each row, as the stretch of its file that the row's times select."""
+        if "offset" not in self:
+            return rows
+        return list(map(_segment, rows, self.numbers("offset"), self.numbers("duration")))
+
+
+def _segment(entry: Entry, offset: float | None, duration: float | None) -> Entry:
+    name = f"{entry.clip.name}@{offset}" if offset else entry.clip.name
+    return replace(entry, clip=replace(entry.clip, name=name), offset=offset or 0.0, duration=duration)
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _whole(name: str) -> str:
+    return re.sub(r"^(\d+)[.,]00?$", r"\1", name)
+
+
+def _items(cell: str) -> tuple[str, ...]:
+    if cell.startswith("[") and cell.endswith("]"):  # as JSON, Python or NumPy print a list
+        quoted = re.findall("\"([^\"]*)\"|'([^']*)'", cell)
+        items = [double or single for double, single in quoted] or re.split("," if "," in cell else " ", cell[1:-1])
+    else:
+        items = cell.split(next((mark for mark in "|;" if mark in cell), ","))
+    return tuple(dict.fromkeys(_whole(name) for item in items if (name := _plain(item))))
 
 
 def _listed(table: Table) -> str:
