@@ -18,6 +18,9 @@ from ablate.augment.signal.sources import Recording
 # SciPy transforms four rows for about the price of two, as long as they fit the processor's cache.
 ROWS_PER_FFT = 4
 LONGEST_WHOLE = 100_000
+# A response starts where it first comes within 20 dB of its peak, and that arrival has peaked 2 ms later.
+ONSET_LEVEL = 0.1
+ARRIVAL_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
@@ -79,9 +82,16 @@ def _convolve_in_blocks(clip: Tensor, room: Room, sample_rate: int) -> Tensor:
 
 @remembered
 def direct_tap(room: Room, sample_rate: int) -> np.intp:
-    """The strongest tap, or -1 if the response is silent."""
+    """Where the first arrival peaks, or -1 if the response is silent."""
     taps = _response(room, sample_rate)
-    return taps.argmax() if taps.any() else np.intp(-1)
+    return _first_arrival(taps, sample_rate) if taps.any() else np.intp(-1)
+
+
+def _first_arrival(taps: np.ndarray, sample_rate: int) -> np.intp:
+    """Not the strongest tap, which far from the source is often an echo."""
+    levels = np.abs(taps)
+    onset = (levels >= ONSET_LEVEL * levels.max()).argmax()
+    return onset + levels[onset : onset + math.ceil(ARRIVAL_SECONDS * sample_rate)].argmax()
 
 
 @remembered
@@ -89,7 +99,7 @@ def _response(room: Room, sample_rate: int) -> np.ndarray:
     """The first channel, since averaging microphones would cancel some frequencies. Unit energy, or all zeros."""
     taps = room.read(sample_rate)[:, 0].astype(np.float64)
     # A response recorded upside down would cancel the dry sound that it is mixed with.
-    polarity = np.sign(taps[np.abs(taps).argmax()])
+    polarity = np.sign(taps[_first_arrival(taps, sample_rate)])
     return (taps * polarity / max(float(np.linalg.norm(taps)), 1e-30)).astype(np.float32)
 
 

@@ -22,7 +22,8 @@ RT60_LIMITS = (0.02, BLOCK_SECONDS)
 class Reverb(Transform):
     """Plays a clip in a room, for a model that will listen from a distance.
 
-    The room's strongest tap is put at time zero, so nothing is delayed. The clip keeps its length and its RMS.
+    The room's first arrival is put at time zero, so a sound starts when its label says, even where an echo is louder.
+    The clip keeps its length and its RMS.
 
     Args:
         source: Measured impulse responses: a file, a folder, a glob pattern or a list of them.

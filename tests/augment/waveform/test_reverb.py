@@ -11,7 +11,9 @@ def click(at, samples=RATE):
 
 
 def response(taps, direct):
-    return 0.5 * hiss(taps, seed=1) * np.geomspace(1, 0.01, taps) + click(direct, taps)
+    """A faint hiss, the direct sound, and a tail that dies away."""
+    level = np.concatenate([np.full(direct, 0.1), np.geomspace(0.5, 0.005, taps - direct)])
+    return hiss(taps, seed=1) * level + click(direct, taps)
 
 
 def at_level_of(clip, other):
@@ -58,6 +60,15 @@ def test_an_echo_is_100_ms_late_whatever_the_rate_of_the_response(source_rate, t
     assert out[5600] / out[4000] == pytest.approx(0.5, abs=1e-3)
 
 
+@pytest.mark.parametrize("clips", [1, 4])
+@pytest.mark.parametrize(("direct", "echo"), [(0.9, 1), (0.15, 1), (0.5, -1), (-0.5, 1)])
+def test_sound_starts_at_its_onset_and_upright_though_an_echo_240_ms_later_is_louder(direct, echo, clips, tmp_path):
+    room = direct * click(300, 8000) + echo * click(300 + 3840, 8000) + 0.002 * hiss(8000)
+    for out in Reverb(write(tmp_path / "room.wav", room))(np.tile(click(4000), (clips, 1)), RATE):
+        assert np.flatnonzero(np.abs(out) > 0.01).tolist() == [4000, 4000 + 3840]
+        assert out[4000] == pytest.approx(abs(direct) / np.hypot(direct, echo), abs=0.01)
+
+
 @pytest.mark.parametrize("scale", [1, 0.001, -1])
 @pytest.mark.parametrize("wet", [0, 0.3])
 def test_wet_is_the_share_of_the_room_whatever_the_level_and_sign_of_its_file(wet, scale, tmp_path):
@@ -95,6 +106,10 @@ def test_a_silent_response_is_not_applied(tmp_path):
 
 
 def test_measured_rooms_neither_delay_a_click_nor_change_its_level(real_data):
-    out = Reverb(real_data / "rir", seed=0)(np.tile(click(4000), (24, 1)), RATE)
-    assert (out.argmax(axis=1) == 4000).all()
+    """In the hall, an echo 32 ms after the direct sound is the stronger at seven of the microphones."""
+    rooms = [*(real_data / "rir").rglob("*aula*"), *sorted((real_data / "rir").rglob("*.flac"))[::10]]
+    out = np.stack([Reverb(room)(click(4000), RATE) for room in rooms])
+    assert (out.argmax(axis=1) > 4400).any()
+    assert (out[:, 4000] > 0.2 * np.abs(out).max(axis=1)).all()
+    assert (out[:, : 4000 - RATE // 500] ** 2).sum(axis=1).max() < 0.01
     np.testing.assert_allclose(rms(out), rms(click(4000)), rtol=1e-4)
