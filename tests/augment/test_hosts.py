@@ -11,7 +11,7 @@ import soundfile
 import torch
 from torch.utils.data import DataLoader, Dataset
 
-from ablate.augment import Batch, Compose, Gain, Mixup, Noise, Reverb, Speed, pad
+from ablate.augment import Batch, Compose, Gain, Mixup, Noise, Pitch, Reverb, Speed, Tempo, pad
 
 RATE = 8000
 CLIPS = [np.random.default_rng(size).uniform(-0.1, 0.1, size).astype(np.float32) for size in range(500, 900, 50)]
@@ -45,7 +45,7 @@ def test_two_forked_workers_in_two_epochs_make_four_different_draws(seed, persis
 @pytest.mark.parametrize(("start", "workers"), [("fork", 2), ("spawn", 1)])
 def test_with_ids_workers_give_what_the_main_process_gave(start, workers, tmp_path):
     soundfile.write(tmp_path / "sound.wav", CLIPS[-1], RATE)
-    chain = Compose([Speed(), Reverb(tmp_path), Noise(source=tmp_path, p=0.6), Mixup()])
+    chain = Compose([Speed(), Tempo(), Pitch(), Reverb(tmp_path), Noise(source=tmp_path, p=0.6), Mixup()])
     loader = partial(DataLoader, [batch_of(0, 5, 2, 7), batch_of(4, 1, 6, 3)], batch_size=None, collate_fn=chain)
     expected = list(loader())
     for here, there in zip(expected, loader(num_workers=workers, multiprocessing_context=start), strict=True):
@@ -62,7 +62,7 @@ from ablate.augment import Compose, Noise, SpecAugment, Speed
 
 Compose([Speed(), Noise()])(np.ones(800), sample_rate=8000)
 SpecAugment()(np.ones((100, 80)))
-print(sorted({"hydra", "omegaconf", "mlflow", "pandas", "torchaudio"} & set(sys.modules)))
+print(sorted({"hydra", "omegaconf", "mlflow", "numba", "pandas", "torchaudio"} & set(sys.modules)))
 """
 HOST_APP = """
 import logging, os
@@ -99,7 +99,7 @@ def printed_by(script, folder, monkeypatch):
     return subprocess.check_output([sys.executable, "script.py"], cwd=folder, text=True).strip()
 
 
-def test_importing_and_using_it_loads_no_hydra_mlflow_pandas_or_torchaudio(tmp_path, monkeypatch):
+def test_importing_and_using_it_loads_no_hydra_mlflow_numba_pandas_or_torchaudio(tmp_path, monkeypatch):
     assert printed_by(LIGHT_IMPORT, tmp_path, monkeypatch) == "[]"
 
 

@@ -11,7 +11,7 @@ from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.clips import collect, scaled_lengths
 from ablate.augment.signal.resample import achievable, resample
-from ablate.augment.signal.wsola import stretch
+from ablate.augment.signal.wsola import compiled, stretch
 
 SEMITONE_LIMITS = (-24, 24)
 
@@ -39,13 +39,15 @@ class Pitch(Transform):
     def __init__(self, semitones: Parameter = (-2, 2), **common: Unpack[Common]) -> None:
         super().__init__(**common)
         self.semitones = parameter("semitones", semitones, *SEMITONE_LIMITS)
+        compiled()
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"semitones": 12 * np.log2(achievable(2 ** (random.sample(self.semitones) / 12)))}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         factors = achievable(2 ** (draws["semitones"] / 12))
-        stretched = stretch(batch, scaled_lengths(batch.sizes, factors))
+        sizes = scaled_lengths(batch.sizes, factors)
+        stretched = [row[:size] for row, size in zip(stretch(batch, sizes), sizes.tolist(), strict=True)]
         clips = map(resample, stretched, factors.tolist(), batch.lengths.tolist())
         return batch.replace(data=collect(clips, batch.data, batch.data.shape[1]))
 

@@ -7,8 +7,8 @@ from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.clips import collect, scaled_lengths
-from ablate.augment.signal.wsola import stretch
+from ablate.augment.signal.clips import scaled_lengths
+from ablate.augment.signal.wsola import compiled, stretch
 
 FACTOR_LIMITS = (0.25, 4)
 
@@ -34,13 +34,14 @@ class Tempo(Transform):
     def __init__(self, factor: Parameter = (0.8, 1.25), **common: Unpack[Common]) -> None:
         super().__init__(**common)
         self.factor = parameter("factor", factor, *FACTOR_LIMITS)
+        compiled()
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"factor": random.sample(self.factor)}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         lengths = scaled_lengths(batch.sizes, 1 / draws["factor"])
-        return batch.stretched(collect(stretch(batch, lengths), batch.data, int(lengths.max())), lengths)
+        return batch.stretched(stretch(batch, lengths), lengths)
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"factor": strength.ratio_times(self.factor, factor, *FACTOR_LIMITS)}
