@@ -10,7 +10,10 @@ defaults:
   - shift: none
   - reverb: none
   - noise: none
+  - equalizer: none
+  - bandlimit: none
   - gain: none
+  - codec: none
   - mixup: none
   - cutmix: none
   - eventmix: none

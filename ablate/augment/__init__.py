@@ -9,6 +9,9 @@ from ablate.augment.core.transform import Stage, Transform, from_config, in_defa
 from ablate.augment.features.preprocessing import LogMel, Normalize, Standardize
 from ablate.augment.features.specaugment import FreqMask, SpecAugment, TimeMask, TimeWarp
 from ablate.augment.pipelines.compose import Compose, OneOf
+from ablate.augment.waveform.band_limit import BandLimit
+from ablate.augment.waveform.codec import Codec
+from ablate.augment.waveform.equalizer import Equalizer
 from ablate.augment.waveform.gain import Gain
 from ablate.augment.waveform.mixing import CutMix, EventMix, Mixup
 from ablate.augment.waveform.noise import Noise
@@ -19,12 +22,15 @@ from ablate.augment.waveform.speed import Speed
 from ablate.augment.waveform.tempo import Tempo
 
 __all__ = [
+    "BandLimit",
     "Batch",
     "Choice",
+    "Codec",
     "Compose",
     "CutMix",
     "Dither",
     "Draws",
+    "Equalizer",
     "Event",
     "EventMix",
     "FreqMask",

@@ -39,6 +39,9 @@ SHIPPED = {
 CONFIGS = all_configs()
 CLASSES = {name: getattr(augment, config["_target_"].rpartition(".")[2]) for name, config in CONFIGS.items()}
 AUGMENTATIONS = [name for name, cls in CLASSES.items() if not cls.preprocessing]
+# These do the same to every clip that they touch, or have nothing but `p` to make stronger.
+FIXED = {"bandlimit=telephone"}
+UNSCALED = {"codec=telephone"}
 
 every_transform = pytest.mark.parametrize("name", CONFIGS)
 every_augmentation = pytest.mark.parametrize("name", AUGMENTATIONS)
@@ -131,12 +134,13 @@ def test_draws_replay_from_plain_lists_under_another_seed(name, build):
 
 @every_augmentation
 def test_the_seed_and_the_epoch_decide_the_draws(name, build):
-    transform = build(name)
+    p = 0.5 if name in FIXED else 1
+    transform = build(name, p=p)
     batch = batch_for(transform)
     out = transform(batch)
     assert_same(transform(batch), out)
     assert not torch.equal(transform(batch.replace(epoch=3)).data, out.data)
-    assert not torch.equal(build(name, seed=1)(batch).data, out.data)
+    assert not torch.equal(build(name, p=p, seed=1)(batch).data, out.data)
 
 
 @every_augmentation
@@ -291,7 +295,7 @@ def test_strength_one_is_a_new_transform_with_an_equal_config(build, name):
 def test_strength_changes_more_than_p_and_leaves_the_original_alone(build, name):
     transform = build(name)
     before = transform.to_config()
-    assert transform.at_strength(2).to_config() != before  # p is 1 already
+    assert (transform.at_strength(2).to_config() == before) == (name in UNSCALED)  # p is 1 already
     assert transform.to_config() == before
 
 
@@ -306,4 +310,5 @@ def test_any_strength_is_within_the_limits(build, name):
 def test_its_words_are_its_own_and_follow_its_strength(build, name):
     transform = build(name)
     assert transform.in_words() != Transform.effect_in_words(transform) + ", on every clip"
-    assert transform.in_words() != transform.at_strength(2).in_words() and "/" not in transform.in_words()
+    assert (transform.in_words() == transform.at_strength(2).in_words()) == (name in UNSCALED)
+    assert "/" not in transform.in_words()

@@ -57,3 +57,10 @@ def envelope(clip, hertz, rate=RATE):
 def sounding_span(clip, rate=RATE):
     """When a burst starts and ends, in seconds."""
     return np.flatnonzero(np.abs(clip) > 0.1)[[0, -1]] / rate
+
+
+def response(transform, rate=RATE):
+    """Frequencies, and a linear transform's complex gain at each. A delay shows as an imaginary part."""
+    click = np.zeros(rate, dtype=np.float32)
+    click[rate // 2] = 1
+    return np.fft.rfftfreq(rate, 1 / rate), np.fft.rfft(np.roll(transform(click, rate), -(rate // 2)))

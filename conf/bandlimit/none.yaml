@@ -1,0 +1,1 @@
+# Every frequency is kept.

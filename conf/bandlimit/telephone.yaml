@@ -1,0 +1,6 @@
+# For calls: the band of a telephone line.
+_target_: ablate.augment.BandLimit
+low_hz: 300
+high_hz: 3400
+order: 4
+p: 0.3

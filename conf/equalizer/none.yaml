@@ -1,0 +1,1 @@
+# The frequency response is left as it is.
