@@ -10,4 +10,6 @@ adaptive_width: 0.0
 adaptive_count: 0.0
 max_count: 20
 fill: zero
+adaptive_freq_width: 0.0
+rule: paper
 p: 1.0

@@ -7,4 +7,5 @@ adaptive_width: 0.0
 adaptive_count: 0.0
 max_count: 20
 fill: mean
+rule: paper
 p: 1.0

@@ -13,6 +13,7 @@ from ablate.augment.signal.spectrograms import mask, warp_frames
 from ablate.errors import InputError
 
 FILLS = ("zero", "mean")
+RULES = ("paper", "paddlespeech")
 MOST_MASKS = 1000
 LONGEST_WARP = 10**6
 WIDEST_MASK = 2**31
@@ -35,6 +36,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "fill": "mean",
     },
     "adaptive": _PAPER | {"adaptive_count": 0.04, "adaptive_width": 0.04},
+    "scaled": {"max_frames": 0, "adaptive_freq_width": 0.15, "adaptive_width": 0.1, "fill": "mean"},
 }
 
 
@@ -84,6 +86,10 @@ class FreqMask(Transform):
         width: The bins in a band. A range (0, F) is 0 to F - 1 bins.
         count: The number of bands (the paper's mF).
         fill: What replaces them: "zero", or the clip's "mean".
+        adaptive_width: Above zero, it replaces `width`: F is this share of the bins, however many there are.
+        rule: How a band is placed. By the "paper", it lies wholly inside the features. By "paddlespeech", the start
+            leaves room for one drawn width, and the band has a second one, cut off at the edge. It is skipped where
+            the first does not fit.
         **common: `p`, `seed` and `name`, as for every `Transform`.
 
     Example:
@@ -98,27 +104,37 @@ class FreqMask(Transform):
     stage = Stage.FREQ_MASK
 
     def __init__(
-        self, width: Parameter = (0, 27), count: int = 2, fill: str = "zero", **common: Unpack[Common]
+        self,
+        width: Parameter = (0, 27),
+        count: int = 2,
+        fill: str = "zero",
+        adaptive_width: float = 0.0,
+        rule: str = "paper",
+        **common: Unpack[Common],
     ) -> None:
         super().__init__(**common)
         self.width = _checked_width("width", width)
         self.count = whole_number("count", count, 0, MOST_MASKS)
         self.fill = one_of("fill", fill, FILLS)
+        self.adaptive_width = number("adaptive_width", adaptive_width, 0, 1)
+        self.rule = one_of("rule", rule, RULES)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         bins = batch.data.shape[2]
-        width = np.minimum(_widths(self.width, self.count, random), bins)
-        start = random.integers(0, bins - width + 1, self.count)
+        start, width = _placed(self, self.count, bins, bins, random)
         return {"applied": np.full(len(batch), self.count > 0), "freq_start": start, "freq_width": width}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         return mask(batch, draws, self.fill)
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
-        return {"width": strength.whole_times(self.width, factor, WIDEST_MASK)}
+        return _scaled_widths(self, factor)
 
     def effect_in_words(self) -> str:
-        return f"{words.counted(self.count, 'frequency mask')} of {_width_in_words(self.width)} bins"
+        width = f"{_width_in_words(self.width)} bins"
+        if self.adaptive_width:
+            width = f"up to {self.adaptive_width * 100:g}% of the bins"
+        return f"{words.counted(self.count, 'frequency mask')} of {width}"
 
 
 class TimeMask(Transform):
@@ -128,10 +144,12 @@ class TimeMask(Transform):
         width: The frames in a run. A range (0, T) is 0 to T - 1 frames.
         count: The number of runs (the paper's mT).
         max_fraction: The largest share of its clip that one run may cover (the paper's p).
-        adaptive_width: Above zero, T is this share of the clip's frames (pS in arXiv:1912.05533).
+        adaptive_width: Above zero, it replaces `width`: T is this share of the clip's frames (pS in arXiv:1912.05533).
         adaptive_count: Above zero, the number of runs is this share of the clip's frames (pM).
         max_count: The most runs that `adaptive_count` may give.
         fill: What replaces them: "zero", or the clip's "mean".
+        rule: How a run is placed, as for `FreqMask`. It matters for clips shorter than T: by the "paper", a run
+            that does not fit hides the whole clip, and by "paddlespeech" it is skipped.
         **common: `p`, `seed` and `name`, as for every `Transform`.
 
     Example:
@@ -154,6 +172,7 @@ class TimeMask(Transform):
         adaptive_count: float = 0.0,
         max_count: int = 20,
         fill: str = "zero",
+        rule: str = "paper",
         **common: Unpack[Common],
     ) -> None:
         super().__init__(**common)
@@ -164,33 +183,27 @@ class TimeMask(Transform):
         self.adaptive_count = number("adaptive_count", adaptive_count, 0, 1)
         self.max_count = whole_number("max_count", max_count, 0, MOST_MASKS)
         self.fill = one_of("fill", fill, FILLS)
+        self.rule = one_of("rule", rule, RULES)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         frames = batch.sizes[:, None]
+        cap = frames if self.max_fraction == 1 else _share(frames, self.max_fraction)
         columns = self.max_count if self.adaptive_count else self.count
-        if self.adaptive_width:
-            width = random.integers(0, _share(frames, self.adaptive_width), columns)
-        else:
-            width = _widths(self.width, columns, random)
-        count = _share(frames, self.adaptive_count) if self.adaptive_count else np.full_like(frames, columns)
-        cap = _share(frames, self.max_fraction)
-        in_use = (np.arange(columns) < count) & (cap > 0)
-        width = np.minimum(width, cap) * in_use
-        start = random.integers(0, frames - width + 1, columns) * in_use
-        return {"applied": in_use.any(axis=1), "time_start": start, "time_width": width}
+        start, width = _placed(self, columns, frames, cap, random)
+        applied = (cap[:, 0] > 0) & (columns > 0)
+        if self.adaptive_count or self.max_fraction < 1:  # some clips get fewer runs than there are columns
+            count = _share(frames, self.adaptive_count) if self.adaptive_count else columns
+            in_use = (np.arange(columns) < count) & (cap > 0)
+            applied, start, width = in_use.any(axis=1), start * in_use, width * in_use
+        return {"applied": applied, "time_start": start, "time_width": width}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         return mask(batch, draws, self.fill)
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
-        return {
-            "width": strength.whole_times(self.width, factor, WIDEST_MASK),
-            "adaptive_width": strength.times(self.adaptive_width, factor, 0, 1),
-            # At 1 there is no cap. Any other grows with the masks, or it would hold them where they were.
-            "max_fraction": self.max_fraction
-            if self.max_fraction == 1
-            else strength.times(self.max_fraction, factor, 0, 1),
-        }
+        # At 1 there is no cap. Any other grows with the masks, or it would hold them where they were.
+        cap = self.max_fraction if self.max_fraction == 1 else strength.times(self.max_fraction, factor, 0, 1)
+        return _scaled_widths(self, factor) | {"max_fraction": cap}
 
     def effect_in_words(self) -> str:
         count, width = words.counted(self.count, "time mask"), f"{_width_in_words(self.width)} frames"
@@ -211,6 +224,8 @@ class SpecAugment(Transform):
         time_width, time_count: The `width` and `count` of `TimeMask`.
         max_fraction, adaptive_width, adaptive_count, max_count: As for `TimeMask`.
         fill: What replaces the hidden values: "zero", or the clip's "mean".
+        adaptive_freq_width: The `adaptive_width` of `FreqMask`.
+        rule: How the masks are placed: as in the "paper", or as "paddlespeech" does.
         **common: `p`, `seed` and `name`, as for every `Transform`.
 
     Example:
@@ -236,6 +251,8 @@ class SpecAugment(Transform):
         adaptive_count: float = 0.0,
         max_count: int = 20,
         fill: str = "zero",
+        adaptive_freq_width: float = 0.0,
+        rule: str = "paper",
         **common: Unpack[Common],
     ) -> None:
         super().__init__(**common)
@@ -243,15 +260,17 @@ class SpecAugment(Transform):
         self.freq_count = whole_number("freq_count", freq_count, 0, MOST_MASKS)
         self.time_width = _checked_width("time_width", time_width)
         self.time_count = whole_number("time_count", time_count, 0, MOST_MASKS)
-        warp = TimeWarp(max_frames)
-        time = TimeMask(time_width, time_count, max_fraction, adaptive_width, adaptive_count, max_count, fill)
+        self.adaptive_freq_width = number("adaptive_freq_width", adaptive_freq_width, 0, 1)
+        warp, freq = TimeWarp(max_frames), FreqMask(freq_width, freq_count, fill, adaptive_freq_width, rule)
+        time = TimeMask(time_width, time_count, max_fraction, adaptive_width, adaptive_count, max_count, fill, rule)
         self.max_frames, self.max_fraction, self.max_count = warp.max_frames, time.max_fraction, time.max_count
-        self.adaptive_width, self.adaptive_count, self.fill = time.adaptive_width, time.adaptive_count, fill
-        self._parts = (warp, FreqMask(freq_width, freq_count, fill), time)
+        self.adaptive_width, self.adaptive_count = time.adaptive_width, time.adaptive_count
+        self.fill, self.rule = fill, rule
+        self._parts = (warp, freq, time)
 
     @classmethod
     def preset(cls, preset: str, /, **changes: Any) -> "SpecAugment":
-        """One of lb, ld, sm, ss, mild, keyword and adaptive. They assume 80 zero-mean bins and a 10 ms hop."""
+        """One of lb, ld, sm, ss, mild, keyword and adaptive, for 80 bins and a 10 ms hop, or scaled, for any."""
         return cls(**PRESETS[one_of("the preset", str(preset).lower(), PRESETS)] | changes)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
@@ -266,7 +285,7 @@ class SpecAugment(Transform):
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         warp, freq, time = (part.scaled_arguments(factor) for part in self._parts)
         widths = {"freq_width": freq["width"], "time_width": time.pop("width")}
-        return warp | time | widths
+        return warp | time | widths | {"adaptive_freq_width": freq["adaptive_width"]}
 
     def effect_in_words(self) -> str:
         in_use = (self.max_frames, self.freq_count, self.time_count or self.adaptive_count)
@@ -286,12 +305,32 @@ def _width_in_words(width: Parameter) -> str:
     return words.amount((width[0], max(width[0], width[1] - 1)) if isinstance(width, tuple) else width)
 
 
-def _widths(width: Parameter, count: int, random: Random) -> np.ndarray:
-    if isinstance(width, Choice):
+def _scaled_widths(masks: FreqMask | TimeMask, factor: float) -> dict[str, Any]:
+    return {
+        "width": strength.whole_times(masks.width, factor, WIDEST_MASK),
+        "adaptive_width": strength.times(masks.adaptive_width, factor, 0, 1),
+    }
+
+
+def _placed(masks: FreqMask | TimeMask, count: int, size: Any, cap: Any, random: Random) -> tuple[Any, Any]:
+    """The starts and widths of `count` masks for each example, along an axis of `size` steps."""
+    width = _widths(masks, count, size, random)
+    if masks.rule == "paper":
+        width = np.minimum(width, cap)
+        return random.integers(0, size + 1 - width, count), width
+    fits = (width > 0) & (width < size)
+    start = random.integers(0, size - width, count) * fits
+    return start, np.minimum(_widths(masks, count, size, random), np.minimum(size - start, cap)) * fits
+
+
+def _widths(masks: FreqMask | TimeMask, count: int, size: Any, random: Random) -> np.ndarray:
+    if masks.adaptive_width:
+        return random.integers(0, _share(size, masks.adaptive_width), count)
+    if isinstance(width := masks.width, Choice):
         return np.array(width.values, dtype=np.int64)[random.integers(0, len(width.values), count)]
     low, high = width if isinstance(width, tuple) else (width, width)
     return random.integers(int(low), int(high), count)
 
 
-def _share(frames: np.ndarray, fraction: float) -> np.ndarray:
-    return (frames * fraction + 1e-9).astype(np.int64)  # 0.29 * 100 is a hair under 29
+def _share(size: Any, fraction: float) -> np.ndarray:
+    return np.asarray(size * fraction + 1e-9, dtype=np.int64)  # 0.29 * 100 is a hair under 29

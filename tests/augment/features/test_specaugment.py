@@ -84,6 +84,15 @@ def test_adaptive_masks_grow_with_the_clip_up_to_the_most_allowed():
     assert by_width["time_width"].max(axis=1).tolist() == [0, 7, 39]
 
 
+@pytest.mark.parametrize(("bins", "widest"), [(40, 5), (80, 11), (768, 114)])
+def test_the_scaled_masks_are_shares_of_the_bins_and_of_each_clip(bins, widest):
+    masks = SpecAugment.preset("scaled", freq_count=1000, time_count=500, seed=0)
+    drawn = masks(ones(2, 300, bins, lengths=[50, 300])).draws["specaugment"]
+    assert drawn["freq_width"].max(axis=1).tolist() == [widest, widest]
+    assert drawn["time_width"].max(axis=1).tolist() == [4, 29]
+    assert (masks.at_strength(2).adaptive_freq_width, masks.at_strength(2).adaptive_width) == (0.3, 0.2)
+
+
 def test_the_mean_fill_is_the_mean_of_the_clips_valid_frames():
     batch = Batch(noise(2, 100, 8) + 5, 100, [40, 100])
     out = TimeMask(40, 1, fill="mean")(batch)
