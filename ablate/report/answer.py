@@ -16,9 +16,9 @@ def advice(found: Findings) -> Note:
     study, units, recipe = found.study, found.units, found.recipe
     if not found.learnt:
         return Note(
-            f"Its {study.metric} is {units.score(found.mean(BASELINE, condition='clean'))}, and always giving the same "
-            f"answer scores {units.score(study.trivial_score or 0)}: no clear lead, given how much its runs vary. "
-            "Check the labels, train for longer, or add data or seeds.",
+            f"Its {study.metric} is {units.amount(found.mean(BASELINE, condition='clean'))}, and always giving the "
+            f"same answer scores {units.amount(study.trivial_score or 0)}: no clear lead, given how much its runs "
+            "vary. Check the labels, train for longer, or add data or seeds.",
             "No verdicts: the baseline does not beat a constant guess.",
             verdict="hurts",
         )
@@ -27,18 +27,18 @@ def advice(found: Findings) -> Note:
     if recipe is None and math.isnan(found.mean(BASELINE)):
         return Note("No run of the baseline has finished, so there is nothing to compare with.", "No recipe.")
     if recipe is None:
-        score = f"{study.target} {study.metric} is {units.score(found.mean(BASELINE))}"
+        score = f"{study.target} {study.metric} is {units.amount(found.mean(BASELINE))}"
         return Note(f"The baseline's {score}, and no other arm has finished most of its runs.", "No recipe.")
     if recipe == BASELINE and found.mean(BASELINE) == (1 if study.higher_is_better else 0):
         return Note(
-            f"Its {study.metric} on {study.target} is already {units.score(found.mean(BASELINE))}. If that is the best "
-            "possible, only harder data or another target can show a gain.",
+            f"Its {study.metric} on {study.target} is already {units.amount(found.mean(BASELINE))}. If that is the "
+            "best possible, only harder data or another target can show a gain.",
             "Keep the baseline.",
         )
     if recipe == BASELINE:
         return Note(
-            f"Nothing that was tried beat its {study.metric} of {units.score(found.mean(BASELINE))} on {study.target} "
-            f"by more than the margin, {units.margin(found.analysis.margin)}."
+            f"Nothing that was tried beat its {study.metric} of {units.amount(found.mean(BASELINE))} on "
+            f"{study.target} by more than the margin, {units.margin(found.analysis.margin)}."
             + " More seeds could still show a gain."
             * any(e.high > e.margin for e in found.ranked),
             "Keep the baseline.",
@@ -49,7 +49,7 @@ def advice(found: Findings) -> Note:
             f"{recipe} looks best, but is not confirmed.",
         )
     effect = found.confirmations[study.target].effect
-    before, after = (units.score(found.mean(arm, "confirm")) for arm in (BASELINE, recipe))
+    before, after = (units.amount(found.mean(arm, "confirm")) for arm in (BASELINE, recipe))
     leads = {
         "helps": f"Use {recipe}.",
         "hurts": f"Keep the baseline: {recipe} won the search, but hurt on the test split.",

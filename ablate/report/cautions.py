@@ -153,7 +153,8 @@ def _harmed_classes(found: Findings) -> Iterator[Note]:
     if (confirmation := found.confirmations.get(found.study.target)) and confirmation.effect.gain > 0:
         overall["On the test split, the recipe"] = dict(found.confirmed_class_effects)
     for name, classes in overall.items():
-        harmed = [f"{label} ({100 * e.gain:.1f} points of F1)" for label, e in classes.items() if e.verdict == "hurts"]
+        unit = f"points of {found.study.class_metric}"
+        harmed = [f"{label} ({100 * e.gain:.1f} {unit})" for label, e in classes.items() if e.verdict == "hurts"]
         if harmed:
             yield Note(f"{listing(harmed)}.", f"{name} gains overall and hurts a class:")
 
@@ -236,7 +237,8 @@ def _unclear(found: Findings) -> Iterator[Note]:
 def _scale(found: Findings) -> Iterator[Note]:
     other = "points" if found.units.ratio else "ratio"
     option = found.study.option("scale", other)
-    text = f"Gains that overlap in points can add up as ratios: {option} shows the other scale."
+    plain = "in points" if found.units.percent else "as differences"
+    text = f"Gains that overlap {plain} can add up as ratios: {option} shows the other scale."
     if found.analysis.pairs and all(not score <= 0 for runs in found.scores().values() for score in runs.values()):
         pairs = compare(found.scores(), replace(found.criteria, scale=other, margin=None), found.comparison).pairs
         here = {(pair.first, pair.second): pair.verdict for pair in found.analysis.pairs}
@@ -248,7 +250,10 @@ def _scale(found: Findings) -> Iterator[Note]:
         text += f" There {listing(changes) or 'every pair has the same verdict'}."
     if skipped := [condition for condition in found.conditions if condition not in found.analyses]:
         text += f" A score of 0 has no ratio, so there are no verdicts in {listing(skipped)}."
-    yield Note(text, f"Gains are on the {found.criteria.scale} scale.")
+    if found.units.percent or found.units.ratio:
+        yield Note(text, f"Gains are on the {found.criteria.scale} scale.")
+    else:
+        yield Note(text, f"Gains are differences of {found.study.metric}, in {found.units.unit or 'its own units'}.")
 
 
 def _model(found: Findings) -> Iterator[Note]:

@@ -55,8 +55,8 @@ def path(found: Findings) -> Figure:
         labels[len(parts_of(step.arm))] = "+" + "+".join(sorted(set(parts_of(step.arm)) - set(parts_of(before))))
     best = [point(BASELINE), *(point(step.arm, "" if step.kept else "unclear") for step in steps)]
     series = [Series("scatter", [point(arm) for arm in found.scores()]), Series("main", best)]
-    width = max(340, 90 * len(labels) + 60)
-    panel = Lines(_score_unit(found), "the best addition of each round", series, labels, (), width, 240)
+    title, width = found.units.titled(found.study.metric), max(340, 90 * len(labels) + 60)
+    panel = Lines(title, "the best addition of each round", series, labels, (), width, 240)
     return Figure("path", "The mean score of each arm that the search tried, round by round", [panel])
 
 
@@ -82,10 +82,6 @@ def _point(found: Findings, effect: Effect) -> Point:
 
 def _gain_unit(found: Findings) -> str:
     return ", ".join(filter(None, [f"gain in {found.study.metric}", found.units.suffix.strip()]))
-
-
-def _score_unit(found: Findings) -> str:
-    return found.study.metric + ", %" * found.study.percent
 
 
 def _numbers(text: str) -> list[float]:

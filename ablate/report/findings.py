@@ -57,7 +57,7 @@ class Findings:
         self.conditions = list(dict.fromkeys([study.target, *study.runs["condition"]]))
         self.candidates = candidates_in(self.scores())
         self.recipe = study.conclusion.recipe if self.learnt else None
-        self.units = Units.of(self.criteria, study.percent, study.runs[study.metric])
+        self.units = Units.of(self.criteria, study.percent, study.runs[study.metric], study.units.get(study.metric, ""))
 
     def scores(self, phase: str = "search", condition: str | None = None) -> ScoresByArm:
         return self._scores.get((phase, condition or self.study.target), {})
@@ -163,7 +163,7 @@ class Findings:
         return improving
 
     def classes(self, phase: str) -> Mapping[str, ScoresByArm]:
-        """Each class's F1 on the target."""
+        """Each class's score on the target."""
         table = self.study.per_class
         classes: dict[str, dict[str, dict[int, float]]] = {}
         if not table.empty:
@@ -176,7 +176,7 @@ class Findings:
 
     @cached_property
     def class_effects(self) -> Mapping[str, Mapping[str, Effect]]:
-        """Changes in F1 by class and arm, with intervals that hold jointly over all of them."""
+        """Changes in score by class and arm, with intervals that hold jointly over all of them."""
         classes = self.classes("search")
         criteria = _for_classes(self.criteria, len(classes))
         asked: ScoresByArm = {arm: {} for arm in self.scores()}
@@ -187,7 +187,7 @@ class Findings:
 
     @cached_property
     def confirmed_class_effects(self) -> Mapping[str, Effect]:
-        """The recipe's change in each class's F1 on the test split."""
+        """The recipe's change in each class's score on the test split."""
         classes, recipe = self.classes("confirm") if self.confirmations else {}, self.recipe or BASELINE
         criteria = _for_classes(self.once, len(classes))
         sides = {recipe: (recipe, BASELINE)}
@@ -207,5 +207,5 @@ class Findings:
 
 
 def _for_classes(criteria: Criteria, classes: int) -> Criteria:
-    """For F1 in points, with the error rate split between the classes."""
+    """For F1 or AP in points, with the error rate split between the classes."""
     return replace(criteria, higher_is_better=True, margin=None, scale="points", looks=criteria.looks * max(classes, 1))

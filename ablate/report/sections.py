@@ -161,7 +161,7 @@ def _longer(found: Findings) -> Iterator[Block]:
 
     if found.longer:
         units, multiple = found.units, found.study.epochs_multiple
-        before, after = (units.score(found.mean(BASELINE, phase)) for phase in ("search", "budget"))
+        before, after = (units.amount(found.mean(BASELINE, phase)) for phase in ("search", "budget"))
         yield Note(f"Gains over the baseline, whose own {found.study.metric} went from {before} to {after}.")
         yield Table(
             ["arm", "usual epochs", f"{multiple}× the epochs" if multiple > 1 else "more epochs", "verdict holds"],
@@ -182,10 +182,10 @@ def _classes(found: Findings) -> Iterator[Block]:
     columns = {arm: {label: effects[arm] for label, effects in found.class_effects.items()} for arm in arms}
     if found.confirmed_class_effects:
         columns["recipe, on test"] = dict(found.confirmed_class_effects)
-    scores, labels = found.classes("search"), list(found.class_effects)
+    scores, labels, metric = found.classes("search"), list(found.class_effects), found.study.class_metric
     text = (
-        f"Change in each class's F1 in {found.study.target}, in points. ▲ and ▼ mark the changes that are clear over "
-        "seeds, allowing for the number of classes and arms; the rest may be noise."
+        f"Change in each class's {metric} in {found.study.target}, in points. ▲ and ▼ mark the changes that are clear "
+        "over seeds, allowing for the number of classes and arms; the rest may be noise."
     )
     if len(labels) > MOST_CLASSES:
         text += f" These are the {MOST_CLASSES} of {len(labels):,} classes that fell most under any arm."
@@ -202,7 +202,7 @@ def _classes(found: Findings) -> Iterator[Block]:
         ]
 
     yield Note(text)
-    yield Table(["class", "baseline F1", *columns], [row(label) for label in labels[:MOST_CLASSES]])
+    yield Table(["class", f"baseline {metric}", *columns], [row(label) for label in labels[:MOST_CLASSES]])
 
 
 def _runs(found: Findings) -> Iterator[Block]:

@@ -47,6 +47,8 @@ class Study:
         groups: How many speakers or other groups each split holds, by its name; 0 or absent where that is unknown.
         group_word: What to call them, as in "speakers".
         test_uses: How often this test split has been used, over all studies, tunes and confirmations.
+        units: By metric, the unit of its scores and gains, as in {"mae": "years"}.
+        class_metric: What the scores of `per_class` are.
 
     Example:
         >>> import pandas as pd
@@ -89,6 +91,8 @@ class Study:
     groups: Mapping[str, int] = field(default_factory=dict)
     group_word: str = "speakers"
     test_uses: int = 0
+    units: Mapping[str, str] = field(default_factory=dict)
+    class_metric: str = "F1"
 
     @property
     def from_python(self) -> bool:

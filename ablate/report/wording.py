@@ -20,13 +20,14 @@ class Units:
     criteria: Criteria
     percent: bool
     decimals: int = 1
+    unit: str = ""  # of a score that is no percentage, as in "years"
 
     @classmethod
-    def of(cls, criteria: Criteria, percent: bool, scores: pd.Series) -> Self:
+    def of(cls, criteria: Criteria, percent: bool, scores: pd.Series, unit: str = "") -> Self:
         """With enough decimals for three digits of a typical score."""
         typical = scores.abs().median() * (100 if percent else 1)
         decimals = 2 - math.floor(math.log10(typical)) if 0 < typical < math.inf else 1
-        return cls(criteria, percent, min(max(decimals, 1), 2 if percent else 12))
+        return cls(criteria, percent, min(max(decimals, 1), 2 if percent else 12), unit)
 
     @property
     def ratio(self) -> bool:
@@ -34,7 +35,16 @@ class Units:
 
     @property
     def suffix(self) -> str:
-        return "% relative" if self.ratio else " points" if self.percent else ""
+        """What follows a gain."""
+        return "% relative" if self.ratio else " points" if self.percent else self._spaced_unit
+
+    @property
+    def _spaced_unit(self) -> str:
+        return f" {self.unit}" if self.unit and not self.percent else ""
+
+    def titled(self, metric: str) -> str:
+        """As in "accuracy, %" or "mae, years", for an axis."""
+        return ", ".join(filter(None, [metric, "%" if self.percent else self.unit]))
 
     @property
     def level(self) -> str:
@@ -48,6 +58,10 @@ class Units:
 
     def score(self, score: float) -> str:
         return f"{self.shown_score(score):.{self.decimals}f}{'%' * self.percent}" if math.isfinite(score) else UNKNOWN
+
+    def amount(self, score: float) -> str:
+        """A score in a sentence, where no heading gives its unit."""
+        return self.score(score) + self._spaced_unit * math.isfinite(score)
 
     def gain(self, gain: float) -> str:
         if not math.isfinite(gain):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -57,7 +58,7 @@ class Evaluation:
 
     Args:
         tallies: by metric.
-        per_class: F1 by class, where the task has classes.
+        per_class: F1 by class, or the task's `class_metric`, where the task has classes.
 
     Example:
         >>> from ablate.tasks import Evaluation, Tally
@@ -106,7 +107,8 @@ class Task(ABC):
 
     A subclass sets `kind` (what it learns from: a `Kind`, or a built-in one's name), `metrics` (for each, whether
     higher is better) and `default_metric`, and writes `head`, `score` and `constant_guesses`. With `bucketed`,
-    training batches hold clips of similar length. Reports show the metrics as percentages unless `percent` is False.
+    training batches hold clips of similar length. Reports show the metrics as percentages unless `percent` is False,
+    and then with the names in `units`. They list `warnings` among what could mislead.
 
     Args:
         corpus: loaded for the task's `kind`.
@@ -122,8 +124,11 @@ class Task(ABC):
     kind: ClassVar[str]
     bucketed: ClassVar[bool] = False
     percent: ClassVar[bool] = True
+    class_metric: ClassVar[str] = "F1"  # what `Evaluation.per_class` holds
     metrics: Mapping[str, bool]
     default_metric: str
+    units: Mapping[str, str] = MappingProxyType({})  # by metric
+    warnings: Sequence[str] = ()  # about this corpus
 
     def __init__(self, corpus: Corpus) -> None:
         self.classes = corpus.classes

@@ -163,7 +163,7 @@ def _evidence(found: TuneFindings) -> Iterator[str]:
         amounts = [f"{_amount(found, found.gain(RECIPE, arm))} over {NAMES[arm]}" for arm in others]
         yield f"The recipe's gain in {metric} is {listing(amounts)}."
     else:
-        yield f"Without augmentation, {metric} is {found.units.score(found.score(BASELINE))}."
+        yield f"Without augmentation, {metric} is {found.units.amount(found.score(BASELINE))}."
     if DEFAULT in found.arms and found.advised != RECIPE:
         yield f"The default's gain is {_amount(found, found.gain(DEFAULT))} over no augmentation."
     if reasons := dict.fromkeys(why for both in found.comparisons if (why := found.gain(*both).why)):

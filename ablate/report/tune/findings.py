@@ -72,6 +72,7 @@ class TuneFindings:
             synthetic=tuning.synthetic,
             model=tuning.model,
             percent=tuning.percent,
+            units=tuning.units,
             command=tuning.command,
             study_command="" if tuning.command.startswith("ablate.") else tuning.command,
             finished=tuning.finished,

@@ -112,7 +112,7 @@ def _search(found: TuneFindings) -> Iterator[Block]:
     if dots:
         best = accumulate((dot.value for _, dot in dots), max if tuning.higher_is_better else min)
         line = [(number, Point(value)) for (number, _), value in zip(dots, best, strict=True)]
-        title = f"validation {tuning.metric}{', %' * tuning.percent}, and the best so far"
+        title = f"validation {found.units.titled(tuning.metric)}, and the best so far"
         panel = Lines(title, "run", [Series("scatter", dots), Series("main", line)], width=520, height=260)
         yield Figure("search", "The score of each run of the search, in order, and the best so far", [panel])
     if tuning.ladders:

@@ -21,6 +21,7 @@ class Tuning:
         metric: The column of `runs` that was tuned.
         higher_is_better: False for an error or a loss.
         percent: Whether scores are fractions, to be shown as percentages.
+        units: By metric, the unit of its scores, gains and guards, as in {"mae": "years"}.
         weights: The objective: each condition's share of the mean. They sum to 1.
         guards: The largest loss against the baseline that is allowed, by condition.
         runs: A row per run and condition: arm, seed, phase ("search" or "confirm"), split, condition, status and the
@@ -60,6 +61,7 @@ class Tuning:
     metric: str
     higher_is_better: bool
     percent: bool = False
+    units: Mapping[str, str] = field(default_factory=dict)
     weights: Mapping[str, float]
     guards: Mapping[str, float] = field(default_factory=dict)
     runs: pd.DataFrame
