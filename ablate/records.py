@@ -28,6 +28,8 @@ class About(TypedDict):
     metric: str | None  # the one that suits the task; None with a user's trainer
     trivial: dict[str, float]  # the scores of a constant guess
     percent: bool  # whether scores are fractions, to be shown as percentages
+    units: NotRequired[dict[str, str]]  # by metric, for scores that are no percentages
+    class_metric: NotRequired[str]  # what the per-class scores are
     groups: NotRequired[dict[str, dict[str, int]]]  # how many speakers or other groups, by condition and split
     group_word: NotRequired[str]
     test_split: NotRequired[str]  # its fingerprint

@@ -22,7 +22,7 @@ from ablate.studies.tune_plan import Levels, TunePlan
 from ablate.tracking import Store
 from ablate.usercode import objects
 
-ABOUT_KEYS = ("data", "synthetic", "model", "percent", "group_word")
+ABOUT_KEYS = ("data", "synthetic", "model", "percent", "units", "group_word")
 Finished = Sequence[tuple[PlanEntry, RunRecord]]
 
 
@@ -96,6 +96,7 @@ def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord]
             key: value for key, value in objects.by_name_only(_settings(first)).items() if value not in (None, [])
         },
         trivial_score=first.about["trivial"].get(metric),
+        class_metric=first.about.get("class_metric", "F1"),
         **_about(store, finished, [plan.target]),
         train_commands={entry.arm: run.command for entry, run in finished if entry.phase != "budget"},
         sample_rate=first.recipe["tested_with"]["sample_rate"],

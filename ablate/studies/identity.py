@@ -36,6 +36,8 @@ def by_content(node: Any) -> Any:
     if source := node.get("source"):  # entry by entry, since each gets an equal share of the draws
         entries = [source] if isinstance(source, str) else source
         settings["source"] = [digest_files(Recordings(entry).paths()) for entry in entries]
+    if target.startswith("ablate.tasks."):
+        settings.pop("unit", None)  # only reports show it
     return _changed(settings, defaults_of(target)) | {"_target_": name}
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from ablate import training
 from ablate.augment import Compose, Transform, in_default_order
@@ -80,12 +81,14 @@ class Setup:
         return About(
             corpus=self.corpus.name,
             data=list(self.corpus.summary),
-            warnings=[*self.corpus.warnings, *(warning for warnings in of_conditions for warning in warnings)],
+            warnings=[*self.corpus.warnings, *self.task.warnings, *chain.from_iterable(of_conditions)],
             synthetic=self.corpus.synthetic,
             model=(self.spec.trainer or self.spec.model).target,
             metric=self.trainer.default_metric,
             trivial=self.trainer.trivial_scores(self.corpus.splits["valid"]),
             percent=self.spec.trainer is None and self.task.percent,
+            units=dict(self.task.units),
+            class_metric=self.task.class_metric,
             groups={name: {"valid": valid[name].group_count, "test": test[name].group_count} for name in valid},
             group_word=self.corpus.splits["valid"].group_word,
             test_split=self.corpus.splits["test"].fingerprint,

@@ -195,7 +195,9 @@ class _Tuner:
         search.tell(trials, scores, guarded if self.tune.guards else None)
 
     def _show_best(self, search: Search) -> None:
-        gain = f"{100 * search.gain:+.1f} points" if self.setup.about["percent"] else f"{search.gain:+.3g}"
+        unit = self.setup.task.units.get(self.plan.deciding_metric(self.runner.results)[0], "")
+        plain = f"{search.gain:+.3g} {unit}".rstrip()
+        gain = f"{100 * search.gain:+.1f} points" if self.setup.about["percent"] else plain
         best = self.tune.arm_at(search.best).name
         self.runner.say(f"After {len(self.entries)} runs the best is {best}, at about {gain} on validation.")
 
