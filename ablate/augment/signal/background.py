@@ -7,7 +7,7 @@ import numpy as np
 
 from ablate.augment.core.batch import Draws
 from ablate.augment.core.randomness import Random
-from ablate.augment.signal.cache import remembered
+from ablate.augment.signal.cache import MAX_BYTES, remembered
 from ablate.augment.signal.sources import BLOCK_SECONDS, Recording, Recordings, Source
 
 # Power falls as the frequency to this exponent.
@@ -71,21 +71,27 @@ class Background:
         return self.recordings.paths() if self.recordings else []
 
     def _stretches(self, draws: Draws, lengths: np.ndarray, sample_rate: float) -> list[list[np.ndarray]]:
+        rate = round(sample_rate)
+        # Blocks of a source that outgrows the cache would be gone before a second draw came to them.
+        fits = not self.recordings or self.recordings.seconds * rate * np.float32().itemsize <= MAX_BYTES
         rows = zip(draws["source"].tolist(), draws["start"].tolist(), lengths.tolist(), strict=True)
-        return [_pieces(self._sound(name), round(sample_rate), int(start), length) for name, start, length in rows]
+        return [_pieces(self._sound(name), rate, int(start), length, fits) for name, start, length in rows]
 
     def _sound(self, name: str) -> Recording | SyntheticNoise:
         return self.recordings[name] if self.recordings else SyntheticNoise(COLORS[name])
 
 
-def _pieces(sound: Recording | SyntheticNoise, sample_rate: int, start: int, length: int) -> list[np.ndarray]:
+def _pieces(sound: Recording | SyntheticNoise, rate: int, start: int, length: int, in_blocks: bool) -> list[np.ndarray]:
     """Consecutive parts of a looping sound from `start` on, `length` samples in all."""
-    total = sound.length(sample_rate)
+    total = sound.length(rate)
     if length > total:
-        return [np.resize(np.concatenate(_pieces(sound, sample_rate, start, total)), length)]
+        return [np.resize(np.concatenate(_pieces(sound, rate, start, total, in_blocks)), length)]
     pieces = []
     while length:
-        block, offset = divmod(start % total, BLOCK_SECONDS * sample_rate)
-        pieces.append(sound.mono(sample_rate, block)[offset : offset + length])
+        if in_blocks or isinstance(sound, SyntheticNoise):
+            block, offset = divmod(start % total, BLOCK_SECONDS * rate)
+            pieces.append(sound.mono(rate, block)[offset : offset + length])
+        else:
+            pieces.append(sound.stretch(rate, start % total, length))
         start, length = start + len(pieces[-1]), length - len(pieces[-1])
     return pieces

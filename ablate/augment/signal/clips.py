@@ -7,7 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ablate.augment.core.batch import Batch
+from ablate.augment.core.batch import Batch, beside
+
+# A numpy array or a tensor, as `quick_views` gives them. A function that takes one kind returns that kind.
+Samples = Any
 
 
 def on_host(values: Tensor) -> np.ndarray:
@@ -15,39 +18,60 @@ def on_host(values: Tensor) -> np.ndarray:
     return values.detach().float().cpu().numpy()
 
 
+def quick_views(*tensors: Tensor) -> list[Samples]:
+    """Numpy views, whose slices cost a tenth of a tensor's; or the tensors, on a GPU or where gradients must flow."""
+    for tensor in tensors:
+        if tensor.requires_grad or not tensor.is_cpu:
+            return list(tensors)
+    return [tensor.numpy() for tensor in tensors]
+
+
+def to_tensor(samples: Samples) -> Tensor:
+    return torch.from_numpy(samples) if isinstance(samples, np.ndarray) else samples
+
+
+def alike(like: Samples, values: np.ndarray) -> Samples:
+    """Floats in the kind and precision of `like`, and on its device."""
+    return values.astype(like.dtype, copy=False) if isinstance(like, np.ndarray) else beside(like, values)
+
+
 def clips_of(batch: Batch) -> list[Tensor]:
     """Each example without its padding."""
-    return [row[:size] for row, size in zip(batch.data.unbind(), batch.lengths.tolist(), strict=True)]
+    return unpadded(batch.data, batch.sizes)
 
 
-def quick_views(*tensors: Tensor) -> list[Any]:
-    """Numpy views, whose slices cost a tenth of a tensor's; or the tensors, on a GPU or where gradients must flow."""
-    if all(tensor.is_cpu and not tensor.requires_grad for tensor in tensors):
-        return [tensor.numpy() for tensor in tensors]
-    return list(tensors)
+def unpadded(rows: Samples, sizes: np.ndarray) -> list[Samples]:
+    return [rows[row, :size] for row, size in enumerate(sizes.tolist())]
 
 
-def empty_rows(like: Tensor, width: int) -> Tensor:
+def empty_rows(like: Samples, width: int) -> Samples:
     """On the CPU the memory is numpy's, which asks for huge pages: touching small ones costs more than a copy."""
+    if isinstance(like, np.ndarray):
+        return np.empty((len(like), width), dtype=np.float32)
     if like.is_cpu:
         return torch.from_numpy(np.empty((len(like), width), dtype=np.float32))
     return like.new_empty((len(like), width))
 
 
-def collect(clips: Iterable[Tensor], like: Tensor, width: int) -> Tensor:
+def collect(clips: Iterable[Samples], like: Samples, width: int) -> Samples:
     """The clips as zero-padded rows."""
     rows = empty_rows(like, width)
     for row, clip in enumerate(clips):
-        target, samples = quick_views(rows, clip)
-        target[row, : len(samples)] = samples
-        target[row, len(samples) :] = 0
+        rows[row, : len(clip)] = clip
+        rows[row, len(clip) :] = 0
     return rows
 
 
-def level_ratio(target: Tensor, rows: Tensor) -> Tensor:
+def norms(rows: Samples) -> Samples:
+    """The root of each row's energy. No gradient flows through it."""
+    if isinstance(rows, np.ndarray):
+        return np.sqrt(np.vecdot(rows, rows))
+    return torch.linalg.vector_norm(rows.detach(), dim=1)
+
+
+def level_ratio(target: Samples, rows: Samples) -> Samples:
     """The gain, as (batch, 1), that gives each row the energy of `target`'s. It is finite for a silent row too."""
-    wanted, present = (torch.linalg.vector_norm(data.detach(), dim=1, keepdim=True) for data in (target, rows))
-    return wanted / present.clamp_min(1e-20)
+    return (norms(target) / (norms(rows) + 1e-20))[:, None]
 
 
 def scaled_lengths(lengths: np.ndarray, ratios: np.ndarray) -> np.ndarray:

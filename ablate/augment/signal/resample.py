@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from ablate.augment.signal.cache import remembered
+from ablate.augment.signal.clips import Samples
 
 # The filter's phases repeat every PERIOD output samples, so a factor is a multiple of 1 / PERIOD.
 PERIOD = 800
@@ -22,30 +23,32 @@ KAISER_BETA = 6.3
 
 def achievable(factors: np.ndarray) -> np.ndarray:
     """The nearest factors that `resample` gives exactly: about a cent away at most, for factors near 1."""
-    return np.round(factors * PERIOD) / PERIOD
+    return np.rint(factors * PERIOD) / PERIOD
 
 
-def resample(clip: Tensor, factor: float, length: int) -> Tensor:
+def resample(clip: Samples, factor: float, length: int) -> Samples:
     """`length` samples of `clip`, read `factor` times as fast."""
     advance = round(factor * PERIOD)
     if advance == PERIOD:
         return clip
-    filters = _filters(advance, clip.device)
-    taps, periods = filters.shape[1], math.ceil(length / PERIOD)
+    filters, periods = _filters(advance), math.ceil(length / PERIOD)
     step, before = _layout(advance)
-    padded = pad(clip, (before, (periods - 1) * advance + (BANDS - 1) * step + taps - before - len(clip)))
-    windows = padded.as_strided((BANDS, periods, taps), (step, advance, 1))
-    if not clip.is_cpu or clip.requires_grad:
+    shape, strides = (BANDS, periods, filters.shape[1]), (step, advance, 1)
+    needed = (periods - 1) * advance + (BANDS - 1) * step + filters.shape[1]
+    if isinstance(clip, Tensor):
+        windows = pad(clip, (before, needed - before - len(clip))).as_strided(shape, strides)
         # Inside a model's autocast, half precision would leave errors louder than the aliases.
         with torch.autocast("cuda" if clip.is_cuda else "cpu", enabled=False):
-            return torch.bmm(windows, filters).transpose(0, 1).reshape(-1)[:length]
+            return torch.bmm(windows, _filters_on(advance, clip.device)).transpose(0, 1).reshape(-1)[:length]
     # Numpy's product is quicker at these sizes, and writes each band straight to its place.
-    inputs, weights = windows.numpy(), filters.numpy()
+    padded = np.zeros(max(needed, before + len(clip)), np.float32)
+    padded[before : before + len(clip)] = clip
+    inputs = np.ndarray(shape, np.float32, padded, strides=[stride * padded.itemsize for stride in strides])
     out = np.empty((periods, BANDS, PERIOD // BANDS), dtype=np.float32)
     for first in range(0, periods, PERIODS_AT_ONCE):
         part = slice(first, first + PERIODS_AT_ONCE)
-        np.matmul(inputs[:, part], weights, out=out[part].swapaxes(0, 1))
-    return torch.from_numpy(out.reshape(-1)[:length])
+        np.matmul(inputs[:, part], filters, out=out[part].swapaxes(0, 1))
+    return out.reshape(-1)[:length]
 
 
 def _widening(advance: int) -> float:
@@ -60,7 +63,12 @@ def _layout(advance: int) -> tuple[int, int]:
 
 
 @remembered
-def _filters(advance: int, device: torch.device) -> Tensor:
+def _filters_on(advance: int, device: torch.device) -> Tensor:
+    return torch.from_numpy(_filters(advance)).to(device, non_blocking=True)
+
+
+@remembered
+def _filters(advance: int) -> np.ndarray:
     """Weights of shape (band, input sample, output sample), for `advance` input samples a period."""
     (step, before), widening = _layout(advance), _widening(advance)
     # Where each output falls in its band's window, and each tap's distance from it, in 1 / PERIOD input samples.
@@ -70,7 +78,7 @@ def _filters(advance: int, device: torch.device) -> Tensor:
     distance = torch.from_numpy(taps - centres).to("cpu", torch.float32).abs_()
     table = _windowed_sinc()
     index = distance.mul_((len(table) - 1) / (HALF_WIDTH * PERIOD * widening)).round_().clamp_(max=len(table) - 1)
-    return (table.take(index.long()) / widening).to(device, non_blocking=True)
+    return (table.take(index.long()) / widening).numpy()
 
 
 @remembered

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from itertools import accumulate
 
 import numpy as np
 import scipy.fft
@@ -10,14 +10,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ablate.augment.core.batch import Batch
+from ablate.augment.core.batch import beside
 from ablate.augment.signal.cache import remembered
-from ablate.augment.signal.clips import clips_of, collect, quick_views
+from ablate.augment.signal.clips import Samples, collect, to_tensor, unpadded
 from ablate.augment.signal.sources import Recording
 
 # SciPy transforms four rows for about the price of two, as long as they fit the processor's cache.
 ROWS_PER_FFT = 4
 LONGEST_WHOLE = 100_000
+SAMPLES_AT_ONCE = 2**16
 # A response starts where it first comes within 20 dB of its peak, and that arrival has peaked 2 ms later.
 ONSET_LEVEL = 0.1
 ARRIVAL_SECONDS = 0.002
@@ -42,13 +43,16 @@ class SyntheticRoom:
 Room = Recording | SyntheticRoom
 
 
-def reverberate(batch: Batch, rooms: list[Room]) -> Tensor:
-    """Each clip convolved with its room, with the direct path at time zero and the tail cut at the clip's end."""
-    rate, (count, width) = round(batch.sample_rate), batch.data.shape
-    (dry,) = quick_views(batch.data)
-    if isinstance(dry, np.ndarray) and count >= ROWS_PER_FFT and batch.sizes.min() == width <= LONGEST_WHOLE:
-        return torch.from_numpy(_convolve_whole(dry, rooms, rate))
-    return collect(map(partial(_convolve_in_blocks, sample_rate=rate), clips_of(batch), rooms), batch.data, width)
+def reverberate(dry: Samples, sizes: np.ndarray, rooms: list[Room], sample_rate: int) -> Samples:
+    """Each row convolved with its room, with the direct path at time zero and the tail cut at the clip's end."""
+    count, width = dry.shape
+    if isinstance(dry, np.ndarray) and count >= ROWS_PER_FFT and sizes.min() == width <= LONGEST_WHOLE:
+        return _convolve_whole(dry, rooms, sample_rate)
+    clips = unpadded(dry, sizes)
+    together = max(SAMPLES_AT_ONCE * count // int(sizes.sum()), 1) if to_tensor(dry).is_cpu else count
+    groups = (slice(first, first + together) for first in range(0, count, together))
+    wet = (clip for group in groups for clip in _convolve_in_blocks(clips[group], rooms[group], sample_rate))
+    return collect(wet, dry, width)
 
 
 def _convolve_whole(dry: np.ndarray, rooms: list[Room], sample_rate: int) -> np.ndarray:
@@ -67,17 +71,32 @@ def _convolve_whole(dry: np.ndarray, rooms: list[Room], sample_rate: int) -> np.
     return wet
 
 
-def _convolve_in_blocks(clip: Tensor, room: Room, sample_rate: int) -> Tensor:
-    """Partitioned overlap-save: short FFTs stay in the processor's cache, and a room's spectra serve any length."""
-    block = 4096 if len(clip) > 20000 else 2048
-    start = int(direct_tap(room, sample_rate))
-    stop = start + len(clip)
-    dry = torch.fft.rfft(pad(clip, (block, start + -stop % block)).unfold(0, 2 * block, block))
-    first, *later = _block_spectra(room, sample_rate, block, clip.device)[: len(dry)].unbind()
-    wet = dry * first
-    for delay, spectrum in enumerate(later, start=1):
-        wet[delay:].addcmul_(dry[:-delay], spectrum)
-    return torch.fft.irfft(wet, norm="forward")[:, block:].reshape(-1)[start:stop]
+def _convolve_in_blocks(clips: list[Samples], rooms: list[Room], sample_rate: int) -> list[Samples]:
+    """Partitioned overlap-save: short FFTs stay in the processor's cache, and a room's spectra serve any length.
+
+    Setting up an FFT costs as much as ten blocks do, so the clips share one. They lie end to end, a silent block apart.
+    """
+    block = 2048 if sample_rate < 16000 else 4096
+    delays = [int(direct_tap(room, sample_rate)) for room in rooms]
+    counts = [math.ceil((delay + len(clip)) / block) for delay, clip in zip(delays, clips, strict=True)]
+    firsts = list(accumulate(counts[:-1], initial=0))
+    size = (sum(counts) + len(clips)) * block
+    joined = clips[0].new_zeros(size) if isinstance(clips[0], Tensor) else np.zeros(size, np.float32)
+    for gaps, (clip, first) in enumerate(zip(clips, firsts, strict=True), start=1):
+        joined[(first + gaps) * block :][: len(clip)] = clip
+    frames = to_tensor(joined).unfold(0, 2 * block, block)
+    if len(clips) > 1:  # leave out the frames that end in a gap
+        frames = frames.index_select(0, beside(frames, np.arange(sum(counts)) + np.arange(len(clips)).repeat(counts)))
+
+    dry = torch.fft.rfft(frames)
+    wet = torch.zeros_like(dry)
+    for room, first, count in zip(rooms, firsts, counts, strict=True):
+        for lag, spectrum in enumerate(_block_spectra(room, sample_rate, block, dry.device)[:count]):
+            wet[first + lag : first + count].addcmul_(dry[first : first + count - lag], spectrum)
+    heard: Samples = torch.fft.irfft(wet, norm="forward")[:, block:]
+    heard = (heard if isinstance(joined, Tensor) else heard.numpy()).reshape(-1)
+    starts = (first * block + delay for first, delay in zip(firsts, delays, strict=True))
+    return [heard[start : start + len(clip)] for start, clip in zip(starts, clips, strict=True)]
 
 
 @remembered

@@ -1,17 +1,19 @@
 """The recordings that a transform draws from: finding them, choosing among them and reading them."""
 
 import glob
+import math
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from ablate.augment.core.parameters import brief
-from ablate.augment.signal.cache import remembered
+from ablate.augment.signal.cache import briefly_remembered, remembered
 from ablate.errors import InputError, InputTypeError, MissingFileError
 
 Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -23,6 +25,7 @@ AUDIO_SUFFIXES = {
 }
 # Long recordings are decoded a block at a time, so a draw costs the same whatever their size.
 BLOCK_SECONDS = 10
+FILTER_REACH = 11  # of SciPy's resampling filter, in samples at the lower rate
 
 
 @dataclass(frozen=True)
@@ -33,36 +36,61 @@ class Recording:
     sample_rate: int
     frames: int
     modified_ns: int
+    is_16_bit: bool = False
+    seekable: bool = True
 
     def length(self, sample_rate: int) -> int:
         return -(-self.frames * sample_rate // self.sample_rate)
 
     def read(self, sample_rate: int, block: int = 0) -> np.ndarray:
         """One block at the given rate, as (samples, channels)."""
-        # A second on each side lets the resampled blocks join without a seam.
-        margin = int(sample_rate != self.sample_rate)
-        first = max(block * BLOCK_SECONDS - margin, 0)
-        start, stop = (
-            first * self.sample_rate,
-            min(((block + 1) * BLOCK_SECONDS + margin) * self.sample_rate, self.frames),
-        )
-        try:
-            audio, _ = soundfile.read(
-                self.path, frames=stop - start, start=start, dtype="float32", always_2d=True, fill_value=0
-            )
-        except soundfile.LibsndfileError as error:
-            raise InputError(f"Cannot read {self.path} ({error.error_string}): replace or remove it.") from error
-        if not np.isfinite(audio).all():
-            raise InputError(f"{self.path} holds NaN or infinite samples: replace or remove it.")
-        if margin:
-            from scipy.signal import resample_poly  # slow to import, and often not needed
-
-            audio = resample_poly(audio, sample_rate, self.sample_rate, window=("kaiser", 7.0))
-        return audio[(block * BLOCK_SECONDS - first) * sample_rate :][: BLOCK_SECONDS * sample_rate]
+        size = BLOCK_SECONDS * sample_rate
+        return self._resampled(self._channels, sample_rate, block * size, size)
 
     @remembered
     def mono(self, sample_rate: int, block: int) -> np.ndarray:
-        return self.read(sample_rate, block).mean(axis=1)
+        size = BLOCK_SECONDS * sample_rate
+        return self._resampled(self._mixed, sample_rate, block * size, size)
+
+    @briefly_remembered
+    def stretch(self, sample_rate: int, start: int, length: int) -> np.ndarray:
+        """The same samples as in the blocks of `mono`, without decoding the rest of a block."""
+        return self._resampled(self._mixed, sample_rate, start, length)
+
+    def _resampled(self, decode: Callable[[int, int], np.ndarray], rate: int, start: int, length: int) -> np.ndarray:
+        if rate == self.sample_rate:
+            return decode(start, start + length)
+        from scipy.signal import resample_poly  # slow to import, and often not needed
+
+        # Whole periods of the two rates, with a margin for the filter, so that stretches join without a seam.
+        up, down = Fraction(rate, self.sample_rate).as_integer_ratio()
+        margin = math.ceil(FILTER_REACH / min(up, down))
+        first, last = max(start // up - margin, 0), -(-(start + length) // up) + margin
+        audio = resample_poly(decode(first * down, last * down), up, down, window=("kaiser", 7.0))
+        return audio[start - first * up :][:length]
+
+    def _mixed(self, start: int, stop: int) -> np.ndarray:
+        """The mean of the channels, which `mean` is many times slower at, along so short an axis."""
+        first, *others = self._channels(start, stop).T
+        return sum(others, first) / (1 + len(others)) if others else first
+
+    def _channels(self, start: int, stop: int) -> np.ndarray:
+        first = start if self.seekable else 0
+        # Numpy turns integers into floats three times as fast as libsndfile does.
+        dtype = "int16" if self.is_16_bit else "float32"
+        try:
+            audio, _ = soundfile.read(
+                self.path, min(stop, self.frames) - first, first, dtype=dtype, always_2d=True, fill_value=0
+            )
+        except soundfile.LibsndfileError as error:
+            raise InputError(f"Cannot read {self.path} ({error.error_string}): replace or remove it.") from error
+        if not self.seekable:
+            audio = audio[start:].copy()
+        if self.is_16_bit:
+            return audio * np.float32(2**-15)
+        if not np.isfinite(audio).all():
+            raise InputError(f"{self.path} holds NaN or infinite samples: replace or remove it.")
+        return audio
 
 
 class Recordings:
@@ -70,6 +98,8 @@ class Recordings:
 
     Each entry of a list gets an equal share of the draws, and so does each file within an entry, whatever its length.
     """
+
+    seconds = 0.0  # of all the recordings together
 
     def __init__(self, source: Source) -> None:
         entries = [source] if isinstance(source, str | os.PathLike) else source
@@ -90,6 +120,7 @@ class Recordings:
             counts.append(len(found))
         self._names = list(self._by_name)
         self._bounds = np.cumsum(np.repeat(1 / np.array(counts), counts))[:-1] / len(counts)
+        self.seconds = sum(recording.frames / recording.sample_rate for recording in self._by_name.values())
 
     def __getitem__(self, name: str) -> Recording:
         if name not in self._by_name:
@@ -98,7 +129,7 @@ class Recordings:
 
     def pick(self, uniform: np.ndarray) -> list[str]:
         """A name for each number in [0, 1)."""
-        return [self._names[index] for index in np.searchsorted(self._bounds, uniform, side="right")]
+        return [self._names[index] for index in self._bounds.searchsorted(uniform, side="right").tolist()]
 
     def paths(self) -> list[Path]:
         return [recording.path for recording in self._by_name.values()]
@@ -141,6 +172,8 @@ def _find(entry: str | os.PathLike[str]) -> dict[str, Recording]:
 def _open(path: Path) -> Recording | None:
     try:
         with soundfile.SoundFile(path) as file:
-            return Recording(path, file.samplerate, file.frames, path.stat().st_mtime_ns) if file.frames else None
+            encoding = file.subtype == "PCM_16", file.seekable()
+            recording = Recording(path, file.samplerate, file.frames, path.stat().st_mtime_ns, *encoding)
+            return recording if file.frames else None
     except soundfile.LibsndfileError:
         return None

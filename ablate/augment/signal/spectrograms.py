@@ -44,16 +44,17 @@ def mask(batch: Batch, draws: Draws, fill: str) -> Batch:
     data, none = batch.data, np.zeros((len(batch), 0), dtype=np.int64)
     bands = draws.get("freq_start", none), draws.get("freq_width", none)
     runs = draws.get("time_start", none), draws.get("time_width", none)
-    level = data.new_zeros(len(batch), 1, 1)
+    level: Any = None
     if fill == "mean":
         level = data.mean(dim=(1, 2), keepdim=True) * batch.column(data.shape[1] / batch.sizes)
 
     if (array := host_array(data)) is None:  # one pass that keeps gradients and never waits for a device
         hidden_frames = beside(data, _covered(*runs, data.shape[1]))
         hidden_bins = beside(data, _covered(*bands, data.shape[2]))
-        data = torch.where(hidden_frames[:, :, None] | hidden_bins[:, None, :], level, data)
+        data = torch.where(hidden_frames[:, :, None] | hidden_bins[:, None, :], 0 if level is None else level, data)
     else:  # several times faster, as it touches only what is masked
-        data = torch.from_numpy(_masked_copy(array, level.numpy().ravel(), *bands, *runs))
+        levels = np.zeros(len(array)) if level is None else level.numpy().ravel()
+        data = torch.from_numpy(_masked_copy(array, levels, *bands, *runs))
     if batch.events is None:
         return batch.replace(data=data)
     hidden = _covered(*runs, data.shape[1])

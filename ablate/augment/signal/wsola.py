@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+from collections.abc import Iterator
 from types import ModuleType
 
 import numpy as np
@@ -10,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from ablate.augment.core.batch import Batch, beside
-from ablate.augment.signal.clips import empty_rows, on_host, quick_views
+from ablate.augment.signal.clips import Samples, on_host, quick_views, unpadded
 
 HOP_SECONDS = 0.016
 # How far a frame may lie from its ideal place. The search spans twice this: one period of a 62 Hz voice.
@@ -23,29 +24,27 @@ def compiled() -> ModuleType:
     return importlib.import_module("ablate.augment.signal.splices")
 
 
-def stretch(batch: Batch, lengths: np.ndarray) -> Tensor:
-    """Each clip at its own pitch and a new length, as zero-padded rows.
+def stretch(batch: Batch, lengths: np.ndarray) -> Iterator[Samples]:
+    """Each clip at its own pitch and a new length, in the kind that `quick_views` gives.
 
     Each splice depends on the one before, which suits no GPU, so they are found on the host from one copy of the batch.
     """
     hop = max(round(HOP_SECONDS * batch.sample_rate), 1)
     tolerance = round(TOLERANCE_SECONDS * batch.sample_rate)
-    loops, fade, rows = compiled(), _fade(hop), empty_rows(batch.data, int(lengths.max()))
-    clips, out = quick_views(batch.data, rows)
-    in_numpy = isinstance(out, np.ndarray)
-    samples = np.ascontiguousarray(clips if in_numpy else on_host(clips))
-    for row, (size, length) in enumerate(zip(batch.sizes.tolist(), lengths.tolist(), strict=True)):
-        if length == size:
-            out[row, :length] = clips[row, :size]
+    loops, fade, (rows,) = compiled(), _fade(hop), quick_views(batch.data)
+    host = np.ascontiguousarray(on_host(rows) if isinstance(rows, Tensor) else rows)
+    for clip, samples, length in zip(unpadded(rows, batch.sizes), host, lengths.tolist(), strict=True):
+        if length == len(clip):
+            yield clip
+            continue
+        starts = np.empty(-(-length // hop), np.int64)
+        loops.find_starts(samples[: len(clip)], length, hop, tolerance, starts)
+        if isinstance(clip, Tensor):
+            yield _overlap_add(clip, starts, fade)[:length]
         else:
-            starts = np.empty(-(-length // hop), np.int64)
-            loops.find_starts(samples[row, :size], length, hop, tolerance, starts)
-            if in_numpy:
-                loops.overlap_add(samples[row, :size], starts, fade, out[row, :length])
-            else:
-                out[row, :length] = _overlap_add(clips[row, :size], starts, fade)[:length]
-        out[row, length:] = 0
-    return rows
+            out = np.empty(length, np.float32)
+            loops.overlap_add(samples[: len(clip)], starts, fade, out)
+            yield out
 
 
 def _overlap_add(clip: Tensor, starts: np.ndarray, fade: np.ndarray) -> Tensor:

@@ -1,9 +1,8 @@
 """A change of level."""
 
+import math
 from typing import Any, Unpack
 
-import numpy as np
-import torch
 from torch import Tensor
 
 from ablate.augment.core import strength, words
@@ -12,7 +11,7 @@ from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.rows import host_array
 from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.clips import on_host, quick_views
+from ablate.augment.signal.clips import alike, on_host, quick_views, to_tensor
 
 # Just under 1, so that rounding cannot carry a peak past it.
 FULL_SCALE = 1 - 1e-6
@@ -37,6 +36,7 @@ class Gain(Transform):
     """
 
     stage = Stage.GAIN
+    needs_full_scale = True
 
     def __init__(self, gain_db: Parameter = (-3.09, 2.92), **common: Unpack[Common]) -> None:
         super().__init__(**common)
@@ -44,15 +44,16 @@ class Gain(Transform):
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         gain_db = random.sample(self.gain_db)
-        louder = (gain_db > 0).nonzero()[0]
-        if batch.data.numel() and len(louder):
-            headroom_db = 20 * np.log10(FULL_SCALE / _peaks(batch.data, louder).clip(1e-20, FULL_SCALE))
-            gain_db[louder] = np.fmin(gain_db[louder], headroom_db)
+        louder = [row for row, decibels in enumerate(gain_db.tolist()) if decibels > 0]
+        if louder and batch.data.numel():
+            for row, peak in zip(louder, _peaks(batch.data, louder), strict=True):
+                if peak * 10 ** (gain_db[row] / 20) > FULL_SCALE:
+                    gain_db[row] = 20 * math.log10(FULL_SCALE / min(peak, FULL_SCALE))
         return {"gain_db": gain_db}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        data, gains = quick_views(batch.data, batch.column(10 ** (draws["gain_db"] / 20)))
-        return batch.replace(data=torch.as_tensor(data * gains))
+        (data,) = quick_views(batch.data)
+        return batch.replace(data=to_tensor(data * alike(data, 10 ** (draws["gain_db"][:, None] / 20))))
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"gain_db": strength.times(self.gain_db, factor, *GAIN_LIMITS)}
@@ -61,7 +62,8 @@ class Gain(Transform):
         return f"a gain of {words.amount(self.gain_db, sign='+')} dB"
 
 
-def _peaks(data: Tensor, rows: np.ndarray) -> np.ndarray:
+def _peaks(data: Tensor, rows: list[int]) -> list[float]:
     if (array := host_array(data)) is None:
-        return on_host(data.abs().amax(dim=1))[rows].astype(np.float64)
-    return np.array([max(array[row].max(), -array[row].min()) for row in rows.tolist()], dtype=np.float64)
+        return on_host(data.abs().amax(dim=1))[rows].tolist()
+    # Finding where the extremes lie is quicker than asking for them.
+    return [max(clip.item(clip.argmax()), -clip.item(clip.argmin())) for clip in map(array.__getitem__, rows)]

@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any, Unpack
 
-import torch
+import numpy as np
 
 from ablate.augment.core import strength, words
-from ablate.augment.core.batch import Batch, Draws, beside
+from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, one_of, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.background import COLORS, Background
-from ablate.augment.signal.clips import level_ratio, on_host
+from ablate.augment.signal.clips import alike, level_ratio, norms, on_host, quick_views, to_tensor
 from ablate.augment.signal.sources import Source
 
 SNR_LIMITS = (-100, 200)
@@ -53,14 +53,16 @@ class Noise(Transform):
         snr_db = random.sample(self.snr_db)
         stretch = self._background.draw(batch.sizes, batch.sample_rate, random)
         audible = self._background.audible(stretch, batch.sizes, batch.sample_rate)
-        sounding = on_host(torch.linalg.vector_norm(batch.data, dim=1)) > 0
+        (clips,) = quick_views(batch.data.float())
+        sounding = (norms(clips) if isinstance(clips, np.ndarray) else on_host(norms(clips))) > 0
         return {"snr_db": snr_db, **stretch, "applied": audible & sounding}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        rows = self._background.read(draws, batch.sizes, batch.sample_rate, batch.data.shape[1])
-        noise = beside(batch.data, rows)
-        scale = level_ratio(batch.data, noise) * batch.column(10 ** (-draws["snr_db"] / 20))
-        return batch.replace(data=noise.mul_(scale).add_(batch.data))
+        (clips,) = quick_views(batch.data)
+        noise = alike(clips, self._background.read(draws, batch.sizes, batch.sample_rate, clips.shape[1]))
+        noise *= level_ratio(clips, noise) * alike(clips, 10 ** (draws["snr_db"][:, None] / -20))
+        noise += clips
+        return batch.replace(data=to_tensor(noise))
 
     def source_files(self) -> list[Path]:
         return self._background.paths()

@@ -9,7 +9,7 @@ from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.clips import collect, scaled_lengths
+from ablate.augment.signal.clips import collect, quick_views, scaled_lengths, to_tensor
 from ablate.augment.signal.resample import achievable, resample
 from ablate.augment.signal.wsola import compiled, stretch
 
@@ -46,10 +46,10 @@ class Pitch(Transform):
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         factors = achievable(2 ** (draws["semitones"] / 12))
-        sizes = scaled_lengths(batch.sizes, factors)
-        stretched = [row[:size] for row, size in zip(stretch(batch, sizes), sizes.tolist(), strict=True)]
-        clips = map(resample, stretched, factors.tolist(), batch.lengths.tolist())
-        return batch.replace(data=collect(clips, batch.data, batch.data.shape[1]))
+        (rows,) = quick_views(batch.data)
+        stretched = stretch(batch, scaled_lengths(batch.sizes, factors))
+        clips = map(resample, stretched, factors.tolist(), batch.sizes.tolist())
+        return batch.replace(data=to_tensor(collect(clips, rows, rows.shape[1])))
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"semitones": strength.times(self.semitones, factor, *SEMITONE_LIMITS)}

@@ -10,7 +10,7 @@ from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.clips import level_ratio
+from ablate.augment.signal.clips import level_ratio, quick_views, to_tensor
 from ablate.augment.signal.rooms import Room, SyntheticRoom, direct_tap, reverberate
 from ablate.augment.signal.sources import BLOCK_SECONDS, Recordings, Source
 
@@ -64,10 +64,12 @@ class Reverb(Transform):
         return {"wet": wet, "source": np.array(names, dtype=str), "applied": np.array(audible, dtype=bool)}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        data = reverberate(batch, self._rooms(draws))
-        if (draws["wet"] < 1).any():
-            data.lerp_(batch.data, batch.column(1 - draws["wet"]))
-        return batch.replace(data=data.mul_(level_ratio(batch.data, data)))
+        (dry,) = quick_views(batch.data)
+        heard = reverberate(dry, batch.sizes, self._rooms(draws), round(batch.sample_rate))
+        if draws["wet"].min() < 1:
+            to_tensor(heard).lerp_(batch.data, batch.column(1 - draws["wet"]))
+        heard *= level_ratio(dry, heard)
+        return batch.replace(data=to_tensor(heard))
 
     def source_files(self) -> list[Path]:
         return self._recordings.paths() if self._recordings else []

@@ -4,15 +4,14 @@ from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
-from torch import Tensor
 
 from ablate.augment.core import strength, words
-from ablate.augment.core.batch import Batch, Draws, beside
+from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, number, one_of, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.background import Background
-from ablate.augment.signal.clips import empty_rows, level_ratio, quick_views
+from ablate.augment.signal.clips import Samples, alike, empty_rows, level_ratio, quick_views, to_tensor
 from ablate.augment.signal.sources import Source
 from ablate.errors import InputError
 
@@ -63,35 +62,34 @@ class Shift(Transform):
             wanted = random.sample(self.fraction) * batch.sizes
         else:
             wanted = np.clip(random.sample(self.seconds) * batch.sample_rate, -batch.sizes, batch.sizes)
-        samples = np.rint(wanted).astype(np.int64)
+        samples = np.rint(wanted) + 0.0  # never minus zero
         draws = {"fraction": samples / np.maximum(batch.sizes, 1), "seconds": samples / batch.sample_rate}
         if self.fill == "ambient":
-            draws |= self._background.draw(np.abs(samples), batch.sample_rate, random)
+            draws |= self._background.draw(np.abs(samples).astype(np.int64), batch.sample_rate, random)
         return draws
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        samples = np.rint(draws["fraction"] * batch.sizes).astype(np.int64)
-        data = empty_rows(batch.data, batch.data.shape[1])
-        old, new, filling = quick_views(batch.data, data, self._filling(batch, draws, np.abs(samples)))
-        for row, (move, size) in enumerate(zip(samples.tolist(), batch.lengths.tolist(), strict=True)):
+        sizes = batch.sizes.tolist()
+        moves = [round(fraction * size) for fraction, size in zip(draws["fraction"].tolist(), sizes, strict=True)]
+        (old,) = quick_views(batch.data)
+        new = empty_rows(old, old.shape[1])
+        noise = self._noise(batch, old, draws, np.abs(moves)) if self.fill == "ambient" else None
+        for row, (move, size) in enumerate(zip(moves, sizes, strict=True)):
             if move >= 0:
-                new[row, :move] = filling[row, :move]
-                new[row, move:size] = old[row, : size - move]
+                new[row, move:size], gap = old[row, : size - move], slice(move)
             else:
-                new[row, : size + move] = old[row, -move:size]
-                new[row, size + move : size] = filling[row, :-move]
-        return batch.replace(data=data).move_events(lambda row, time: time + samples[row] / batch.sample_rate)
+                new[row, : size + move], gap = old[row, -move:size], slice(size + move, size)
+            new[row, gap] = 0 if noise is None else noise[row, : abs(move)]
+        return batch.replace(data=to_tensor(new)).move_events(lambda row, time: time + moves[row] / batch.sample_rate)
 
     def source_files(self) -> list[Path]:
         return self._background.paths()
 
-    def _filling(self, batch: Batch, draws: Draws, gaps: np.ndarray) -> Tensor:
-        if self.fill == "zeros":
-            return batch.data.new_zeros(int(gaps.max())).expand(len(batch), -1)
-        rows = self._background.read(draws, gaps, batch.sample_rate, int(gaps.max()))
-        noise = beside(batch.data, rows)
-        share = batch.column(10 ** (self.ambient_db / 20) * np.sqrt(gaps / batch.sizes))
-        return noise.mul_(level_ratio(batch.data, noise) * share)
+    def _noise(self, batch: Batch, clips: Samples, draws: Draws, gaps: np.ndarray) -> Samples:
+        noise = alike(clips, self._background.read(draws, gaps, batch.sample_rate, int(gaps.max())))
+        share = 10 ** (self.ambient_db / 20) * np.sqrt(gaps / batch.sizes)
+        noise *= level_ratio(clips, noise) * alike(clips, share[:, None])
+        return noise
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         if self.seconds is None:

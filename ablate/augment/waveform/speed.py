@@ -7,7 +7,7 @@ from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.clips import clips_of, collect, scaled_lengths
+from ablate.augment.signal.clips import collect, quick_views, scaled_lengths, to_tensor, unpadded
 from ablate.augment.signal.resample import achievable, resample
 
 FACTOR_LIMITS = (0.25, 4)
@@ -39,8 +39,9 @@ class Speed(Transform):
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         lengths = scaled_lengths(batch.sizes, 1 / draws["factor"])
-        clips = map(resample, clips_of(batch), draws["factor"].tolist(), lengths.tolist())
-        return batch.stretched(collect(clips, batch.data, int(lengths.max())), lengths)
+        (rows,) = quick_views(batch.data)
+        clips = map(resample, unpadded(rows, batch.sizes), draws["factor"].tolist(), lengths.tolist())
+        return batch.stretched(to_tensor(collect(clips, rows, int(lengths.max()))), lengths)
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"factor": strength.ratio_times(self.factor, factor, *FACTOR_LIMITS)}

@@ -7,7 +7,7 @@ from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.clips import scaled_lengths
+from ablate.augment.signal.clips import collect, quick_views, scaled_lengths, to_tensor
 from ablate.augment.signal.wsola import compiled, stretch
 
 FACTOR_LIMITS = (0.25, 4)
@@ -41,7 +41,8 @@ class Tempo(Transform):
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         lengths = scaled_lengths(batch.sizes, 1 / draws["factor"])
-        return batch.stretched(stretch(batch, lengths), lengths)
+        (rows,) = quick_views(batch.data)
+        return batch.stretched(to_tensor(collect(stretch(batch, lengths), rows, int(lengths.max()))), lengths)
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"factor": strength.ratio_times(self.factor, factor, *FACTOR_LIMITS)}

@@ -12,7 +12,7 @@ import torch
 from scipy.signal import resample_poly
 
 from ablate.augment import Batch, Compose, Noise, Reverb, Shift
-from ablate.augment.signal import cache
+from ablate.augment.signal import background, cache
 from tests.augment.tones import RATE, hiss, rms, tone, write
 
 
@@ -85,13 +85,35 @@ def test_a_file_that_is_not_finite_or_has_gone_is_named(transform, tmp_path):
         built(hiss(100), RATE)
 
 
-@pytest.mark.parametrize("source_rate", [RATE, 11025, 44100])
-def test_a_long_recording_is_read_without_seams(source_rate, tmp_path):
+@pytest.fixture(params=["in the cache", "too large for it"])
+def any_size(request, monkeypatch):
+    if request.param != "in the cache":
+        monkeypatch.setattr(background, "MAX_BYTES", 0)
+
+
+@pytest.mark.parametrize("source_rate", [8000, RATE, 11025, 44100])
+def test_a_long_recording_is_read_without_seams(source_rate, any_size, tmp_path):
     recording = hiss(23 * source_rate + 7)
-    whole, clip = resample_poly(recording, RATE, source_rate, window=("kaiser", 7.0)), tone(440, 21)
-    out = Noise(0, write(tmp_path / "long.wav", recording, source_rate), seed=0)(Batch(clip[None], RATE))
-    stretch = whole[out.draws["noise"]["start"][0] :][: len(clip)]
-    np.testing.assert_allclose(out.data[0], clip + stretch * rms(clip) / rms(stretch), atol=1e-4)
+    whole = resample_poly(recording, RATE, source_rate, window=("kaiser", 7.0))
+    noise = Noise(0, write(tmp_path / "long.wav", recording, source_rate), seed=0)
+    for clip in tone(440, 21), tone(440, 0.01), tone(440, 24):  # the last is longer, so the recording loops
+        out = noise(Batch(clip[None], RATE))
+        stretch = np.resize(np.roll(whole, -out.draws["noise"]["start"][0]), len(clip))
+        np.testing.assert_allclose(out.data[0], clip + stretch * rms(clip) / rms(stretch), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "subtype", "channels"),
+    [("a.wav", "PCM_16", 1), ("a.flac", "PCM_16", 3), ("a.wav", "PCM_24", 2), ("a.wav", "GSM610", 1)],
+)
+def test_a_stretch_is_the_mean_of_the_channels_whatever_the_encoding(name, subtype, channels, any_size, tmp_path):
+    soundfile.write(tmp_path / name, hiss(12 * 8000, channels), 8000, subtype)  # GSM cannot seek
+    whole, clip = soundfile.read(tmp_path / name, always_2d=True)[0].mean(axis=1), tone(440, 3, 8000)
+    out = Noise(0, tmp_path / name, seed=0)(Batch(np.tile(clip, (8, 1)), 8000))
+    assert out.draws["noise"]["start"].max() > 7 * 8000
+    for noisy, start in zip(out.data, out.draws["noise"]["start"], strict=True):
+        stretch = whole[start : start + len(clip)]
+        np.testing.assert_allclose(noisy, clip + stretch * rms(clip) / rms(stretch), atol=1e-5)
 
 
 @pytest.fixture
@@ -104,20 +126,23 @@ def endless_recording(tmp_path):
     path.unlink()
 
 
-def test_recordings_larger_than_memory_are_read_in_part_and_held_within_a_budget(endless_recording, monkeypatch):
+def test_of_recordings_larger_than_memory_only_the_stretch_is_read_once_and_little_is_held(
+    endless_recording, monkeypatch
+):
     read, decoded = soundfile.read, []
 
     def counted(*args, **options):
         audio, rate = read(*args, **options)
-        decoded.append(audio.nbytes)
-        return audio + 0.1, rate
+        decoded.append(len(audio))
+        return audio + 1, rate
 
     monkeypatch.setattr(soundfile, "read", counted)
-    out = Noise(source=endless_recording, seed=0)(Batch(hiss(450, 50), RATE))
-    assert out.draws["noise"]["start"].max() > 2**35
-    assert out.draws["noise"]["applied"].all()
-    assert max(decoded) < 2**20
-    assert sum(decoded) > cache.MAX_BYTES >= cache._store.currsize
+    noise, batch, lasting = Noise(source=endless_recording, seed=0), Batch(hiss(32, 64000), RATE), cache._store.currsize
+    draws = [noise(batch).draws["noise"] for _ in range(6)]
+    assert all(drawn["start"].max() > 2**35 and drawn["applied"].all() for drawn in draws)
+    assert decoded == [64000] * 6 * 32
+    assert 4 * sum(decoded) > cache.BRIEF_BYTES >= cache._brief_store.currsize
+    assert cache._store.currsize == lasting
 
 
 def test_a_rewritten_file_is_not_served_from_the_cache(tmp_path):
