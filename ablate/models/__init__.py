@@ -1,5 +1,6 @@
 """Encoders: modules that map features to frames, under the head of any task."""
 
 from ablate.models.conv import ConvEncoder
+from ablate.models.pretrained import PretrainedEncoder
 
-__all__ = ["ConvEncoder"]
+__all__ = ["ConvEncoder", "PretrainedEncoder"]

@@ -24,7 +24,6 @@ from ablate.training.settings import Settings
 from ablate.training.state import gpus_of, seed_torch, seeded, thread_count
 
 CURVE_POINTS = 8
-WARM_UP = 0.2  # share of the steps
 LARGEST_GRADIENT = 5.0
 
 
@@ -102,9 +101,13 @@ class TrainingLoop:
         self.task, self.split, self.transforms, self.seed, self.settings = task, split, transforms, seed, settings
         self.features, self.masks = Features(split, transforms), _masks(transforms)
         self.network = Network(task, encoder, self.features.stored.bins, settings)
-        self.weights = list(self.network.parameters())
-        self.optimizer = torch.optim.AdamW(self.weights, weight_decay=settings.weight_decay, fused=True)
-        self.draws = DrawLog(settings.masks_on)
+        self.weights = [weight for weight in self.network.parameters() if weight.requires_grad]
+        groups = [
+            {"params": list(self.network.encoder.parameters()), "factor": 1},
+            {"params": list(self.network.head.parameters()), "factor": settings.head_rate_factor},
+        ]
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+        self.draws = DrawLog("encoder" if self.network.before_masks else "features")
 
     def train_epoch(self, epoch: int) -> float:
         """Returns the mean loss."""
@@ -127,9 +130,11 @@ class TrainingLoop:
         return mean.item()
 
     def _learn(self, loss: torch.Tensor, progress: float) -> None:
-        decay = (1 + math.cos(math.pi * (progress - WARM_UP) / (1 - WARM_UP))) / 2
-        share = progress / WARM_UP if progress < WARM_UP else decay
-        self.optimizer.param_groups[0]["lr"] = self.settings.learning_rate * share
+        warm_up = self.settings.warm_up
+        decay = (1 + math.cos(math.pi * (progress - warm_up) / (1 - warm_up))) / 2
+        share = progress / warm_up if progress < warm_up else decay
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.settings.learning_rate * share * group["factor"]
         self.optimizer.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self.weights, LARGEST_GRADIENT, foreach=True)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from ablate.augment import Batch, Transform
 from ablate.errors import InputError, InputTypeError
+from ablate.models.pretrained import Step
 from ablate.tasks import Task
 from ablate.training.settings import Settings
 from ablate.training.state import seeded
@@ -17,7 +18,7 @@ CONTRACT = "an encoder maps (features (batch, frames, bins), lengths) to (frames
 
 
 class Network(nn.Module):
-    """Calling it runs the encoder and the feature augmentations, in the order that `settings.masks_on` gives."""
+    """Calling it runs the encoder and the feature augmentations: before it, after it, or where it splits itself."""
 
     def __init__(self, task: Task, encoder: Callable[..., nn.Module], bins: int, settings: Settings) -> None:
         super().__init__()
@@ -25,23 +26,27 @@ class Network(nn.Module):
         width, self.stride = _measure(self.encoder, bins)
         self.head = task.head(width, settings.balance)
         self.device = settings.torch_device()
-        self.masks_on_encoder = settings.masks_on == "encoder"
+        whole = self.encoder.__call__
+        halves = getattr(self.encoder, "split_at_masks", lambda: None)() or (None, whole)
+        self.before_masks, self.after_masks = (whole, None) if settings.masks_on == "encoder" else halves
         self.to(self.device)
 
     def forward(self, features: Batch, masks: Transform, train: bool) -> Batch:
         """The head's input."""
         augmented = self.augment(features, masks, train)
-        return augmented if self.masks_on_encoder else self._encode(augmented)
+        return self._through(self.after_masks, augmented, features.sample_rate / self.stride)
 
     def augment(self, features: Batch, masks: Transform, train: bool = True) -> Batch:
-        """The model's input or its encoder's output, whichever `masks` act on, once they have."""
-        features = features.to(self.device)
-        return masks(self._encode(features) if self.masks_on_encoder else features, train=train)
+        """The features or the hidden frames, whichever `masks` act on, once they have."""
+        unmasked = self._through(self.before_masks, features.to(self.device), features.sample_rate / self.stride)
+        return masks(unmasked, train=train)
 
-    def _encode(self, features: Batch) -> Batch:
-        frames, lengths = self.encoder(features.data, features.lengths.to(self.device))
+    def _through(self, layers: Step | None, batch: Batch, frame_rate: float) -> Batch:
+        if layers is None:
+            return batch
+        frames, lengths = layers(batch.data, batch.lengths.to(self.device))
         lengths = lengths.cpu().long().clamp(1, frames.shape[1])
-        encoded = features.replace(data=frames, lengths=lengths, sample_rate=features.sample_rate / self.stride)
+        encoded = batch.replace(data=frames, lengths=lengths, sample_rate=frame_rate)
         return encoded.replace(data=torch.where(encoded.valid(), frames, 0))
 
 
@@ -103,4 +108,5 @@ def _measure(encoder: nn.Module, bins: int) -> tuple[int, float]:
         raise InputError(
             f"{name} returned frames of shape {tuple(frames.shape)} with lengths {lengths.tolist()}: {CONTRACT}"
         )
-    return frames.shape[2], (longer - shorter) / max(int(lengths[0] - lengths[1]), 1)
+    measured = (longer - shorter) / max(int(lengths[0] - lengths[1]), 1)
+    return frames.shape[2], getattr(encoder, "frame_stride", measured)

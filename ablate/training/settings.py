@@ -23,6 +23,8 @@ class Settings:
         masks_on: `features`, or `encoder` to apply the feature augmentations to the encoder's output.
         device: `cpu`, `cuda`, `cuda:N`, or `auto` for a GPU where there is one.
         threads: for torch; None leaves it as it is set. Sums round differently on another number.
+        warm_up: the share of the steps over which the learning rate rises, before it falls along a cosine.
+        head_rate_factor: the head's learning rate, as a multiple of the encoder's.
 
     Example:
         >>> from ablate.training import Settings
@@ -38,12 +40,16 @@ class Settings:
     masks_on: str = "features"
     device: str = "auto"
     threads: int | None = 1
+    warm_up: float = 0.2
+    head_rate_factor: float = 1
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "epochs", whole_number("train.epochs", self.epochs, 1, 100_000))
         object.__setattr__(self, "batch_size", whole_number("train.batch_size", self.batch_size, 4, 65_536))
         object.__setattr__(self, "learning_rate", number("train.learning_rate", self.learning_rate, 1e-12, 1e30))
         object.__setattr__(self, "weight_decay", number("train.weight_decay", self.weight_decay, 0, 1000))
+        object.__setattr__(self, "warm_up", number("train.warm_up", self.warm_up, 0, 0.9))
+        object.__setattr__(self, "head_rate_factor", number("train.head_rate_factor", self.head_rate_factor, 0.01, 1e4))
         if self.threads is not None:
             object.__setattr__(self, "threads", whole_number("train.threads", self.threads, 1, 1024))
         one_of("train.masks_on", self.masks_on, ["features", "encoder"])

@@ -1,0 +1,143 @@
+"""A pretrained model's files, from the Hugging Face Hub or a folder. None of them is code."""
+
+import importlib.util
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any, Self
+
+import torch
+
+from ablate.augment import Transform
+from ablate.errors import InputError, MissingFileError, MissingModuleError
+from ablate.models.families import FAMILIES, Family
+
+CONFIG, EXTRACTOR = "config.json", "preprocessor_config.json"
+# In the order in which transformers looks for them. It reads the second kind with torch's `weights_only`.
+WEIGHTS = (
+    ("model.safetensors", "model.safetensors.index.json", "model-*.safetensors"),
+    ("pytorch_model.bin", "pytorch_model.bin.index.json", "pytorch_model-*.bin"),
+)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    folder: Path
+    revision: str | None  # the hub's commit
+
+    @classmethod
+    def find(cls, name: object, revision: object = None) -> Self:
+        """Downloads what is missing. A commit that is in the cache needs no network."""
+        if importlib.util.find_spec("transformers") is None:
+            raise MissingModuleError("model=pretrained needs transformers: pip install 'ablate-audio[pretrained]'")
+        if not isinstance(name, str | Path) or not str(name):
+            raise InputError(f"model.name must be a folder or a hub name such as openai/whisper-tiny, not {name!r}")
+        if (folder := Path(name).expanduser()).is_dir():
+            if revision is not None:
+                raise InputError(f"model.revision is for the hub, and {name} is a folder: leave it out")
+            found = cls(str(name), folder, None)
+        else:
+            found = cls._from_hub(str(name), None if revision is None else str(revision))
+        if not found.family or not found.weights:
+            raise MissingFileError(f"{name} has no {WEIGHTS[0][0]} or {WEIGHTS[1][0]}: save it with save_pretrained")
+        return found
+
+    @classmethod
+    def _from_hub(cls, name: str, revision: str | None) -> Self:
+        from huggingface_hub import hf_hub_download, snapshot_download
+
+        try:
+            folder = Path(hf_hub_download(name, CONFIG, revision=revision)).parent
+        except (OSError, ValueError) as error:
+            raise MissingFileError(
+                f"model.name={name} is no folder, and the hub did not give it ({_first_line(error)}): "
+                "check the name, model.revision and the network, or log in with `hf auth login`"
+            ) from error
+        found = cls(name, folder, folder.name)
+        for patterns in WEIGHTS if found.family else ():  # the family first, so a model of no use is not fetched
+            if not found.weights or (found.revision != revision and not (folder / EXTRACTOR).exists()):
+                try:
+                    snapshot_download(name, revision=found.revision, allow_patterns=[EXTRACTOR, *patterns])
+                except OSError as error:
+                    raise MissingFileError(f"cannot download {name} ({_first_line(error)}): try again") from error
+        return found
+
+    @property
+    def family(self) -> type[Family]:
+        if (model_type := str(self._read(CONFIG).get("model_type"))) not in FAMILIES:
+            raise InputError(
+                f"{self.name} is of the type {model_type}, and model=pretrained takes {', '.join(FAMILIES)}: "
+                "wrap another in an encoder of your own, with model._target_=..."
+            )
+        return FAMILIES[model_type]
+
+    @property
+    def weights(self) -> list[Path]:
+        kinds = (sorted(file for pattern in patterns for file in self.folder.glob(pattern)) for patterns in WEIGHTS)
+        return next(filter(None, kinds), [])
+
+    @property
+    def files(self) -> list[Path]:
+        """All that decides what the model computes."""
+        return [file for file in (self.folder / CONFIG, self.folder / EXTRACTOR, *self.weights) if file.exists()]
+
+    @property
+    def width(self) -> int:
+        config = self._read(CONFIG)
+        return config.get("d_model") or config.get("hidden_size", 768)
+
+    def front_end(self, sample_rate: int) -> list[Transform]:
+        extractor = self._read(EXTRACTOR) if (self.folder / EXTRACTOR).exists() else {}
+        return self.family.front_end(sample_rate, self._read(CONFIG), extractor)
+
+    def load(self) -> Family:
+        from safetensors import SafetensorError
+        from transformers import AutoModel
+
+        try:
+            with _quiet():
+                model, loading = AutoModel.from_pretrained(
+                    self.folder,
+                    dtype=torch.float32,
+                    trust_remote_code=False,
+                    weights_only=True,
+                    use_kernels=False,  # they are code from the hub
+                    output_loading_info=True,
+                    attn_implementation=None if self.family.reads_waveform else "sdpa",
+                )
+        except (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError) as error:
+            raise InputError(f"cannot load {self.name} ({_first_line(error)}): save or download it again") from error
+        # transformers would start these at random, and the scores would pass for a pretrained model's.
+        if missing := sorted(key for key in loading["missing_keys"] if not key.startswith(self.family.unused)):
+            raise InputError(f"{self.name} lacks {len(missing)} of its encoder's weights, such as {missing[0]}")
+        return self.family(model, self.front_end(16000)[0].bins)
+
+    def _read(self, file: str) -> dict[str, Any]:
+        with suppress(OSError, ValueError):
+            if isinstance(content := json.loads((self.folder / file).read_bytes()), dict):
+                return content
+        raise InputError(f"{self.name} has no readable {file}: give a folder that save_pretrained wrote")
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Or each run would print a progress bar, and a table of the weights that an encoder has no use for."""
+    from transformers.utils import logging
+
+    verbosity, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if has_bars:
+            logging.enable_progress_bar()
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")

@@ -1,0 +1,95 @@
+"""A pretrained encoder from transformers, and the way in which it is fine-tuned."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+
+from ablate.augment import pad
+from ablate.errors import InputError
+from ablate.models.checkpoint import Checkpoint
+
+Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]  # frames and lengths, to the same
+SHORTEST_SHARE = 0.75  # of the longest clip among those that are computed together on a CPU
+
+
+class PretrainedEncoder(nn.Module):
+    """The encoder of a Whisper, wav2vec2, HuBERT, WavLM or AST model. It reads its own front end, not `LogMel`.
+
+    A clip costs what its own length costs. One that is longer than the model takes is encoded in pieces.
+
+    Args:
+        name: on the Hugging Face Hub, or a folder that `save_pretrained` wrote.
+        revision: a branch, tag or commit on the hub.
+        freeze: `all`, or the number of lower layers that stay as they are, along with what lies below them.
+
+    Example:
+        >>> import torch, transformers
+        >>> from ablate.models import PretrainedEncoder
+        >>> config = transformers.ASTConfig(hidden_size=12, intermediate_size=12, num_hidden_layers=2)
+        >>> transformers.ASTModel(config).save_pretrained("tiny")
+        >>> frames, lengths = PretrainedEncoder("tiny", freeze=1)(torch.randn(2, 100, 128), torch.tensor([100, 60]))
+        >>> frames.shape, lengths
+        (torch.Size([2, 10, 12]), tensor([10, 6]))
+    """
+
+    ignores_padding = True
+
+    def __init__(self, name: str, revision: str | None = None, freeze: int | str = 0) -> None:
+        super().__init__()
+        self.family = Checkpoint.find(name, revision).load()
+        self.frame_stride = self.family.stride
+        self.is_frozen, layers = _is_all(freeze), list(self.family.layers)
+        if self.is_frozen:
+            self.requires_grad_(False)
+        elif not isinstance(freeze, int) or not 0 <= freeze <= len(layers):
+            raise InputError(f"model.freeze must be all, or 0 to {len(layers)} layers of {name}, not {freeze!r}")
+        elif freeze:
+            for module in (*self.family.below_layers(), *layers[:freeze]):
+                module.requires_grad_(False)
+        self.train()
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and not self.is_frozen)
+
+    def split_at_masks(self) -> tuple[Step, Step] | None:
+        """A waveform has no bins to mask, so masks go where the model's own SpecAugment would put them."""
+        return (self.family.embed, self._encode) if self.family.reads_waveform else None
+
+    def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        return self._encode(*self.family.embed(features, lengths))
+
+    def _encode(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        clips = [clip[:size].split(self.family.longest) for clip, size in zip(features, lengths.tolist(), strict=True)]
+        pieces = [piece for clip in clips for piece in clip]
+        for group in _of_like_length([len(piece) for piece in pieces], SHORTEST_SHARE if features.is_cpu else 0):
+            padded, sizes = pad([pieces[index] for index in group])
+            frames, counts = self.family(padded, lengths.new_tensor(sizes))
+            for index, encoded, count in zip(group, frames, counts.tolist(), strict=True):
+                pieces[index] = encoded[:count]
+        in_order = iter(pieces)
+        padded, sizes = pad([torch.cat(list(islice(in_order, len(clip)))) for clip in clips])
+        return padded, lengths.new_tensor(sizes)
+
+
+def fine_tuning(checkpoint: Checkpoint, freeze: object, epochs: int) -> dict[str, Any]:
+    """The `train` settings that take the place of a task's, which trains from scratch for `epochs`."""
+    # 2e-4 for whisper-tiny, 5e-5 for the base models of 768 channels, and 2e-5 for whisper-large.
+    rate = 1e-3 if _is_all(freeze) else min(float(f"{2e-4 * (384 / checkpoint.width) ** 2:.0e}"), 1e-3)
+    return {"epochs": math.ceil(epochs / 4), "batch_size": 16, "learning_rate": rate, "weight_decay": 0.01}
+
+
+def _is_all(freeze: object) -> bool:
+    return freeze is True or freeze == "all"
+
+
+def _of_like_length(lengths: list[int], shortest_share: float) -> Iterator[list[int]]:
+    """Groups of indices. Padded to one length, a batch of words would cost twice as much."""
+    rest = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    while rest:
+        count = sum(lengths[index] >= shortest_share * lengths[rest[0]] for index in rest)
+        yield rest[:count]
+        rest = rest[count:]
