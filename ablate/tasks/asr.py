@@ -1,8 +1,10 @@
 """Speech recognition with CTC, over characters or words."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain, groupby, pairwise
 
 import torch
@@ -13,11 +15,13 @@ from torch.nn import functional
 from ablate.augment import Batch, Transform
 from ablate.augment.core.parameters import one_of
 from ablate.data import Corpus, Split
+from ablate.data.checks import some
 from ablate.data.kinds import TEXT
 from ablate.errors import InputError
 from ablate.tasks.task import Evaluation, Head, Tally, Task, active
 
 UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+APOSTROPHES = "(MODIFIER LETTER |FULLWIDTH )?APOSTROPHE|(LEFT|RIGHT) SINGLE QUOTATION MARK|(ACUTE|GRAVE) ACCENT"
 RARE_WORDS = 0.01  # words heard only once, as a share of all: about the share of held-out words that will be new
 
 
@@ -44,7 +48,7 @@ class Asr(Task):
         texts = _references(corpus.splits["train"])
         words = Counter(word for text in texts for word in text.split())
         characters = Counter(chain.from_iterable(texts))
-        unspaced = sum(n for each, n in characters.items() if unicodedata.name(each, "").startswith(UNSPACED_SCRIPTS))
+        unspaced = sum(n for each, n in characters.items() if _is_unspaced(each))
         has_words = 2 * unspaced < characters.total() - characters[" "]
         is_closed = sum(count == 1 for count in words.values()) <= RARE_WORDS * words.total()
         if one_of("task.tokens", tokens, ["auto", "characters", "words"]) == "auto":
@@ -53,6 +57,12 @@ class Asr(Task):
         self.vocabulary = sorted(words if tokens == "words" else characters)
         self.metrics = {"wer": False, "cer": False}
         self.default_metric = "wer" if has_words else "cer"
+        every = [clip for split in corpus.splits.values() for clip in split.clips]
+        if silent := [clip.name for clip in every if not plain_text(clip.text or "")]:
+            self.warnings = [
+                f"Clips with an empty transcript count as holding no speech ({len(silent):,} of {len(every):,}: "
+                f"{some(silent, 3)}). Remove any that are merely not transcribed."
+            ]
 
     def head(self, width: int, balance: bool) -> Head:
         if balance:
@@ -79,14 +89,40 @@ class Asr(Task):
         return []
 
 
+@lru_cache(maxsize=2**16)  # each transcript is needed again in every epoch
 def plain_text(text: str) -> str:
-    """Lower case, single spaces, and no punctuation but apostrophes: none of it can be heard."""
-    text = unicodedata.normalize("NFC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    return " ".join("".join(filter(_is_spoken, text.replace("-", " "))).split())
+    """What can be heard of a text: no letter case, no variant forms, single spaces, and no punctuation.
+
+    Punctuation parts words, as a space does. An apostrophe within a word stays.
+    """
+    visible = "".join("'" if _is_apostrophe(each) else each for each in text if unicodedata.category(each) != "Cf")
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())
+    runs = ["".join(run) for _, run in groupby(f" {folded} ", key=_is_punctuation)]
+    for place in range(1, len(runs), 2):
+        runs[place] = _in_place_of(runs[place], runs[place - 1][-1], runs[place + 1][0])
+    return " ".join("".join(runs).split())
 
 
-def _is_spoken(character: str) -> bool:
-    return character == "'" or not unicodedata.category(character).startswith("P")
+def _in_place_of(punctuation: str, before: str, after: str) -> str:
+    if before.isspace() or after.isspace() or (_is_unspaced(before) and _is_unspaced(after)):
+        return ""
+    if punctuation == "'":
+        return "'"
+    is_one_number = before.isdigit() and after.isdigit() and unicodedata.category(punctuation[0]) == "Po"
+    return "" if is_one_number else " "
+
+
+def _is_punctuation(character: str) -> bool:
+    return unicodedata.category(character).startswith("P")
+
+
+def _is_apostrophe(character: str) -> bool:
+    """Or a mark that keyboards put in its place."""
+    return bool(re.fullmatch(APOSTROPHES, unicodedata.name(character, "")))
+
+
+def _is_unspaced(character: str) -> bool:
+    return unicodedata.name(character, "").startswith(UNSPACED_SCRIPTS)
 
 
 def _references(split: Split) -> list[str]:

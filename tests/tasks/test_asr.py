@@ -5,6 +5,7 @@ import torch
 
 from ablate.augment import Batch, Compose, CutMix, EventMix, Mixup, Noise, OneOf
 from ablate.tasks import Asr
+from ablate.tasks.asr import plain_text
 from tests.tasks.corpora import corpus_of, values_of
 
 
@@ -26,6 +27,34 @@ def test_error_rates_equal_those_of_jiwer():
 def test_letter_case_and_punctuation_are_no_errors():
     task, split = task_of(["Well,  don\N{RIGHT SINGLE QUOTATION MARK}t go north-east!", "Cafe\u0301."])
     assert values_of(task.score(["well don't go north east", "café"], split)) == {"wer": 0, "cer": 0}
+
+
+@pytest.mark.parametrize(
+    ("written", "heard"),
+    [
+        ("wait\N{EM DASH}come back", "wait come back"),
+        ("wait\N{HORIZONTAL ELLIPSIS}come,back and/or", "wait come back and or"),
+        ("he said \N{LEFT SINGLE QUOTATION MARK}stop\N{RIGHT SINGLE QUOTATION MARK} twice", "he said stop twice"),
+        ("'tis the dogs' \N{MODIFIER LETTER APOSTROPHE}turn", "tis the dogs turn"),
+        ("it\N{MODIFIER LETTER APOSTROPHE}s it\N{ACUTE ACCENT}s it\N{FULLWIDTH APOSTROPHE}s", "it's it's it's"),
+        ("¿Qué? «STRAẞE» Straße ΟΔΟΣ οδος", "qué strasse strasse οδοσ οδοσ"),
+        ("\N{LATIN SMALL LIGATURE FI}ne\N{NO-BREAK SPACE}\N{FULLWIDTH LATIN CAPITAL LETTER A}", "fine a"),
+        ("\N{ZERO WIDTH NO-BREAK SPACE}co\N{SOFT HYPHEN}operate", "cooperate"),
+        ("1,000 or 5\N{EN DASH}10", "1000 or 5 10"),
+        ("你好\N{FULLWIDTH COMMA}世界。", "你好世界"),
+        ("नमस्ते। दुनिया", "नमस्ते दुनिया"),
+    ],
+)
+def test_transcripts_are_normalised_by_unicode_categories_and_folding(written, heard):
+    assert plain_text(written) == plain_text(heard) == heard
+
+
+def test_a_clip_without_speech_counts_its_inserted_words_and_is_named():
+    task, split = task_of(["one two", ""])
+    assert values_of(task.score(["one two", "one"], split))["wer"] == 0.5
+    assert "empty transcript" in task.warnings[0]
+    loss = task.head(8, balance=False).loss(Batch(torch.randn(2, 4, 8), 25, transcripts=["", ""]))
+    assert 0 < loss < torch.inf
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ class Transcript(Kind):
     kaldi_file = "text"
     demo = DemoPlan(clips=(120, 80), speakers=(4, 12), words=(2, 4))
 
-    def read(self, columns: Columns) -> Sequence[str | None]:
-        return columns.texts(self)
+    def read(self, columns: Columns) -> Sequence[str]:
+        return [text or "" for text in columns.texts(self)]  # an empty one is of a clip without speech
 
     def check_fit(self, fit: Fit) -> None:
         if fit.seconds and fit.mode == "repeat":
@@ -32,7 +32,7 @@ class Transcript(Kind):
         return {"transcripts": [clip.text or "" for clip in clips]}
 
     def caption(self, batch: Batch, row: int, classes: Sequence[str]) -> str:
-        return batch.transcripts[row] if batch.transcripts else ""
+        return (batch.transcripts[row] or "no speech") if batch.transcripts else ""
 
 
 TEXT = Transcript("text")
