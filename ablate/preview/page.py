@@ -2,7 +2,6 @@
 
 import base64
 import io
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,10 @@ import torch
 from matplotlib.image import imsave
 
 from ablate.augment import Batch, Compose
+from ablate.augment.pipelines.changes import augments
 from ablate.data import Corpus
 from ablate.files import write_atomically
-from ablate.preview import checks
+from ablate.preview import checks, draws
 
 CLIPS = 24
 LONGEST_SECONDS = 30  # keeps the page under about 50 MB
@@ -50,19 +50,21 @@ def write_page(corpus: Corpus, transforms: Compose, path: Path) -> list[str]:
     clips = []
     for row, name in enumerate(names):
         seconds = max(before.sizes[row], after.sizes[row]) / corpus.sample_rate
-        sides = {"Before": (before, plain), "After": (after, features)}
+        changed = _differs(before, after, row) or _differs(plain, features, row)
+        sides = {"Before": (before, plain), "After": (after, features)} if changed else {"Unchanged": (before, plain)}
         clips.append(
             {
                 "name": name,
+                "changed": changed,
                 "sides": {title: _side(*side, row, seconds, colour_range, corpus) for title, side in sides.items()},
-                "draws": {step: _drawn(draws, row) for step, draws in features.draws.items() if draws["applied"][row]},
+                "draws": draws.in_words(transforms, features, row, corpus.sample_rate, names),
             }
         )
     old, new = checks.levels(before), checks.levels(after)
     templates = jinja2.Environment(loader=jinja2.PackageLoader("ablate.preview", "."), autoescape=True)
     page = templates.get_template("page.html").render(
         corpus=corpus,
-        transforms=[repr(step) for step in transforms.transforms if not step.preprocessing],
+        transforms=[step for step in transforms.transforms if augments(step)],
         warnings=warnings,
         levels={measure: {"before": old[measure], "after": new[measure]} for measure in old},
         clips=clips,
@@ -76,6 +78,11 @@ def _opening(batch: Batch) -> Batch:
     samples = int(LONGEST_SECONDS * batch.sample_rate)
     cut = batch.replace(data=batch.data[:, :samples], lengths=torch.clamp(batch.lengths, max=samples))
     return cut.move_events(lambda row, seconds: seconds)
+
+
+def _differs(one: Batch, other: Batch, row: int) -> bool:
+    first, second = (batch.data[row, : batch.sizes[row]] for batch in (one, other))
+    return first.shape != second.shape or not torch.allclose(first, second, atol=1e-4)
 
 
 def _side(
@@ -95,14 +102,3 @@ def _side(
         "label": corpus.splits["train"].kind.caption(features, row, corpus.classes),
         "events": features.events[row] if features.events else [],
     }
-
-
-def _drawn(draws: Mapping[str, np.ndarray], row: int) -> str:
-    def show(value: Any) -> str:
-        if isinstance(value, list):
-            return f"[{', '.join(map(show, value))}]"
-        return f"{value:.4g}" if isinstance(value, float) else str(value)
-
-    return ", ".join(
-        f"{key} {show(values[row : row + 1].tolist()[0])}" for key, values in draws.items() if key != "applied"
-    )

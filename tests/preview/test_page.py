@@ -2,10 +2,13 @@ import dataclasses
 import re
 import shutil
 
+import numpy as np
 import pytest
+import torch
 
-from ablate.augment import Compose, FreqMask, Gain, Noise, Reverb, Shift, TimeMask, TimeWarp, in_default_order
-from ablate.preview import write_page
+from ablate import augment
+from ablate.augment import Batch, Compose, FreqMask, Gain, Noise, Reverb, Shift, TimeMask, TimeWarp, in_default_order
+from ablate.preview import draws, write_page
 from ablate.training import front_end
 
 
@@ -44,6 +47,48 @@ def test_a_sensible_chain_gets_no_warning(demo, tmp_path):
     assert write_page(demo(), transforms, tmp_path / "page.html") == []
 
 
+def test_changed_clips_come_first_and_the_others_are_shown_once(demo, tmp_path):
+    write_page(demo(), chain(demo(), Noise(p=0.3), TimeMask(width=5, p=0.2)), tmp_path / "page.html")
+    heading, changed, unchanged = re.split("<h2>(?:Unc|C)hanged clips", (tmp_path / "page.html").read_text())
+    count = changed.count("<article>")
+    assert f"of which {count} changed" in heading
+    assert 0 < count == changed.count('"draws"><li>') == changed.count("<audio") / 2
+    assert 0 < 24 - count == unchanged.count('"draws"></ul>') == unchanged.count("<audio")
+
+
+class Muffle(augment.Transform):
+    def draw(self, batch, random):
+        return {"cutoff_hz": np.full(len(batch), 1234.5), "factor": np.full(len(batch), 2)}
+
+    def apply(self, batch, draws):
+        return batch
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        (Noise(snr_db=12), r"white noise, at 12\.0 dB SNR"),
+        (Shift(seconds=-0.1), "100 ms earlier"),
+        (Gain(gain_db=-3), r"3\.0 dB quieter"),
+        (augment.Pitch(semitones=2), r"2\.0 semitones up"),
+        (augment.OneOf([augment.Speed(factor=1.1)]), r"1\.10 times the speed"),
+        (Reverb(rt60=0.4, wet=0.5), r"a synthetic room with an RT60 of 0\.4 s, 50% wet"),
+        (augment.Mixup(alpha=10**6), r"\d\d\.\d% of this clip and \d\d\.\d% of other\.wav"),
+        (augment.CutMix(), r"0\.\d\d to \d\.\d\d s taken from other\.wav"),
+        (augment.EventMix(ratio_db=6), r"other\.wav added, 6\.0 dB below this clip"),
+        (augment.SpecAugment(0, 40, 1, 500, 1), r"mel bins 1 to 40 and 0\.00 to \d\.\d\d s hidden"),
+        (TimeWarp(max_frames=20), r"the frame at 0\.\d\d s moved to 0\.\d\d s"),
+        (Muffle(), "cutoff 1230 Hz, factor 2"),
+    ],
+    ids=lambda value: getattr(value, "name", ""),
+)
+def test_draws_are_given_in_words_and_units(step, words):
+    transforms = Compose(in_default_order([step, augment.LogMel(8000, 40)]), seed=0)
+    features = transforms(Batch(torch.rand(2, 8000) / 4, 8000))
+    [phrase] = draws.in_words(transforms, features, 0, 8000, ["this.wav", "other.wav"]).values()
+    assert re.fullmatch(words, phrase)
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_page_plays_and_draws_24_clips_from_one_file_and_keeps_names_as_text(demo, tmp_path):
     from playwright.sync_api import sync_playwright
@@ -58,6 +103,7 @@ def test_the_page_plays_and_draws_24_clips_from_one_file_and_keeps_names_as_text
         page.wait_for_function("[...document.querySelectorAll('audio')].filter(a => a.duration > 0).length == 48")
         assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 48
         assert page.locator(".event").count() > 24
-        assert page.locator(".draws", has_text="snr_db").count() == 24
+        assert page.evaluate("[...document.querySelectorAll('.event')].every(e => e.scrollWidth <= e.clientWidth + 1)")
+        assert page.locator(".draws", has_text="dB SNR").count() == 24
         assert page.inner_text("h1") == f"Preview of {corpus.name}"
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
