@@ -19,7 +19,7 @@ class Clip:
         events: its labelled stretches.
         speaker: who speaks.
         group: names the clips that must stay in one split: a speaker's, or those cut from one recording.
-        value: the label of any other `Kind`, such as a number.
+        value: the label of any other `Kind`, such as a number or a tuple of tags.
 
     Example:
         >>> from ablate.data import Clip

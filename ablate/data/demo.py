@@ -28,7 +28,8 @@ def load_demo(
     """A synthetic corpus, made in seconds, to try a task without any files.
 
     Args:
-        kind: single words for `label`, strings of them for `text` and `speaker`, and words over noise for `events`.
+        kind: single words for `label` and for `number`, which is the voice's pitch in Hz; strings of them for
+            `text`, `speaker` and `tags`; and words over noise for `events`.
         train_clips: by default, a number that suits the kind.
         held_out_clips: the same, for each of the validation and test splits.
         sample_rate: in Hz.
@@ -69,21 +70,28 @@ def _scenes(words: Corpus, scenes: Scenes, kind: Kind) -> Corpus:
 def _words(part: str, count: int, kind: Kind, plan: DemoPlan, sample_rate: int, seed: int) -> Split:
     vocabulary = WORDS[: plan.vocabulary]
     speakers = min(plan.speakers[part != "train"], count // 2)
+    rng = np.random.default_rng([seed, SPLITS.index(part)])
+    variety = plan.variety if part == "train" else 1.0
+    voices = {f"{part}-voice-{n}": Voice.draw(rng, at) for n, at in enumerate(np.linspace(-variety, variety, speakers))}
 
     def produce() -> Iterator[tuple[np.ndarray, tuple[str, str]]]:
-        rng = np.random.default_rng([seed, SPLITS.index(part)])
-        variety = plan.variety if part == "train" else 1.0
-        voices = [Voice.draw(rng, height) for height in np.linspace(-variety, variety, speakers)]
         for row in range(count):
-            speaker = row * speakers // count
+            speaker = f"{part}-voice-{row * speakers // count}"
             others = rng.choice(vocabulary, rng.integers(plan.words[0], plan.words[1] + 1) - 1)
             text = " ".join([vocabulary[row % len(vocabulary)], *others])
-            yield speak(text, voices[speaker], sample_rate, rng), (text, f"{part}-voice-{speaker}")
+            yield speak(text, voices[speaker], sample_rate, rng), (text, speaker)
 
     bank = cached_bank("demo", [part, count, plan, vocabulary, sample_rate, seed], produce)
     single = plan.words == (1, 1)
     clips = {
-        row: Clip(f"{speaker}-{row}", label=text if single else None, text=text, speaker=speaker, group=speaker)
+        row: Clip(
+            f"{speaker}-{row}",
+            label=text if single else None,
+            text=text,
+            speaker=speaker,
+            group=speaker,
+            value=kind.demo_value(text, voices[speaker]),
+        )
         for row, (text, speaker) in enumerate(bank.notes)
     }
     return Split.from_bank(bank, clips, sample_rate, kind)

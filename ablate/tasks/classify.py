@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -12,8 +11,9 @@ from ablate.augment import Batch
 from ablate.augment.core.parameters import number, one_of
 from ablate.data import Corpus, Split
 from ablate.data.kinds import LABEL
+from ablate.data.kinds.label import are_fractions
 from ablate.errors import InputError
-from ablate.tasks.task import Evaluation, Head, Tally, Task, class_weights, f1, mean_over_time
+from ablate.tasks.task import Evaluation, Head, Tally, Task, class_weights, f1, labels_of, mean_and_peak
 
 SKEWED = 2  # the largest class against the smallest, beyond which accuracy hides the small ones
 
@@ -44,6 +44,8 @@ class Classify(Task):
         self.wake_word = None if wake_word is None else one_of("task.wake_word", str(wake_word), self.classes)
         self.metrics = {"accuracy": True, "macro_f1": True}
         self.default_metric = "macro_f1" if max(counts.values()) > SKEWED * min(counts.values()) else "accuracy"
+        if are_fractions(self.classes):
+            self.warnings = ["The classes are numbers, and a near miss counts as wrong. For ratings, use task=regress."]
         if self.wake_word is not None:
             self.metrics = {**self.metrics, "miss_rate": False}
             self.default_metric = "miss_rate"
@@ -102,8 +104,7 @@ class _ClassHead(Head):
         self.output = nn.Sequential(nn.Dropout(0.2), nn.Linear(2 * width, len(weights)))
 
     def forward(self, encoded: Batch) -> Tensor:
-        peak = encoded.data.masked_fill(~encoded.valid(), -torch.inf).amax(1)
-        return self.output(torch.cat([mean_over_time(encoded.data, encoded), peak], 1))
+        return self.output(mean_and_peak(encoded))
 
     def loss(self, encoded: Batch) -> Tensor:
         return weighted_cross_entropy(self(encoded), encoded, self.weights)
@@ -114,7 +115,6 @@ class _ClassHead(Head):
 
 def weighted_cross_entropy(logits: Tensor, batch: Batch, weights: Tensor) -> Tensor:
     """Against soft labels. Weights scale examples, not classes: smoothing would otherwise favour the rare ones."""
-    if batch.labels is None:
-        raise InputError("the batch lost its labels: a transform must return batch.replace(...), not a new Batch")
-    losses = functional.cross_entropy(logits, batch.labels, reduction="none", label_smoothing=0.1)
-    return (losses * (batch.labels @ weights)).mean()
+    labels = labels_of(batch)
+    losses = functional.cross_entropy(logits, labels, reduction="none", label_smoothing=0.1)
+    return (losses * (labels @ weights)).mean()

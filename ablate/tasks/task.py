@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from ablate.augment import Batch, Transform
 from ablate.data import Corpus, Split
+from ablate.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,13 @@ class Tally:
     def pooled(self) -> "Tally":
         """All columns as one ratio: the micro average, where `value` is the macro average."""
         return Tally.of(self.numerator.sum(1), self.denominator.sum(1))
+
+    def condensed(self) -> "Tally":
+        """The same value in one column, which resampling moves alike to first order. Hundreds are heavy to store."""
+        columns, ratios = (list(part) for part in zip(*self.ratios().items(), strict=True))
+        above, below = self.numerator[:, columns], self.denominator[:, columns]
+        effects = ((above - below * ratios) / below.mean(0)).mean(1)
+        return Tally.of(self.value + effects, np.ones(len(effects)))
 
 
 @dataclass(frozen=True)
@@ -189,3 +197,15 @@ def active(transforms: Iterable[nn.Module]) -> Iterator[Transform]:
 def mean_over_time(frames: Tensor, encoded: Batch) -> Tensor:
     """The mean of zero-padded frames over each example's own length."""
     return frames.sum(1) / encoded.lengths.clamp(min=1).to(frames.device)[:, None]
+
+
+def mean_and_peak(encoded: Batch) -> Tensor:
+    """Each channel's mean over time, and then each one's maximum, which a brief sound moves as much as a long one."""
+    peak = encoded.data.masked_fill(~encoded.valid(), -torch.inf).amax(1)
+    return torch.cat([mean_over_time(encoded.data, encoded), peak], 1)
+
+
+def labels_of(batch: Batch) -> Tensor:
+    if batch.labels is None:
+        raise InputError("the batch lost its labels: a transform must return batch.replace(...), not a new Batch")
+    return batch.labels

@@ -7,7 +7,9 @@ from ablate.data.synthesis import WORDS, Voice, speak
 SMALL = {"train_clips": 20, "held_out_clips": 10}
 
 
-@pytest.mark.parametrize(("kind", "classes"), [("label", 10), ("text", 0), ("speaker", 10), ("events", 6)])
+@pytest.mark.parametrize(
+    ("kind", "classes"), [("label", 10), ("text", 0), ("speaker", 10), ("events", 6), ("tags", 10), ("number", 0)]
+)
 def test_each_task_has_a_demo_that_says_it_is_synthetic(kind, classes):
     corpus = load_demo(kind=kind, **SMALL)
     assert list(map(len, corpus.splits.values())) == [20, 10, 10]

@@ -9,12 +9,16 @@ from ablate.data.corpus import SPLITS, make_corpus
 RATE = 1000
 
 
-def corpus_of(kind, field, values, seconds=1.0):
-    """The same clips in every split, with `field` set to each of `values`."""
+def corpus_of(kind, field, values, seconds=1.0, held_out=None):
+    """Clips with `field` set to each of `values`. The validation and test splits have the same, or `held_out`."""
     audio = np.ones(round(seconds * RATE))
-    bank = cached_bank("ones", [len(values), seconds], lambda: [(audio, None)] * len(values))
-    clips = {row: Clip(str(row), **{field: value}) for row, value in enumerate(values)}
-    return make_corpus("test", dict.fromkeys(SPLITS, Split.from_bank(bank, clips, RATE, kind)))
+
+    def split(values):
+        bank = cached_bank("ones", [len(values), seconds], lambda: [(audio, None)] * len(values))
+        clips = {row: Clip(str(row), **{field: value}) for row, value in enumerate(values)}
+        return Split.from_bank(bank, clips, RATE, kind)
+
+    return make_corpus("test", {**dict.fromkeys(SPLITS, split(held_out or values)), "train": split(values)})
 
 
 def values_of(scores):

@@ -3,17 +3,19 @@
 from ablate.data.kinds.events import EVENTS
 from ablate.data.kinds.kind import Kind
 from ablate.data.kinds.label import LABEL
+from ablate.data.kinds.number import NUMBER
 from ablate.data.kinds.speaker import SPEAKER
+from ablate.data.kinds.tags import TAGS
 from ablate.data.kinds.text import TEXT
 from ablate.errors import InputError
 
-__all__ = ["EVENTS", "LABEL", "SPEAKER", "TEXT", "Kind", "as_kind"]
+__all__ = ["EVENTS", "LABEL", "NUMBER", "SPEAKER", "TAGS", "TEXT", "Kind", "as_kind"]
 
-_BY_NAME = {str(kind): kind for kind in (LABEL, TEXT, SPEAKER, EVENTS)}
+_BY_NAME = {str(kind): kind for kind in (LABEL, TEXT, SPEAKER, EVENTS, TAGS, NUMBER)}
 
 
 def as_kind(kind: str) -> Kind:
-    """The four kinds above may also be given by their names."""
+    """The kinds above may also be given by their names."""
     if isinstance(kind, Kind):
         return kind
     if not isinstance(kind, str) or kind not in _BY_NAME:

@@ -27,13 +27,12 @@ class OneClass(Kind):
         return {"labels": labels}
 
     def cells(self, batch: Batch, row: int, classes: Sequence[str]) -> dict[str, Any]:
-        if not (weights := _weights(batch, row, classes)):
+        if not (weights := label_weights(batch, row, classes)):
             return {}
         return {"label": max(weights, key=weights.__getitem__), "label_weights": weights if len(weights) > 1 else None}
 
     def caption(self, batch: Batch, row: int, classes: Sequence[str]) -> str:
-        weights = _weights(batch, row, classes)
-        return ", ".join(name if weight == 1 else f"{name} {weight:.2f}" for name, weight in weights.items())
+        return in_words(label_weights(batch, row, classes))
 
 
 def check_some_are_trained(split: str, present: set[str], in_training: set[str]) -> None:
@@ -41,7 +40,11 @@ def check_some_are_trained(split: str, present: set[str], in_training: set[str])
         raise InputError(f"No class of the {split} split ({some(present)}) is in the train split; check the labels")
 
 
-def _weights(batch: Batch, row: int, classes: Sequence[str]) -> dict[str, float]:
+def in_words(weights: Mapping[str, float]) -> str:
+    return ", ".join(name if weight == 1 else f"{name} {weight:.2f}" for name, weight in weights.items())
+
+
+def label_weights(batch: Batch, row: int, classes: Sequence[str]) -> dict[str, float]:
     if batch.labels is None:
         return {}
     return {name: weight for name, weight in zip(classes, batch.labels[row].tolist(), strict=True) if weight}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
@@ -11,6 +11,7 @@ from ablate.augment import Batch
 from ablate.data.clip import Clip, Fit
 from ablate.data.columns import Columns
 from ablate.data.entries import Entry
+from ablate.data.synthesis import Voice
 from ablate.errors import InputError
 
 
@@ -58,6 +59,10 @@ class Kind(str):
         """What a layout lacks when it cannot give these labels."""
         return f"{self} labels"
 
+    def demo_value(self, text: str, voice: Voice) -> Any:
+        """The `Clip.value` of a clip of the demo, in which this voice says these words."""
+        return None
+
     # Reading a manifest
 
     @property
@@ -75,10 +80,8 @@ class Kind(str):
         return [None if number is None or not math.isfinite(number) else number for number in columns.numbers(self)]
 
     def gather(self, rows: list[Entry], columns: Columns) -> list[Entry]:
-        """The clips that a manifest's rows make: one each, which is a segment of its file if there are offsets."""
-        if "offset" not in columns:
-            return rows
-        return list(map(_segment, rows, columns.numbers("offset"), columns.numbers("duration")))
+        """The clips that a manifest's rows make: one each, which is a segment of its file if there are times."""
+        return columns.segments(rows)
 
     # Checking and splitting
 
@@ -113,7 +116,10 @@ class Kind(str):
 
     def cells(self, batch: Batch, row: int, classes: Sequence[str]) -> dict[str, Any]:
         """An example's label after the transforms, as the cells that `ablate export` writes for it."""
-        return {} if batch.labels is None else {str(self): batch.labels[row].squeeze().tolist()}
+        if batch.labels is None:
+            return {}
+        digits = batch.labels[row].squeeze().numpy().astype(str)  # the shortest: 3.4, and not 3.4000000953674316
+        return {str(self): digits.astype(float).tolist()}
 
     def caption(self, batch: Batch, row: int, classes: Sequence[str]) -> str:
         """The same in a few words, for `ablate preview`."""
@@ -123,11 +129,6 @@ class Kind(str):
 def refuse_events(columns: Columns) -> None:
     if "onset" in columns:
         raise InputError(
-            f"{columns.table.path} lists events, as it has an onset column; use task=events, or select segments with "
-            f"{columns.key}.onset=none and the columns offset and duration"
+            f"{columns.table.path} lists events, as it has an onset column; use task=events or task=tag, or select "
+            f"segments with {columns.key}.onset=none and the columns offset and duration"
         )
-
-
-def _segment(entry: Entry, offset: float | None, duration: float | None) -> Entry:
-    name = f"{entry.clip.name}@{offset}" if offset else entry.clip.name
-    return replace(entry, clip=replace(entry.clip, name=name), offset=offset or 0.0, duration=duration)

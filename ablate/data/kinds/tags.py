@@ -1,0 +1,118 @@
+"""Any number of tags for each clip: the sounds or the species that it holds, without their times."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from ablate.augment import Batch
+from ablate.data.clip import Clip
+from ablate.data.columns import Columns
+from ablate.data.entries import Entry
+from ablate.data.kinds.classes import check_some_are_trained, in_words, label_weights
+from ablate.data.kinds.kind import DemoPlan, Kind
+from ablate.data.synthesis import Voice
+from ablate.errors import InputError
+
+
+class Tags(Kind):
+    """`Clip.value` is a sorted tuple of them. Batches carry them multi-hot, so that a mixer can combine them."""
+
+    plural = "tags"
+    demo = DemoPlan(clips=(320, 160), speakers=(4, 12), words=(1, 3))
+
+    def demo_value(self, text: str, voice: Voice) -> tuple[str, ...]:
+        return tuple(sorted(set(text.split())))
+
+    @property
+    def usual_columns(self) -> Mapping[str, Sequence[str]]:
+        return {}
+
+    def check_columns(self, columns: Columns) -> None:
+        columns.require("label")
+
+    def read(self, columns: Columns) -> Sequence[tuple[str, ...]]:
+        cells, lists = columns.names("label"), columns.lists("label")
+        if {tag for tags in lists for tag in tags} == {"0", "1"} and max(map(len, lists)) > 1:
+            raise InputError(f"{columns.table.path} gives its tags as lists of 0 and 1; list their names instead")
+        row_for_each_tag = len(set(columns.texts("path"))) < len(cells) and not listing_cell(columns)
+        if row_for_each_tag or any(re.search("[;|]", cell or "") for cell in cells):  # so "Chirp, tweet" is one name
+            lists = [(cell,) if cell and _is_prose(cell) else tags for cell, tags in zip(cells, lists, strict=True)]
+        if spaced := _spaced_list(lists):
+            raise InputError(
+                f"{columns.table.path} seems to part its tags with spaces, as in {spaced!r}; "
+                "put commas between tags, and _ within a name"
+            )
+        return [tuple(sorted(tags)) for tags in lists]
+
+    def gather(self, rows: list[Entry], columns: Columns) -> list[Entry]:
+        """Rows that name the same audio are one clip, with all their tags. The times of events are ignored."""
+        entries: dict[tuple, Entry] = {}
+        for row in rows if "onset" in columns else super().gather(rows, columns):
+            key = row.path, row.offset, row.duration, row.channel
+            entry = entries.setdefault(key, row)
+            if (row.split, row.fold) != (entry.split, entry.fold):
+                raise InputError(
+                    f"The same audio is in two splits: {entry} and {row.where}; keep each clip in one split"
+                )
+            tags = tuple(sorted({*entry.clip.value, *row.clip.value}))
+            entries[key] = replace(entry, clip=replace(entry.clip, label=None, value=tags))
+        return list(entries.values())
+
+    def classes(self, clip: Clip) -> list[str]:
+        return list(clip.value or ())
+
+    def check_classes(self, split: str, present: set[str], in_training: set[str]) -> None:
+        if not present:
+            raise InputError(f"No clip of the {split} split has a tag; each split needs tagged clips")
+        check_some_are_trained(split, present, in_training)
+
+    def targets(self, clips: Sequence[Clip], classes: Mapping[str, int]) -> dict[str, Any]:
+        labels = torch.zeros(len(clips), len(classes))
+        for row, clip in enumerate(clips):
+            labels[row, [classes[tag] for tag in clip.value]] = 1
+        return {"labels": labels}
+
+    def cells(self, batch: Batch, row: int, classes: Sequence[str]) -> dict[str, Any]:
+        weights = label_weights(batch, row, classes)
+        return {"tags": list(weights), "tag_weights": weights if min(weights.values(), default=1) < 1 else None}
+
+    def caption(self, batch: Batch, row: int, classes: Sequence[str]) -> str:
+        return in_words(label_weights(batch, row, classes)) or "no tags"
+
+
+TAGS = Tags("tags")
+
+
+def listing_cell(columns: Columns) -> str | None:
+    """A label that shows the column to list tags, or None if each label may be the name of one class.
+
+    Tags recombine: each one of a list is in other labels too, and one of them stands alone or in another place.
+    The parts of "Chirp, tweet" do not recur, and those of "Smith, Ann" and "Jones, Ann" keep their places.
+    """
+    lists = {cell: tags for cell, tags in zip(columns.names("label"), columns.lists("label"), strict=True) if cell}
+    uses = Counter(tag for tags in lists.values() for tag in tags)
+    places = {(tag, place if len(tags) > 1 else None) for tags in lists.values() for place, tag in enumerate(tags)}
+    moves = Counter(tag for tag, _ in places)
+    for cell, tags in lists.items():
+        recombine = all(uses[tag] > 1 for tag in tags) and any(moves[tag] > 1 for tag in tags)
+        if len(tags) > 1 and (recombine or re.match(r"""\[\s*(["']|\d+\s*,)""", cell)):
+            return cell
+    return None
+
+
+def _is_prose(cell: str) -> bool:
+    return ", " in cell and not re.search(r"^\[|[;|]|,\S", cell)
+
+
+def _spaced_list(lists: Sequence[tuple[str, ...]]) -> str | None:
+    """Where no cell lists several tags, one whose words are all tags, if that holds for most with several words."""
+    if max(map(len, lists)) > 1:
+        return None
+    names = {tag for tags in lists for tag in tags}
+    phrases = sorted(name for name in names if " " in name)
+    made_of_tags = [phrase for phrase in phrases if names.issuperset(phrase.split())]
+    return made_of_tags[0] if 2 * len(made_of_tags) > len(phrases) else None

@@ -1,0 +1,119 @@
+"""Regression: a number for each clip, such as a rating or an age."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ablate.augment import Batch, EventMix, Transform
+from ablate.data import Corpus, Split
+from ablate.data.kinds import NUMBER
+from ablate.errors import InputError
+from ablate.tasks.task import Evaluation, Head, Tally, Task, active, labels_of, mean_and_peak
+
+LARGEST = 1e30  # batches carry the numbers as float32
+LONGEST_UNIT = 30
+ROUNDED_WITHIN = 0.1  # the loss is the absolute error, rounded off within this many standard deviations of 0
+KEEPS_ITS_NUMBER = (
+    "A clip keeps its number when it is augmented, or scored with added noise or reverb. If the number rates the "
+    "sound itself, as a quality score does, use target=clean and leave out the candidates that would change it."
+)
+
+
+class Regress(Task):
+    """A number for each clip, scored by mean absolute error and by Pearson's correlation.
+
+    Args:
+        corpus: loaded with `kind="number"`.
+        unit: what reports call the number's unit, as in "years".
+
+    Example:
+        >>> from ablate.data import load_demo
+        >>> from ablate.tasks import Regress
+        >>> task = Regress(load_demo(kind="number", train_clips=10, held_out_clips=4), unit="Hz")
+        >>> task.metrics, task.units
+        ({'mae': False, 'correlation': True}, {'mae': 'Hz'})
+    """
+
+    kind = NUMBER
+    percent = False
+
+    def __init__(self, corpus: Corpus, unit: str | None = None) -> None:
+        super().__init__(corpus)
+        if unit is not None and not (isinstance(unit, str) and len(unit) <= LONGEST_UNIT and unit.isprintable()):
+            raise InputError(f"task.unit must be a word of up to {LONGEST_UNIT} letters, as in years, not {unit!r:.60}")
+        numbers = {part: _numbers(split) for part, split in corpus.splits.items()}
+        if max(np.abs(values).max() for values in numbers.values()) > LARGEST:
+            raise InputError(f"task=regress takes numbers of up to {LARGEST:g} in size: give them in a larger unit")
+        if not np.ptp(numbers["train"]):
+            raise InputError(f"every training clip has the number {numbers['train'][0]:g}: check the table's column")
+        self.centre, self.spread = float(np.median(numbers["train"])), float(numbers["train"].std())
+        self.metrics = {"mae": False, "correlation": True}
+        self.default_metric = "mae"
+        self.units = {"mae": unit} if unit else {}
+        self.warnings = [
+            KEEPS_ITS_NUMBER,
+            *(
+                f"Every clip of the {part} split has the number {values[0]:g}, so its correlation counts as 0."
+                for part, values in numbers.items()
+                if not np.ptp(values)
+            ),
+        ]
+
+    def head(self, width: int, balance: bool) -> Head:
+        if balance:
+            raise InputError("numbers have no classes to balance: leave train.balance out with task=regress")
+        return _NumberHead(width, self.centre, self.spread)
+
+    def score(self, predictions: Sequence[float], split: Split) -> Evaluation:
+        predicted, truth = np.array(predictions, dtype=float), _numbers(split)
+        errors = Tally.of(np.abs(predicted - truth), np.ones(len(truth)))
+        return Evaluation({"mae": errors, "correlation": correlation(predicted, truth)})
+
+    def constant_guesses(self, split: Split) -> Iterable[float]:
+        return [float(np.median(_numbers(split)))]
+
+    def check(self, transforms: Sequence[Transform]) -> list[str]:
+        for transform in active(transforms):
+            if isinstance(transform, EventMix):
+                raise InputError(
+                    f"task=regress cannot use {transform.name}: it keeps both clips' labels, and a clip has one "
+                    "number; use mixup, which takes their weighted mean"
+                )
+        return []
+
+
+def correlation(first: np.ndarray, second: np.ndarray) -> Tally:
+    """Pearson's, or 0 if either side is constant. Each example carries its effect on it, for resampling."""
+    ones = np.ones(len(first))
+    if not (np.ptp(first) and np.ptp(second)):
+        return Tally.of(0 * ones, ones)
+    x, y = ((values - values.mean()) / values.std() for values in (first, second))
+    return Tally.of(x * y + np.mean(x * y) * (1 - (x**2 + y**2) / 2), ones)
+
+
+def _numbers(split: Split) -> np.ndarray:
+    return np.array([clip.value for clip in split.clips], dtype=float)
+
+
+class _NumberHead(Head):
+    """It learns in standard deviations from the median, so that training is the same in any unit."""
+
+    def __init__(self, width: int, centre: float, spread: float) -> None:
+        super().__init__()
+        self.centre, self.spread = centre, spread
+        self.output = nn.Linear(2 * width, 1)
+        for weights in self.output.parameters():
+            nn.init.zeros_(weights)  # so it starts as the best constant guess, whatever the encoder's scale
+
+    def forward(self, encoded: Batch) -> Tensor:
+        return self.output(mean_and_peak(encoded))
+
+    def loss(self, encoded: Batch) -> Tensor:
+        targets = (labels_of(encoded) - self.centre) / self.spread
+        return functional.smooth_l1_loss(self(encoded), targets, beta=ROUNDED_WITHIN)
+
+    def predict(self, encoded: Batch) -> list[float]:
+        return (self(encoded)[:, 0].cpu().to(torch.float64) * self.spread + self.centre).tolist()
