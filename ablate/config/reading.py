@@ -11,6 +11,7 @@ from ablate.augment import Compose, Standardize, Transform
 from ablate.config.components import Component, Config, mapping, names, require
 from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, TUNE_KEYS, Composer, resolve
 from ablate.config.launchers import LauncherSpec
+from ablate.config.pretrained import brought_by_model
 from ablate.config.spec import CommandLines, PartSpec, SetupSpec, StudySpec, SweepSpec
 from ablate.config.transforms import check_rebuilds, config_of
 from ablate.config.tuning import Budget, TuneSpec, weights_of
@@ -120,6 +121,7 @@ def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], pa
     for key in ("data", "task", "design"):
         if composer.names_own_code(key):
             settings[key] = _without_inherited(composer, key, settings[key])
+    settings |= brought_by_model(settings, [word.key for word in shared], config.hydra.runtime.choices.get("task"))
     longer = mapping("longer", settings["longer"], ["arms", "multiple"])
     require(isinstance(settings["base"], str | None), "base", "the path of a recipe", settings["base"])
     require(not isinstance(settings["name"], dict | list), "name", "text", settings["name"])

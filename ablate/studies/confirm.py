@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ablate.config.call import Call, read_call
+from ablate.config.pretrained import OF_THE_MODEL
 from ablate.config.reading import tune_spec
 from ablate.config.words import command_line, parse
 from ablate.digests import fingerprint
@@ -78,6 +79,8 @@ def _kept(words: Sequence[str], changes: Call) -> list[str]:
     """Another model, trainer, task, layout or objective starts afresh, without the arguments of the one before."""
     keys = {parse(word).key for word in changes.words}
     replaced = {key.removesuffix("._target_") for key in keys} | {"target" for key in keys if key.startswith("target.")}
+    if "model" in replaced and any(parse(word).key == "model.name" for word in (*words, *changes.words)):
+        words = [word for word in words if not OF_THE_MODEL.fullmatch(parse(word).key)]
     return [word for word in words if parse(word).root not in replaced]
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from ablate.augment import Transform
 from ablate.augment.signal.sources import Recordings
-from ablate.config.components import Config
+from ablate.config.components import Component, Config
+from ablate.config.pretrained import checkpoint_of
 from ablate.config.transforms import config_of
 from ablate.data import digest_files
 from ablate.digests import fingerprint
@@ -33,6 +34,8 @@ def by_content(node: Any) -> Any:
     if objects.KEY in node or not target.startswith("ablate."):
         code = node.get(objects.KEY) or modules.source_digests(target)
         return {key: _files(value) for key, value in settings.items()} | {"_target_": name, "_code_": code}
+    if checkpoint := checkpoint_of(Component("model", target, settings)):
+        settings |= {"name": digest_files(checkpoint.files), "revision": None}
     if source := node.get("source"):  # entry by entry, since each gets an equal share of the draws
         entries = [source] if isinstance(source, str) else source
         settings["source"] = [digest_files(Recordings(entry).paths()) for entry in entries]

@@ -8,6 +8,7 @@ from itertools import chain
 
 from ablate import training
 from ablate.augment import Compose, Transform, in_default_order
+from ablate.config.pretrained import checkpoint_of
 from ablate.config.spec import PartSpec, SetupSpec
 from ablate.config.transforms import build_transform
 from ablate.data import Corpus, Split, build_conditions, condition_files, condition_warnings, digest_files, rotate
@@ -49,6 +50,8 @@ class Setup:
 
     @cached_property
     def front_end(self) -> list[Transform]:
+        if checkpoint := checkpoint_of(self.spec.model):
+            return checkpoint.front_end(self.corpus.sample_rate)
         return training.front_end(self.corpus, **asdict(self.spec.features))
 
     @cached_property
@@ -78,12 +81,13 @@ class Setup:
                 for half in (valid, test):
                     self.trainer.trivial_scores(half[name])
         of_conditions = (condition_warnings(self.corpus, name, valid[name], test[name]) for name in valid)
+        checkpoint = checkpoint_of(self.spec.model)
         return About(
             corpus=self.corpus.name,
             data=list(self.corpus.summary),
             warnings=[*self.corpus.warnings, *self.task.warnings, *chain.from_iterable(of_conditions)],
             synthetic=self.corpus.synthetic,
-            model=(self.spec.trainer or self.spec.model).target,
+            model=checkpoint.name if checkpoint else (self.spec.trainer or self.spec.model).target,
             metric=self.trainer.default_metric,
             trivial=self.trainer.trivial_scores(self.corpus.splits["valid"]),
             percent=self.spec.trainer is None and self.task.percent,
