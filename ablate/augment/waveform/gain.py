@@ -65,5 +65,4 @@ class Gain(Transform):
 def _peaks(data: Tensor, rows: list[int]) -> list[float]:
     if (array := host_array(data)) is None:
         return on_host(data.abs().amax(dim=1))[rows].tolist()
-    # Finding where the extremes lie is quicker than asking for them.
-    return [max(clip.item(clip.argmax()), -clip.item(clip.argmin())) for clip in map(array.__getitem__, rows)]
+    return [float(max(array[row].max(), -array[row].min())) for row in rows]
