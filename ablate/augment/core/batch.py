@@ -1,6 +1,8 @@
 """A padded batch of clips or features, with the labels that follow it through the transforms."""
 
 import dataclasses
+import functools
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,8 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ablate.augment.core.compiler import uncompiled
 from ablate.augment.core.parameters import brief
-from ablate.errors import InputError, InputTypeError
+from ablate.errors import InputError, InputTypeError, nearest
 
 Domain = Literal["waveform", "features"]
 Draws = dict[str, np.ndarray]  # one transform's record: the first axis of each field is the example
@@ -21,6 +24,7 @@ LAYOUTS: dict[Domain, str] = {
 }
 PER_EXAMPLE = ("lengths", "labels", "transcripts", "events", "ids", "time_stretch_ratio")
 HIGHEST_RATE = 10_000_000  # synthetic noise and rooms take memory by the second
+USUAL_BINS = (40, 64, 80, 128)
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,7 @@ class Batch:
     time_stretch_ratio: Tensor
     draws: Mapping[str, Draws]
 
+    @uncompiled
     def __init__(
         self,
         data: Any,
@@ -107,6 +112,10 @@ class Batch:
         data = as_tensor(data)
         _check_data(data)
         _check_rate(sample_rate)
+        if lengths is None:
+            warn_if_time_is_last(data.shape)
+        if isinstance(transcripts, str):
+            raise InputTypeError("transcripts must hold a string for each example: put this one in a list")
         if ids is not None and epoch is None:
             raise InputError("ids need an epoch, or every epoch would repeat the same draws: pass epoch= as well")
         ratio = np.ones(data.shape[0]) if time_stretch_ratio is None else time_stretch_ratio
@@ -117,7 +126,7 @@ class Batch:
             labels=None if labels is None else _checked_labels(labels),
             transcripts=transcripts,
             events=None if events is None else _checked_events(events),
-            ids=None if ids is None else np.asarray(ids.cpu() if isinstance(ids, Tensor) else ids),
+            ids=None if ids is None else _checked_ids(ids),
             epoch=None if epoch is None else int(epoch),
             time_stretch_ratio=as_tensor(ratio).cpu(),
             draws=draws or {},
@@ -130,19 +139,27 @@ class Batch:
     def __len__(self) -> int:
         return self.data.shape[0]
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {field: value for field, value in self.__dict__.items() if field != "sizes"}  # it is only a view
+
     @property
     def domain(self) -> Domain:
         return "waveform" if self.data.ndim == 2 else "features"
 
-    @property
+    @functools.cached_property
     def sizes(self) -> np.ndarray:
         """`lengths` as a numpy array, for arithmetic on draws."""
         return self.lengths.numpy()
 
     def replace(self, **changes: Any) -> "Batch":
-        """A copy with some fields changed. Nothing is converted or checked, so it costs next to nothing."""
+        """A copy with some fields changed. No value is converted or checked, so it costs next to nothing."""
+        if not FIELDS.issuperset(changes):
+            unknown = min(changes.keys() - FIELDS)
+            raise InputTypeError(f"a Batch has no field {unknown!r}: {nearest(unknown, sorted(FIELDS))}")
         changed = object.__new__(Batch)
         changed.__dict__.update(self.__dict__, **changes)
+        if "lengths" in changes:
+            changed.__dict__.pop("sizes", None)
         return changed
 
     def to(self, device: torch.device | str) -> "Batch":
@@ -152,6 +169,7 @@ class Batch:
         """Called by a DataLoader with `pin_memory=True`."""
         return self.replace(data=self.data.pin_memory())
 
+    @uncompiled
     def select(self, rows: Sequence[int] | np.ndarray) -> "Batch":
         """A copy of some examples, padded to the longest of them."""
         rows = np.asarray(rows, dtype=np.int64)
@@ -196,14 +214,55 @@ class Batch:
         ).move_events(lambda row, seconds: seconds * ratio[row])
 
 
+FIELDS = frozenset(field.name for field in dataclasses.fields(Batch))
+_NOTHING_ELSE = dict.fromkeys(FIELDS)
+
+
+def unlabelled(data: Tensor, sample_rate: float) -> Batch:
+    """`Batch(data, sample_rate)` in a third of the time, for a batch that stays inside one call."""
+    _check_data(data)
+    _check_rate(sample_rate)
+    shape = data.shape
+    sizes = np.array([shape[1]] * shape[0], dtype=np.int64)
+    batch = object.__new__(Batch)
+    batch.__dict__.update(
+        _NOTHING_ELSE,
+        data=data,
+        sample_rate=sample_rate,
+        lengths=torch.from_numpy(sizes),
+        sizes=sizes,
+        time_stretch_ratio=_ones(shape[0]),
+        draws={},
+    )
+    return batch
+
+
+@functools.lru_cache
+def _ones(count: int) -> Tensor:
+    return torch.from_numpy(np.ones(count))
+
+
+def warn_if_time_is_last(shape: Sequence[int]) -> None:
+    """Hugging Face and torchaudio put the bins first. Hidden states and linear spectra have telling widths."""
+    if len(shape) == 3 and shape[1] in USUAL_BINS and shape[2] > shape[1]:
+        width = shape[2]
+        if not (width % 16 == 0 and width <= 2048) and (width - 1).bit_count() > 1:
+            warnings.warn(
+                f"these features are read as {shape[1]} frames of {width} bins. If time is their last axis, give the "
+                "transform time_axis=-1 (for a Batch, transpose them); if it is not, time_axis=-2 (or lengths) says so",
+                stacklevel=2,
+            )
+
+
 def as_tensor(values: Any) -> Tensor:
     if isinstance(values, Tensor):
         return values
     array = np.asarray(values)
-    if array.dtype.kind not in "biufc":
-        raise InputTypeError(f"expected an array or a tensor of numbers, not {brief(values)}")
-    is_shareable = array.flags.writeable and min(array.strides, default=0) >= 0
-    return torch.from_numpy(array if is_shareable else array.copy())
+    flags, dtype = array.flags, array.dtype
+    if dtype.kind not in "biufc" or dtype.char in "gG":
+        raise InputTypeError(f"expected an array or a tensor of numbers of up to 64 bits, not {brief(values)}")
+    is_shareable = flags.writeable and dtype.isnative and min(array.strides or (0,)) >= 0
+    return torch.from_numpy(array if is_shareable else array.astype(dtype.newbyteorder("="), order="C"))
 
 
 def beside(tensor: Tensor, values: np.ndarray) -> Tensor:
@@ -212,6 +271,7 @@ def beside(tensor: Tensor, values: np.ndarray) -> Tensor:
     return torch.from_numpy(values).to(tensor.device, dtype, non_blocking=True)
 
 
+@uncompiled
 def pad(clips: Sequence[Any]) -> tuple[Tensor, list[int]]:
     """Pad clips with zeros to one length, and return them as the `data` and `lengths` of a Batch.
 
@@ -226,6 +286,15 @@ def pad(clips: Sequence[Any]) -> tuple[Tensor, list[int]]:
         ([[1.0, 1.0, 1.0], [1.0, 0.0, 0.0]], [3, 1])
     """
     tensors = [as_tensor(clip) for clip in clips]
+    shapes, dtypes = {tensor.shape[1:] if tensor.ndim else None for tensor in tensors}, {t.dtype for t in tensors}
+    if len(shapes) != 1 or None in shapes:
+        found = brief([tuple(tensor.shape) for tensor in tensors])
+        raise InputError(f"expected clips that differ only in their first axis, which is time, not shapes {found}")
+    if len({dtype.is_floating_point for dtype in dtypes}) > 1:
+        raise InputTypeError("some clips hold integers and others floats: divide 16-bit samples by 32768")
+    if len(dtypes) > 1:  # or all would take the first one's
+        widest = functools.reduce(torch.promote_types, dtypes)
+        tensors = [tensor.to(widest) for tensor in tensors]
     return torch.nn.utils.rnn.pad_sequence(tensors, batch_first=True), [len(tensor) for tensor in tensors]
 
 
@@ -239,13 +308,13 @@ def _take(values: Any, rows: np.ndarray) -> Any:
 
 def _check_data(data: Tensor) -> None:
     shape = tuple(data.shape)
-    if not data.is_floating_point():
+    if not data.dtype.is_floating_point:
         raise InputTypeError(
             f"data must be floating point, not {data.dtype}: convert it (divide 16-bit samples by 32768)"
         )
-    if data.ndim not in (2, 3):
+    if len(shape) not in (2, 3):
         raise InputError(f"a Batch holds (batch, samples) or (batch, frames, bins), not shape {shape}")
-    if data.ndim == 2 and shape[0] >= 100 and 0 < shape[1] <= 8:
+    if len(shape) == 2 and shape[0] >= 100 and 0 < shape[1] <= 8:
         raise InputError(f"shape {shape} looks like (samples, channels): expected {LAYOUTS['waveform']}")
 
 
@@ -268,6 +337,13 @@ def _checked_lengths(lengths: Any, data: Tensor) -> Tensor:
     if sizes.min(initial=0) < 0 or sizes.max(initial=0) > width:
         raise InputError(f"lengths run from {sizes.min()} to {sizes.max()}, but axis 1 (time) has {width} steps")
     return torch.from_numpy(sizes.astype(np.int64))
+
+
+def _checked_ids(ids: Any) -> np.ndarray:
+    checked = np.asarray(ids.cpu() if isinstance(ids, Tensor) else ids)
+    if checked.ndim == 0:
+        raise InputTypeError(f"ids must hold an integer or a string for each example, not be {brief(ids)}")
+    return checked
 
 
 def _checked_events(events: Any) -> Any:

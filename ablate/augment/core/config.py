@@ -34,9 +34,9 @@ def argument_names(cls: type) -> list[str]:
 
 
 def arguments(transform: Any) -> dict[str, Any]:
-    """Every argument's value, except a seed and a name that were not given."""
+    """Every argument's value, except a seed, a name and a time axis that were not given."""
     cls = type(transform)
-    defaults = {"seed": None, "name": cls.__name__.lower()}
+    defaults = {"seed": None, "name": cls.__name__.lower(), "time_axis": None}
     values = {}
     for key in argument_names(cls):
         if not hasattr(transform, key):
@@ -53,6 +53,14 @@ def rebuilt(transform: Any, changes: Mapping[str, Any]) -> Any:
     new = type(transform)(**given)
     new.training = transform.training
     return new
+
+
+def reassign(transform: Any, cls: type, name: str, value: Any) -> None:
+    """Change one argument of `cls` in place, along with all that its `__init__` checks and derives from it."""
+    fresh = cls(**{key: getattr(transform, key) for key in argument_names(cls)} | {name: value})
+    kept = {*vars(nn.Module()), "_streams"}  # the mode, the hooks and the place in the sequence of draws
+    derived = {key: each for key, each in vars(fresh).items() if key not in kept}
+    vars(transform).update(derived, _modules=transform._modules | fresh._modules)
 
 
 def describe(transform: Any) -> dict[str, Any]:

@@ -16,10 +16,10 @@ _BRIEF.maxlevel, _BRIEF.maxstring, _BRIEF.maxother = 3, 200, 200
 
 @dataclass(frozen=True, init=False, repr=False)
 class Choice:
-    """One of a few numbers, each as likely. In YAML and on the command line it is written `a|b|c`.
+    """One of a few numbers or names, each as likely. In YAML and on the command line it is written `a|b|c`.
 
     Args:
-        *values: The numbers.
+        *values: The numbers, or the names where a transform takes those.
 
     Example:
         >>> from ablate.augment import Choice, Speed
@@ -27,15 +27,18 @@ class Choice:
         '0.9|1.0|1.1'
     """
 
-    values: tuple[float, ...]
+    values: tuple[Any, ...]
 
-    def __init__(self, *values: float) -> None:
-        if not values or not all(map(_is_number, values)):
-            raise InputError(f"Choice takes one or more numbers, as in Choice(0.9, 1.0, 1.1), not {brief(values)}")
-        object.__setattr__(self, "values", tuple(map(_plain, values)))
+    def __init__(self, *values: float | str) -> None:
+        are_names = all(isinstance(value, str) and "|" not in value for value in values)
+        if not values or not (are_names or all(map(_is_number, values))):
+            raise InputError(
+                f"Choice takes one or more numbers, as in Choice(0.9, 1.0, 1.1), or names, not {brief(values)}"
+            )
+        object.__setattr__(self, "values", values if are_names else tuple(map(_plain, values)))
 
     def __repr__(self) -> str:
-        return f"Choice({', '.join(map(str, self.values))})"
+        return f"Choice({', '.join(map(repr, self.values))})"
 
     def __str__(self) -> str:
         return "|".join(map(str, self.values))
@@ -106,7 +109,7 @@ def brief(value: Any) -> str:
 
 def _parse(value: Any) -> Parameter | None:
     if isinstance(value, Choice):
-        return value
+        return value if _is_number(value.values[0]) else None
     if isinstance(value, str):
         try:
             choice = Choice(*(float(part) for part in value.split("|")))

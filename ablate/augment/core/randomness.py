@@ -8,15 +8,18 @@ import functools
 import hashlib
 import os
 import secrets
+import warnings
 from typing import Any
 
 import numpy as np
 import torch
+from torch.utils.module_tracker import ModuleTracker
 
 from ablate.augment.core.batch import Batch
 from ablate.augment.core.parameters import Choice, Parameter, parameter
 
-_GOLDEN, _MIX_1, _MIX_2 = np.array([0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], dtype=np.uint64)
+_GOLDEN, _MIX_1, _MIX_2, _64_BITS = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 2**64 - 1
+_AUTOGRAD = ModuleTracker()  # only asked whether a backward pass is running
 # Most transforms need no more than this, and hashing it at once costs little more than a single call would.
 _EARLY_CALLS, _EARLY_COLUMNS = 8, 2
 
@@ -29,6 +32,7 @@ class Random:
 
     Args:
         context: What the numbers depend on besides the example, such as the seed, the transform's name and the epoch.
+            An integer is taken as the 64-bit digest of these.
         ids: An integer or a string for each example.
 
     Example:
@@ -40,11 +44,12 @@ class Random:
         ((2,), True)
     """
 
-    def __init__(self, context: tuple[Any, ...], ids: np.ndarray) -> None:
+    def __init__(self, context: tuple[Any, ...] | int, ids: np.ndarray) -> None:
         if ids.dtype.kind not in "iu":
             ids = np.array([_digest(name) for name in ids.tolist()], dtype=np.uint64)
-        self._keys = _mix(ids.astype(np.uint64) * _GOLDEN + np.uint64(_digest(context)))
-        self._early = self._hashed(1, _EARLY_CALLS, _EARLY_COLUMNS)
+        digest = context if isinstance(context, int) else _digest(context)
+        self._keys = _mix(ids.astype(np.uint64) * _GOLDEN + digest)
+        self._early = _hashed(self._keys, 1, _EARLY_CALLS, _EARLY_COLUMNS)
         self._calls = 0
 
     def seeds(self, columns: int | None = None) -> np.ndarray:
@@ -54,7 +59,7 @@ class Random:
         if self._calls <= _EARLY_CALLS and width <= _EARLY_COLUMNS:
             seeds = self._early[:, self._calls - 1]
         else:
-            seeds = self._hashed(self._calls, 1, width)[:, 0]
+            seeds = _hashed(self._keys, self._calls, 1, width)[:, 0]
         return seeds[:, 0] if columns is None else seeds[:, :columns]
 
     def uniform(self, columns: int | None = None) -> np.ndarray:
@@ -65,17 +70,60 @@ class Random:
         """Integers from `low` to `high - 1` (`low` if there are none). The bounds may be arrays that broadcast."""
         return low + self.seeds(columns) % np.maximum(high - low, 1)
 
-    def sample(self, value: Parameter) -> np.ndarray:
+    def sample(self, value: Parameter, columns: int | None = None) -> np.ndarray:
         """A float from a number, a range or a Choice."""
         if not isinstance(value, int | float | tuple | Choice):  # as a config wrote it
             value = parameter("a parameter", value)
         if isinstance(value, Choice):
-            return np.array(value.values, dtype=np.float64)[self.integers(0, len(value.values))]
+            return np.array(value.values, dtype=np.float64)[self.integers(0, len(value.values), columns)]
         low, high = value if isinstance(value, tuple) else (value, value)
-        return low + (high - low) * self.uniform()
+        return low + (high - low) * self.uniform(columns)
 
-    def _hashed(self, first_call: int, calls: int, columns: int) -> np.ndarray:
-        return (_mix(self._keys[:, None, None] + _counters(first_call, calls, columns)) >> 11).view(np.int64)
+    def _passes(self, p: float) -> np.ndarray | bool:
+        """Whether each example passes a gate. One boolean may stand for them all."""
+        if p < 1:
+            return self.uniform() < p
+        self._calls += 1
+        return True
+
+
+class RandomForOne(Random):
+    """The same numbers for a batch of one, in Python's own arithmetic, which is far quicker than arrays of one."""
+
+    def __init__(self, digest: int, example: Any) -> None:
+        number = example if type(example) is int else _digest(example)
+        self._key = _mix((number * _GOLDEN + digest) & _64_BITS)
+        self._calls = 0
+
+    def seeds(self, columns: int | None = None) -> np.ndarray:
+        if columns is None:
+            return np.array([self._next()])
+        self._calls += 1
+        if columns > _EARLY_CALLS:
+            return _hashed(np.array([self._key], dtype=np.uint64), self._calls, 1, columns)[:, 0]
+        return np.array([[self._hash(column) for column in range(columns)]], dtype=np.int64)
+
+    def sample(self, value: Parameter, columns: int | None = None) -> np.ndarray:
+        if columns is None and isinstance(value, tuple):
+            return np.array([self.number(value)])
+        return super().sample(value, columns)
+
+    def number(self, value: Parameter) -> float:
+        """What `sample` gives, without the array."""
+        if isinstance(value, tuple):
+            return value[0] + (value[1] - value[0]) * (self._next() * 2.0**-53)
+        return self.sample(value).item()
+
+    def _passes(self, p: float) -> np.ndarray | bool:
+        self._calls += 1
+        return p == 1 or self._hash(0) * 2.0**-53 < p
+
+    def _next(self) -> int:
+        self._calls += 1
+        return self._hash(0)
+
+    def _hash(self, column: int) -> int:
+        return _mix((self._key + (self._calls * 2**32 + column) * _GOLDEN) & _64_BITS) >> 11
 
 
 class Streams:
@@ -85,17 +133,47 @@ class Streams:
         self._own_seed = secrets.randbits(64)
         self._calls = 0
         self._parent_rank = 0
+        self._latest: dict[str, tuple[int, int]] = {}  # by name: a digest, and the calls since a backward pass
 
     def open(self, batch: Batch, seed: int | None, name: str) -> Random:
-        epoch = None if batch.epoch is None else int(batch.epoch)
+        epoch, count = None if batch.epoch is None else int(batch.epoch), len(batch.sizes)
         if batch.ids is not None:
-            return Random((self._own_seed if seed is None else seed, name, epoch), batch.ids)
-        if seed is None:
-            return Random((secrets.randbits(64),), np.arange(len(batch)))
+            digest = _digest((self._own_seed if seed is None else seed, name, epoch))
+            return RandomForOne(digest, batch.ids.tolist()[0]) if count == 1 else Random(digest, batch.ids)
+        digest = self._digest_of_call(seed, name, epoch)
+        return RandomForOne(digest, 0) if count == 1 else Random(digest, np.arange(count))
+
+    def open_for_clip(self, seed: int | None, name: str) -> RandomForOne:
+        """As `open` does for one bare clip."""
+        return RandomForOne(self._digest_of_call(seed, name, None), 0)
+
+    def _digest_of_call(self, seed: int | None, name: str, epoch: int | None) -> int:
+        if _AUTOGRAD.is_bw and name in self._latest:
+            return self._repeated(name)
+        digest = secrets.randbits(64) if seed is None else self._next_digest(seed, name, epoch)
+        self._latest[name] = digest, self._latest.get(name, (0, 0))[1] + 1
+        return digest
+
+    def _next_digest(self, seed: int, name: str, epoch: int | None) -> int:
         self._calls += 1
         worker = torch.utils.data.get_worker_info()  # PyTorch renews its seed for each worker in each epoch
-        place = (self._calls, 0 if worker is None else worker.seed, self._rank())
-        return Random((seed, name, epoch, *place), np.arange(len(batch)))
+        return _digest((seed, name, epoch, self._calls, 0 if worker is None else worker.seed, self._rank()))
+
+    def _repeated(self, name: str) -> int:
+        """Checkpointing runs the forward pass again during the backward pass, and needs the same draws."""
+        digest, calls = self._latest[name]
+        if calls > 1:
+            warnings.warn(
+                f"gradient checkpointing runs {name} again, and gets the draws of the last of its {calls} calls "
+                "since the previous backward pass, so the gradient of any other call is wrong: move it out of the "
+                "checkpointed part, give each call a transform of its own, or call it on a Batch with ids",
+                stacklevel=2,
+            )
+        self._latest[name] = digest, 0
+        return digest
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _latest={})
 
     def __getstate__(self) -> dict[str, Any]:
         # A spawned loader worker is not in the process group, so it has to be told its rank.
@@ -105,6 +183,10 @@ class Streams:
         if torch.distributed.is_available() and torch.distributed.is_initialized():
             return torch.distributed.get_rank()
         return int(os.environ.get("RANK") or self._parent_rank)
+
+
+def _hashed(keys: np.ndarray, first_call: int, calls: int, columns: int) -> np.ndarray:
+    return (_mix(keys[:, None, None] + _counters(first_call, calls, columns)) >> 11).view(np.int64)
 
 
 @functools.lru_cache
@@ -117,8 +199,8 @@ def _digest(value: Any) -> int:
     return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=8).digest())
 
 
-def _mix(keys: np.ndarray) -> np.ndarray:
-    """The output function of SplitMix64."""
-    keys = (keys ^ (keys >> 30)) * _MIX_1
-    keys = (keys ^ (keys >> 27)) * _MIX_2
+def _mix(keys: Any) -> Any:
+    """The output function of SplitMix64, for an integer or an array of uint64."""
+    keys = (keys ^ (keys >> 30)) * _MIX_1 & _64_BITS
+    keys = (keys ^ (keys >> 27)) * _MIX_2 & _64_BITS
     return keys ^ (keys >> 31)

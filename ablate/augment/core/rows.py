@@ -64,9 +64,14 @@ def host_array(data: Tensor) -> np.ndarray | None:
     return data.numpy() if data.is_cpu and not data.requires_grad and data.dtype != torch.bfloat16 else None
 
 
+def is_padded(batch: Batch) -> bool:
+    sizes = batch.sizes.tolist()
+    return sizes.count(batch.data.shape[1]) < len(sizes)
+
+
 def _short_rows(batch: Batch) -> list[tuple[int, int]]:
-    width = batch.data.shape[1]
-    return [(row, size) for row, size in enumerate(batch.lengths.tolist()) if size < width]
+    sizes, width = batch.sizes.tolist(), batch.data.shape[1]
+    return [(row, size) for row, size in enumerate(sizes) if size < width]
 
 
 def _put(values: Any, rows: np.ndarray, new: Any) -> Any:

@@ -2,20 +2,20 @@
 
 import functools
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypedDict
+from typing import Any, ClassVar, NamedTuple, Self, TypedDict
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ablate.augment.core import config, strength, words
-from ablate.augment.core.batch import LAYOUTS, Batch, Domain, Draws, as_tensor, pad
+from ablate.augment.core import arrays, config, strength, words
+from ablate.augment.core.batch import LAYOUTS, Batch, Domain, Draws
+from ablate.augment.core.compiler import uncompiled
 from ablate.augment.core.parameters import brief, number, whole_number
 from ablate.augment.core.randomness import Random, Streams
-from ablate.augment.core.rows import clear_padding, fit_width, put_rows, with_zero_padding
+from ablate.augment.core.rows import clear_padding, fit_width, is_padded, put_rows, with_zero_padding
 from ablate.documents import check_size
 from ablate.errors import InputError, InputTypeError
 
@@ -60,10 +60,10 @@ class Common(TypedDict, total=False):
     p: float
     seed: int | None
     name: str | None
+    time_axis: int | None
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     """What one call hands down through containers to each transform."""
 
     train: bool
@@ -71,6 +71,7 @@ class Call:
     recorded: Mapping[str, Mapping[str, Any]] | None = None  # draws to replay
     seed: int | None = None
     gate: np.ndarray | None = None  # the examples that the containers let through
+    returns_draws: bool = True  # a bare array comes back without them
 
     def may_overwrite(self, data: Tensor) -> bool:
         is_callers = data.untyped_storage().data_ptr() == self.borrowed.untyped_storage().data_ptr()
@@ -87,6 +88,24 @@ def _also_module_apply(apply: Callable[..., Batch]) -> Callable[..., Batch]:
     return either
 
 
+def _marks_as_built(cls: type, init: Callable[..., None]) -> Callable[..., None]:
+    """Once `__init__` has run, assigning to one of its arguments runs it again."""
+
+    @functools.wraps(init)
+    def marking(self: Any, *args: Any, **kwargs: Any) -> None:
+        init(self, *args, **kwargs)
+        if cls is next(base for base in type(self).__mro__ if _has_our_init(base)):
+            self._built_as = next(base for base in type(self).__mro__ if base.__module__.startswith(config.PACKAGE))
+
+    return marking
+
+
+def _has_our_init(cls: type) -> bool:
+    return cls.__module__.startswith(config.PACKAGE) and "__init__" in vars(cls)
+
+
+_our_arguments = functools.cache(config.argument_names)
+
 # Hidden from type checkers, which would hold every subclass's `apply` to the signature of nn.Module's.
 _Module: Any = nn.Module
 
@@ -101,6 +120,8 @@ class Transform(_Module):
         p: The probability that an example is changed.
         seed: Makes the draws repeatable.
         name: Its key in `Batch.draws`. By default, the name of the class in lower case.
+        time_axis: The axis of the frames in bare features, given or returned: -1 for (batch, bins, frames). By
+            default they come before the bins, as they always do in a Batch.
 
     Example:
         >>> import torch
@@ -116,12 +137,20 @@ class Transform(_Module):
     stage: int = Stage.GAIN
     preprocessing: ClassVar[bool] = False  # draws nothing, and stays on in evaluation
     mixes: ClassVar[bool] = False  # `apply` gets every row, and reads draws["applied"] itself
+    needs_full_scale: ClassVar[bool] = False  # its result depends on the audio lying between -1 and 1
+    time_axis: int | None = None
+    _built_as: type | None = None
+    _has_run = False
+    # A method of (clip, sample_rate, RandomForOne) that gives what `draw` and `apply` give for one bare float32 clip.
+    # It is for transforms so cheap that building a Batch would take most of their time.
+    _shortcut: Callable[..., np.ndarray] | None = None
 
-    def __init__(self, *, p: float = 1.0, seed: int | None = None, name: str | None = None) -> None:
+    def __init__(
+        self, *, p: float = 1.0, seed: int | None = None, name: str | None = None, time_axis: int | None = None
+    ) -> None:
         super().__init__()
-        self.p = number("p", p, 0, 1)
-        if self.preprocessing and self.p != 1:
-            raise InputError(f"{type(self).__name__} is preprocessing, which every example gets: p must be 1")
+        self.p = self._checked_p(p)
+        self.time_axis = None if time_axis is None else whole_number("time_axis", time_axis, -2, 2)
         self.seed = None if seed is None else whole_number("seed", seed)
         if not isinstance(name, str | None):
             raise InputError(f"name must be text, not {brief(name)}")
@@ -133,8 +162,20 @@ class Transform(_Module):
         config.DEFINED[cls] = None
         if "apply" in vars(cls):
             cls.apply = _also_module_apply(cls.apply)  # type: ignore[method-assign]
+        if vars(cls).keys() & {"draw", "apply"} and "_shortcut" not in vars(cls):
+            cls._shortcut = None
+        if _has_our_init(cls):  # a user's `__init__` may do what must not be done twice
+            cls.__init__ = _marks_as_built(cls, cls.__init__)  # type: ignore[method-assign]
         if cls.domain == "features" and cls.stage <= Stage.LOG_MEL:
             cls.stage = Stage.TIME_MASK
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self._built_as is None or name not in _our_arguments(self._built_as):
+            super().__setattr__(name, value)
+        elif name == "p":  # a schedule sets it often, and nothing is derived from it
+            super().__setattr__(name, self._checked_p(value))
+        else:
+            config.reassign(self, self._built_as, name, value)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         """Plain data for every example. A False in an `applied` field leaves that example alone."""
@@ -153,20 +194,32 @@ class Transform(_Module):
         """The transforms that do the work: this one, or those inside a container."""
         return [self]
 
-    def forward(self, x: Any, sample_rate: float | None = None, *, train: bool = True, inplace: bool = False) -> Any:
+    def forward(
+        self,
+        x: Any,
+        sample_rate: float | None = None,
+        *,
+        train: bool = True,
+        inplace: bool = False,
+        time_axis: int | None = None,
+    ) -> Any:
         """Transform a Batch, an array, a tensor or a list of clips of any lengths, and return the same kind.
 
-        With `inplace`, a result of the input's shape is also written into the input.
+        With `inplace`, a result of the input's shape is also written into the input. `time_axis` replaces the
+        transform's own for this call.
         """
-        batch = self._as_batch(x, sample_rate)
-        out = self._start(batch, Call(train, batch.data))
-        if isinstance(x, Batch):
-            return out.replace(data=_like(x.data, out.data, inplace))
-        if isinstance(x, list):
-            clips = zip(x, out.data, out.lengths.tolist(), strict=True)
-            return [_like(old, new[:size], inplace) for old, new, size in clips]
-        return _like(x, out.data if x.ndim == batch.data.ndim else out.data[0], inplace)
+        is_training = train and self.training
+        if torch.compiler.is_compiling():
+            if not is_training and not any(leaf.preprocessing for leaf in self.leaves()):
+                return x  # so that a model in evaluation stays one graph, and can be exported
+            return self._forward(x, sample_rate, train, inplace, time_axis)
+        is_usual = is_training and self._has_run and not inplace and time_axis is None
+        if self._shortcut and is_usual and arrays.is_plain_clip(x, sample_rate):
+            random = self._streams.open_for_clip(self.seed, self.name)
+            return self._shortcut(x, sample_rate, random) if random._passes(self.p) else x
+        return self._forward(x, sample_rate, train, inplace, time_axis)
 
+    @uncompiled
     def replay(self, batch: Batch, draws: Mapping[str, Mapping[str, Any]]) -> Batch:
         """The output that was recorded as `draws` for this batch, again."""
         return self._start(batch, Call(True, batch.data, recorded=draws))
@@ -185,6 +238,10 @@ class Transform(_Module):
         """The arguments that make the effect on one clip `factor` times as strong. By default, none."""
         return {}
 
+    def resized_arguments(self, bins: float, frames: float) -> dict[str, Any]:
+        """The arguments that keep the effect on features with so many times the bins and frames. By default, none."""
+        return {}
+
     def in_words(self) -> str:
         """What it does, as in "white noise at 5 to 20 dB SNR, on 60% of clips"."""
         return f"{self.effect_in_words()}, on {words.share_of_clips(self.p)}"
@@ -200,83 +257,108 @@ class Transform(_Module):
     def _default_rate(self) -> float | None:
         return 100 if self.domain == "features" else None
 
-    def _as_batch(self, x: Any, sample_rate: float | None) -> Batch:
+    def _checked_p(self, p: Any) -> float:
+        checked = number("p", p, 0, 1)
+        if self.preprocessing and checked != 1:
+            raise InputError(f"{type(self).__name__} is preprocessing, which every example gets: p must be 1")
+        return checked
+
+    @uncompiled
+    def _forward(self, x: Any, sample_rate: float | None, train: bool, inplace: bool, time_axis: int | None) -> Any:
         if isinstance(x, Batch):
             if sample_rate not in (None, x.sample_rate):
                 raise InputError(f"sample_rate={sample_rate} contradicts the Batch's {x.sample_rate}: leave it out")
-            return x
-        clips = x if isinstance(x, list) and x else [x]
-        if not all(isinstance(clip, np.ndarray | Tensor) for clip in clips):
-            raise InputTypeError(
-                f"{type(self).__name__} takes a Batch, a numpy array, a tensor, or a list of arrays or tensors"
-            )
-        data, lengths = pad(x) if isinstance(x, list) else (as_tensor(x), None)
-        axes = 1 if self.domain == "waveform" else 2
-        if data.ndim not in (axes, axes + 1):
-            raise InputError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not shape {tuple(data.shape)}")
-        if data.ndim == axes and any(leaf.mixes for leaf in self.leaves()):
-            raise InputError("mixing needs several clips, and got one: mix whole batches, in a collate function")
+            if time_axis not in (None, 1, -2):
+                raise InputError("time_axis is for bare features: a Batch always has time on axis 1")
+            out = self._start(x, Call(train, x.data))
+            return out.replace(data=arrays.like(x.data, out.data, inplace))
+        taker, time_axis = type(self).__name__, self.time_axis if time_axis is None else time_axis
         rate = self._default_rate() if sample_rate is None else sample_rate
-        batch = Batch(data[None] if data.ndim == axes else data, 1 if rate is None else rate, lengths)
+        batch = arrays.to_batch(x, 1 if rate is None else rate, self.domain, time_axis, taker)
+        is_one_clip = not isinstance(x, list) and x.ndim < batch.data.ndim
+        if is_one_clip and any(leaf.mixes for leaf in self.leaves()):
+            raise InputError("mixing needs several clips, and got one: mix whole batches, in a collate function")
         if rate is None:
-            raise InputError(f"{type(self).__name__} needs the audio's rate: call it with sample_rate=, or on a Batch")
-        return batch
+            raise InputError(f"{taker} needs the audio's rate: call it with sample_rate=, or on a Batch")
+        out = self._start(batch, Call(train, batch.data, None, None, None, False))
+        return arrays.from_batch(out, x, is_one_clip, time_axis, inplace)
 
     def _start(self, batch: Batch, call: Call) -> Batch:
-        """Run on zero padding, and give back the caller's own padding unless the lengths changed."""
-        device = batch.data.device.type
-        if torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device):
-            with torch.autocast(device, enabled=False):  # half precision is too coarse for filters
+        """Run in full precision on zero padding, and give back the caller's own padding unless the lengths changed."""
+        data = batch.data
+        device = "cpu" if data.is_cpu else data.device.type
+        if (device == "cpu" or torch.amp.is_autocast_available(device)) and torch.is_autocast_enabled(device):
+            with torch.autocast(device, enabled=False):  # half precision is too coarse for filters and sums
                 return self._start(batch, call)
+        if data.dtype.itemsize < 4:
+            out = self._start(batch.replace(data=data.float()), call)
+            return out.replace(data=out.data.to(data.dtype))
+        if not is_padded(batch):
+            return self._run(batch, call)
         cleared = with_zero_padding(batch)
         out = self._run(cleared, call)
         if out is cleared:
             return batch
-        if cleared is not batch and out.data.shape == batch.data.shape and torch.equal(out.lengths, batch.lengths):
-            return out.replace(data=torch.where(batch.valid(), out.data, batch.data))
+        if cleared is not batch and out.data.shape == data.shape and torch.equal(out.lengths, batch.lengths):
+            return out.replace(data=torch.where(batch.valid(), out.data, data))
         return out
 
     def _run(self, batch: Batch, call: Call) -> Batch:
         if batch.domain != self.domain:
             shape = tuple(batch.data.shape)
             raise InputError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not {batch.domain} of {shape}")
+        if not self._has_run:
+            self._has_run = True
+            if self.needs_full_scale:  # a wrong scale is wrong in every batch, so one look is enough
+                arrays.warn_if_past_full_scale(batch, type(self).__name__)
         if self.preprocessing:
             out = self._apply_to(batch, {}, call)
             return out.replace(data=out.data.to(batch.data.dtype))
         if call.recorded is None and not (call.train and self.training):
             return batch
         name = config.unused_name(self.name, batch.draws)
-        if call.recorded is None:
-            random, gate = self._gate(batch, name, call)
-            drawn = self.draw(batch, random)
-            draws = _blanked(drawn, gate & drawn.get("applied", True))
-        else:
-            draws = _recorded(call.recorded, name, len(batch))
+        draws = self._drawn(batch, name, call) if call.recorded is None else _recorded(call.recorded, name, len(batch))
         return self._apply_gated(batch.replace(draws={**batch.draws, name: draws}), draws, call)
 
-    def _gate(self, batch: Batch, name: str, call: Call) -> tuple[Random, np.ndarray]:
+    def _drawn(self, batch: Batch, name: str, call: Call) -> Draws:
         random = self._streams.open(batch, self.seed if call.seed is None else call.seed, name)
-        gate = (random.uniform() < self.p) & (batch.sizes > 0)
-        return random, gate if call.gate is None else gate & call.gate
+        gate = batch.sizes.astype(bool)  # an empty clip is left alone
+        if (passes := random._passes(self.p)) is not True:
+            gate &= passes
+        if call.gate is not None:
+            gate &= call.gate
+        if not (call.returns_draws or np.count_nonzero(gate)) and self.leaves() == [self]:
+            return {"applied": gate}
+        drawn = self.draw(batch, random)
+        return _blanked(drawn, gate & drawn["applied"] if "applied" in drawn else gate)
 
     def _apply_gated(self, batch: Batch, draws: Draws, call: Call) -> Batch:
-        rows = draws["applied"].nonzero()[0]
-        if len(rows) == 0:
+        count = np.count_nonzero(applied := draws["applied"])
+        if count == 0:
             return batch
-        if len(rows) < len(batch) and not self.mixes:
+        if count < len(applied) and not self.mixes:
+            rows = applied.nonzero()[0]
             part = self._apply_to(batch.replace(draws={}).select(rows), {key: draws[key][rows] for key in draws}, call)
             return put_rows(batch, rows, part, overwrite=call.may_overwrite(batch.data))
         out = self._apply_to(batch, draws, call)
         same_lengths = out.lengths is batch.lengths or torch.equal(out.lengths, batch.lengths)
-        width = batch.data.shape[1] if same_lengths else int(out.sizes.max())
-        data = fit_width(out.data, width).to(batch.data.dtype)
+        data = fit_width(out.data, batch.data.shape[1] if same_lengths else max(out.sizes.tolist()))
+        if data.dtype != batch.data.dtype:
+            data = data.to(batch.data.dtype)
+        if data is out.data and out.draws is batch.draws and out.ids is batch.ids and out.epoch is batch.epoch:
+            return out
         return out.replace(data=data, ids=batch.ids, epoch=batch.epoch, draws=batch.draws)
 
     def _apply_to(self, batch: Batch, draws: Draws, call: Call) -> Batch:
-        data = batch.data.float() if self.domain == "waveform" and not self.mixes else batch.data
-        out = self.apply(batch.replace(data=data.contiguous()), draws)
+        data = batch.data
+        if data.dtype != torch.float32 and self.domain == "waveform" and not self.mixes:
+            data = data.float()
+        data = data.contiguous()
+        out = self.apply(batch if data is batch.data else batch.replace(data=data), draws)
         if not isinstance(out, Batch):
             raise InputTypeError(f"{type(self).__name__}.apply must return a Batch, such as batch.replace(data=...)")
+        if not is_padded(out):
+            return out
         return clear_padding(out) if call.may_overwrite(out.data) else with_zero_padding(out)
 
 
@@ -313,21 +395,13 @@ def from_config(mapping: Mapping[str, Any]) -> Transform:
     return config.build(mapping, Transform)
 
 
-def _like(given: Any, data: Tensor, inplace: bool) -> Any:
-    result = data if isinstance(given, Tensor) else data.numpy()
-    if not inplace or given.shape != result.shape:
-        return result
-    given[...] = result
-    return given
-
-
 def _blanked(drawn: Draws, applied: np.ndarray) -> Draws:
     """The record shows nothing that was not applied: such entries are NaN, 0 or empty."""
     draws = {"applied": applied}
     everywhere = np.count_nonzero(applied) == len(applied)
     for key, values in drawn.items():
         if key != "applied":
-            draws[key] = values = np.array(values)
+            draws[key] = values = np.asarray(values) if everywhere else np.array(values)
             if values.shape[:1] != applied.shape:
                 raise InputError(f"the draw {key!r} must have one entry per example, not shape {values.shape}")
             if not everywhere:

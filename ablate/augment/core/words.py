@@ -8,12 +8,14 @@ from typing import Any
 from ablate.augment.core.parameters import Choice, Parameter, brief
 
 LONGEST_LIST = 3
+COMMON = ("p", "seed", "name", "time_axis")
 
 
 def amount(value: Parameter, unit: float = 1, sign: str = "") -> str:
     """As in "5", "5 to 20" or "0.9, 1 or 1.1". A `unit` of 100 gives percent, and a `sign` of "+" shows both signs."""
     ends = value.values if isinstance(value, Choice) else value if isinstance(value, tuple) else (value,)
-    texts = list(dict.fromkeys(f"{end * unit:{sign}g}" if end else "0" for end in ends))
+    written = (end if isinstance(end, str) else f"{end * unit:{sign}g}" if end else "0" for end in ends)
+    texts = list(dict.fromkeys(written))
     return listed(texts, "or") if isinstance(value, Choice) else " to ".join(texts)
 
 
@@ -31,7 +33,7 @@ def share_of_clips(p: float) -> str:
 
 def settings(arguments: Mapping[str, Any]) -> str:
     """Any transform's own arguments, as in " (depth 2 to 4, mode soft)". Nothing where it has none."""
-    own = {key: value for key, value in arguments.items() if key not in ("p", "seed", "name") and value is not None}
+    own = {key: value for key, value in arguments.items() if key not in COMMON and value is not None}
     return f" ({', '.join(f'{key} {_value(value)}' for key, value in own.items())})" if own else ""
 
 

@@ -73,6 +73,7 @@ class LogMel(Transform):
 
     stage = Stage.LOG_MEL
     preprocessing = True
+    needs_full_scale = True
     _fewest_bins = 1
 
     def __init__(
@@ -162,20 +163,17 @@ class Standardize(Transform):
         if (mean is None) != (std is None):
             raise InputError("Standardize takes both mean and std, or neither")
         self.mean, self.std = _statistic("mean", mean), _statistic("std", std)
-        self._fixed = None
-        if self.mean is not None and self.std is not None:
-            if len(self.mean) != len(self.std) or not np.isfinite(self.mean + self.std).all() or min(self.std) <= 0:
-                raise InputError("mean and std must hold one finite number per bin each, and std must be positive")
-            self._fixed = np.array([self.mean, self.std], dtype=np.float64)
+        if self.mean is None or self.std is None:
+            return
+        if len(self.mean) != len(self.std) or not np.isfinite(self.mean + self.std).all() or min(self.std) <= 0:
+            raise InputError("mean and std must hold one finite number per bin each, and std must be positive")
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         data = batch.data
-        if self._fixed is not None:
-            if self._fixed.shape[1] not in (1, data.shape[2]):
-                raise InputError(
-                    f"the statistics are for {self._fixed.shape[1]} bins, the features have {data.shape[2]}"
-                )
-            mean, std = beside(data, self._fixed)
+        if self.mean is not None:
+            if len(self.mean) not in (1, data.shape[2]):
+                raise InputError(f"the statistics are for {len(self.mean)} bins, the features have {data.shape[2]}")
+            mean, std = beside(data, np.array([self.mean, self.std], dtype=np.float64))
             return batch.replace(data=(data - mean).div_(std))
         # Measured from the first frame, a constant bin is exactly zero, not rounding error to be scaled up.
         valid, frames = batch.valid().to(data.dtype), batch.column(np.maximum(batch.sizes, 1))

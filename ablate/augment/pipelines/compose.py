@@ -1,6 +1,5 @@
 """Containers: transforms in a row, and one transform out of several."""
 
-import dataclasses
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -38,6 +37,10 @@ class Container(Transform):
         if leaves := self.leaves():
             self.domain = leaves[0].domain
             self.stage = min(leaf.stage for leaf in leaves)
+        axes = {each.time_axis for each in (self, *members)} - {None}
+        if len(axes) > 1:
+            raise InputError(f"{type(self).__name__} and its transforms share their input: give them one time_axis")
+        self.time_axis = axes.pop() if axes else None
 
     def leaves(self) -> list[Transform]:
         return [leaf for member in self.transforms for leaf in member.leaves()]
@@ -51,7 +54,7 @@ class Container(Transform):
 
     def _for_members(self, call: Call, gate: np.ndarray | None) -> Call:
         seed = self.seed if call.seed is None else call.seed
-        return dataclasses.replace(call, seed=seed, gate=gate, train=call.train and self.training)
+        return call._replace(seed=seed, gate=gate, train=call.train and self.training)
 
 
 class Compose(Container):
@@ -64,6 +67,7 @@ class Compose(Container):
             Input that differs from them raises a warning.
         p: The probability that an example goes through the augmentations at all.
         name: Its key in `Batch.draws`, where it appears if `p` is below 1.
+        time_axis: As for every `Transform`. By default, that of the members.
 
     Example:
         >>> import torch
@@ -81,8 +85,9 @@ class Compose(Container):
         tested_with: Mapping[str, float] | None = None,
         p: float = 1.0,
         name: str | None = None,
+        time_axis: int | None = None,
     ) -> None:
-        super().__init__(transforms, p=p, seed=seed, name=name)
+        super().__init__(transforms, p=p, seed=seed, name=name, time_axis=time_axis)
         _check_order(self.leaves())
         self._log_mel = next((leaf.settings() for leaf in self.leaves() if isinstance(leaf, LogMel)), None)
         self.tested_with = self._log_mel if tested_with is None else _checked_settings(tested_with)
@@ -150,14 +155,14 @@ class Compose(Container):
         """The text of the recipe, for a file in `folder`."""
         return recipes.to_yaml(self.to_config(), folder)
 
-    def forward(self, x: Any, sample_rate: float | None = None, *, train: bool = True, inplace: bool = False) -> Any:
+    def _forward(self, x: Any, sample_rate: float | None, train: bool, inplace: bool, time_axis: int | None) -> Any:
         # With no members there is no domain by which to read a bare array.
-        return super().forward(x, sample_rate, train=train, inplace=inplace) if self.leaves() else x
+        return super()._forward(x, sample_rate, train, inplace, time_axis) if self.leaves() else x
 
     def _default_rate(self) -> float | None:
         if self.domain == "features":
             return 1000 / (self.tested_with or {}).get("hop_ms", 10)
-        return self._log_mel["sample_rate"] if self._log_mel else None
+        return next((leaf.sample_rate for leaf in self.leaves() if isinstance(leaf, LogMel)), None)
 
     def _run(self, batch: Batch, call: Call) -> Batch:
         if self.tested_with and not self._log_mel:  # LogMel gives its own warning
@@ -192,6 +197,8 @@ class Compose(Container):
 
     def _part(self, start: int, stop: int | None) -> "Compose":
         part = Compose(self._members()[start:stop], self.seed, tested_with=self.tested_with, p=self.p, name=self.name)
+        if self.time_axis is not None and (part._log_mel or part.domain == "features"):
+            part.time_axis = self.time_axis
         part.training, part._streams = self.training, self._streams
         return part
 

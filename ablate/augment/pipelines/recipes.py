@@ -15,7 +15,7 @@ from ablate.documents import read_yaml
 from ablate.errors import InputError, InputTypeError, MissingFileError
 
 FORMAT = 1
-KEYS = ("format", "tested_with", "seed", "p", "name", "transforms")
+KEYS = ("format", "tested_with", "seed", "p", "name", "time_axis", "transforms")
 
 
 def to_yaml(config: dict[str, Any], folder: Path) -> str:

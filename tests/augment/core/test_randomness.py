@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from ablate.augment import Batch, Choice, Compose, Gain, Noise, Random
+from ablate.augment.core.randomness import Streams
 
 CLIPS = np.full((4, 200), 0.1, dtype=np.float32)
 
@@ -44,6 +45,17 @@ def test_a_draw_follows_the_id_and_not_the_place_in_the_batch(ids):
     forwards = gains(Gain(seed=0), ids=ids, epoch=np.int64(3))
     assert gains(Gain(seed=0), ids=ids[::-1], epoch=3) == forwards[::-1]
     assert len(set(forwards)) == 4
+
+
+@pytest.mark.parametrize("ids", [[17, -1, 2**62], np.array([2**64 - 1, 0, 5], dtype=np.uint64), ["a", "b", "c"]])
+def test_an_example_alone_gets_exactly_the_numbers_that_it_gets_in_a_batch(ids):
+    def numbers(ids):
+        random = Streams().open(Batch(CLIPS[: len(ids)], 8000, ids=ids, epoch=1), 7, "name")
+        wide = [random.uniform(columns) for columns in (0, 1, 3, 20)]
+        narrow = [random.sample(value) for value in ((-3.09, 2.92), (0, 5), 2, Choice(1, 2, 3))]
+        return np.column_stack([*wide, *narrow, random.integers(3, 90), random.sample((0, 1), 2), random.seeds()])
+
+    assert np.array_equal(np.vstack([numbers(ids[row : row + 1]) for row in range(3)]), numbers(ids))
 
 
 def test_adding_a_transform_leaves_the_draws_of_the_others_as_they_were():

@@ -2,7 +2,24 @@ import numpy as np
 import pytest
 import torch
 
-from ablate.augment import Batch, FreqMask, Gain, Mixup, Noise, Normalize, Speed, Transform, from_config
+from ablate.augment import (
+    Batch,
+    Choice,
+    Compose,
+    FreqMask,
+    Gain,
+    LogMel,
+    Mixup,
+    Noise,
+    Normalize,
+    OneOf,
+    Shift,
+    SpecAugment,
+    Speed,
+    Standardize,
+    Transform,
+    from_config,
+)
 
 CLIP = np.full(800, 0.1, dtype=np.float32)
 
@@ -49,6 +66,16 @@ def test_inplace_leaves_the_input_alone_when_the_result_has_another_length():
         (lambda: FreqMask()(CLIP), r"expects features as \(frames, bins\)"),
         (lambda: FreqMask()(Batch(CLIP[None], 8000)), "expects features .* not waveform"),
         (lambda: Mixup()(CLIP, sample_rate=8000), "mixing needs several clips"),
+        (lambda: Batch(CLIP[None], 8000).replace(dat=CLIP), "no field 'dat': did you mean data"),
+        (lambda: setattr(Gain(), "gain_db", (6, -6)), "gain_db has its bounds reversed"),
+        (lambda: setattr(Gain(), "p", 50), "p must lie between 0 and 1"),
+        (lambda: Gain(Choice("loud", "soft")), "gain_db must be a number"),
+        (lambda: Gain()([CLIP, CLIP.astype(np.int16)], 8000), "some clips hold integers"),
+        (lambda: FreqMask()([np.ones((80, 5)), np.ones((80, 9))]), "differ only in their first axis, which is time"),
+        (lambda: FreqMask(time_axis=0)(np.ones((2, 9, 8))), "one of the last two axes"),
+        (lambda: FreqMask()(Batch(np.ones((2, 9, 8)), 100), time_axis=-1), "a Batch always has time on axis 1"),
+        (lambda: Gain(time_axis=0)(CLIP, 8000), "time_axis is for features"),
+        (lambda: Compose([FreqMask(time_axis=-1), FreqMask(time_axis=-2)]), "give them one time_axis"),
         (lambda: Gain(p=1.5), "p must lie between 0 and 1"),
         (lambda: Normalize(p=0.5), "p must be 1"),
         (lambda: Gain().replay(Batch(CLIP[None], 8000), {"noise": {}}), "hold no 'gain'"),
@@ -69,3 +96,79 @@ def test_repr_shows_every_parameter():
         repr(Speed("0.9|1.1", p=0.5, seed=3, name="pace"))
         == "Speed(factor=Choice(0.9, 1.1), p=0.5, seed=3, name='pace')"
     )
+
+
+class Wider(SpecAugment):
+    def __init__(self, extra=1):
+        super().__init__(freq_width=20 + extra, seed=0)
+        self.extra = extra
+
+
+@pytest.mark.parametrize("build", [lambda: SpecAugment(seed=0), Wider])
+def test_an_argument_that_is_set_later_is_what_runs(build):
+    masks = build().eval()
+    masks.freq_count = masks.time_count = masks.max_frames = 0
+    assert not masks.training
+    assert masks.train()(np.ones((300, 80))).all()
+
+
+def test_what_is_saved_after_an_assignment_is_what_runs():
+    noise, choice = Noise(seed=0), OneOf([Gain(), Noise()], seed=0)
+    noise.color, noise.snr_db, choice.transforms = "pink", [0, 1], [Gain(-20), Invert()]
+    batch = Batch(np.tile(CLIP, (8, 1)), 8000, ids=range(8), epoch=0)
+    for changed in (noise, choice):
+        assert torch.equal(changed(batch).data, from_config(changed.to_config())(batch).data)
+    with pytest.raises(ValueError, match="weights must hold 2 numbers"):
+        choice.weights = [1]
+    assert choice.weights is None
+
+
+def test_an_assignment_does_not_restart_the_sequence_of_draws():
+    gain = Gain((-6, 0), seed=0)
+    first = gain(CLIP, 8000)
+    gain.gain_db = (-6, 0)
+    assert not np.array_equal(gain(CLIP, 8000), first)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_half_precision_is_worked_on_as_float32(dtype):
+    features = (torch.randn(3000, 80, generator=torch.Generator().manual_seed(0)) * 6 - 5).to(dtype)
+    for build in (Standardize, lambda: SpecAugment(fill="mean", seed=0)):
+        assert torch.equal(build()(features), build()(features.float()).to(dtype))
+
+
+def test_clips_keep_their_own_precision_and_any_byte_order_is_read():
+    clips = [CLIP.astype(np.float16), CLIP, CLIP.astype(">f4")]
+    for given, out in zip(clips, Invert()(clips, 8000), strict=True):
+        assert out.dtype.itemsize == given.dtype.itemsize
+        assert np.array_equal(out, -given)
+
+
+def test_floats_at_the_scale_of_16_bit_samples_raise_a_warning():
+    with pytest.warns(UserWarning, match="reaches 3277: divide 16-bit samples by 32768"):
+        LogMel()(CLIP * 32768)
+
+
+class Muted(Gain):
+    def apply(self, batch, draws):
+        return batch.replace(data=batch.data * 0)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: Gain((-20, 20), p=0.7, seed=0),
+        lambda: Muted(seed=0),
+        lambda: Shift((-1, 1), p=0.7, seed=0),
+        lambda: Shift(seconds=Choice(-1, 0, 0.01, 1), seed=0),
+        lambda: Shift(fill="ambient", seed=0),
+        lambda: Compose([OneOf([Noise(), Speed(p=0.5)], p=0.5), Gain(p=0.3)], seed=0),
+    ],
+)
+def test_a_bare_clip_comes_out_as_it_would_in_a_batch_of_one(build):
+    bare, batched = build(), build()
+    for size in [1, 2, *range(300, 330)]:
+        clip = np.random.default_rng(size).normal(0, size % 4 * 0.2, size).astype(np.float32)
+        given = clip[None] if size % 2 else clip
+        out, expected = bare(given, 8000), batched(Batch(clip[None], 8000)).data.numpy()
+        np.testing.assert_allclose(out, expected if size % 2 else expected[0], rtol=1e-6, strict=True)
