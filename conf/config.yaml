@@ -31,7 +31,9 @@ seed: 0 # a run's seed, or a study's first
 base: null # a recipe or PaddleSpeech config that is on in every arm
 metric: null # the metric that decides; by default the one that suits the task and data
 target: clean # the condition that decides
-conditions:
+noises: null # your recordings of noise: some train the candidate noise, and the others make the noisy condition
+rooms: null # your impulse responses: likewise for reverb and the reverberant condition
+conditions: # conditions=telephone and conditions=other_microphone add those
   noisy: { noise: builtin, snr_db: [5, 15] }
   reverberant: { rir: builtin }
 trainer:

@@ -6,6 +6,4 @@ defaults:
 budget: 75 # runs, the confirmation included; or a time, such as 20m or 2h
 target: null # the conditions to average: null for all, [clean,noisy], or with weights clean:1,noisy:2
 guard: {} # the largest loss allowed on a condition, as in guard.clean=0.01
-noises: null # your recordings for the candidate noise
-rooms: null # your impulse responses for the candidate reverb
 preset: null # speech, keywords or sounds: where the default recipe comes from; null for the task's

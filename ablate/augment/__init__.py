@@ -1,6 +1,7 @@
 """Batched audio augmentation for PyTorch, with a draw per example that can be read and replayed."""
 
 from ablate.augment import old_paths, paddlespeech
+from ablate.augment.adapters.foreign import Foreign
 from ablate.augment.adapters.kaldi import Dither, KaldiFbank
 from ablate.augment.core.batch import Batch, Draws, Event, pad
 from ablate.augment.core.parameters import Choice, Parameter, parameter
@@ -33,6 +34,7 @@ __all__ = [
     "Equalizer",
     "Event",
     "EventMix",
+    "Foreign",
     "FreqMask",
     "Gain",
     "KaldiFbank",

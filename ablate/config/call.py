@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ablate.augment import Choice, Compose, Transform
+from ablate.augment import Choice, Compose, Foreign, Transform
+from ablate.augment.adapters import audiomentations
 from ablate.config import groups
 from ablate.config.words import TEXT_KEYS, check_runs, parse, quote
 from ablate.digests import fingerprint
@@ -36,6 +37,7 @@ class Call:
     python: str = ""  # the call as text, if it holds objects that no words can stand for
 
     def add(self, key: str, value: Any) -> None:
+        value = _adopted(value)
         if key == "config_dir":
             self.config_dir = (
                 None if value is None else Path(_expect(key, value, str | os.PathLike, "a folder")).expanduser()
@@ -106,7 +108,7 @@ def read_call(command: str, settings: Sequence[Any], keywords: Mapping[str, Any]
         if isinstance(item, Mapping):
             for key, value in item.items():
                 call.add(str(key), value)
-        elif isinstance(item, Transform):
+        elif isinstance(item := _adopted(item), Transform):
             switched_on.append(item)
         elif not isinstance(item, str):
             raise InputTypeError(f"a setting is a KEY=VALUE word, a mapping or a keyword, not {type(item).__name__}")
@@ -120,6 +122,13 @@ def read_call(command: str, settings: Sequence[Any], keywords: Mapping[str, Any]
         arguments = [*map(_shown, settings), *(f"{key}={_shown(value)}" for key, value in keywords.items())]
         call.python = f"ablate.{command}({', '.join(arguments)})"
     return call
+
+
+def _adopted(value: Any) -> Any:
+    """With ours in place of each transform from audiomentations."""
+    if isinstance(value, list | tuple) and any(map(audiomentations.is_theirs, value)):
+        return [_adopted(each) for each in value]
+    return Foreign(value) if audiomentations.is_theirs(value) else value
 
 
 def _without_replaced_objects(words: list[str]) -> list[str]:
@@ -190,5 +199,5 @@ def _shown(value: Any) -> str:
         return repr(os.fspath(value))
     if isinstance(value, pd.DataFrame):
         return "table"
-    is_code = callable(value) and not isinstance(value, Transform)
+    is_code = callable(value) and not isinstance(_adopted(value), Transform)
     return getattr(getattr(value, "func", value), "__name__", "...") if is_code else repr(value)

@@ -20,15 +20,16 @@ from ablate.config import groups
 from ablate.config.call import Call
 from ablate.config.components import Config, flatten
 from ablate.config.words import Override, combinations, parse, quote
+from ablate.data.conditions import READY_RECIPES
 from ablate.documents import read_yaml
 from ablate.errors import InputError, nearest
 from ablate.files import work_folder
 
 STUDY_KEYS = ("design", "candidates", "seeds", "folds", "max_runs", "longer", "dry_run")
 REPORT_KEYS = ("margin", "level", "scale")
-TUNE_KEYS = ("budget", "guard", "noises", "rooms", "preset")
+TUNE_KEYS = ("budget", "guard", "preset")
 NOT_FOR_TUNE = ("design", "max_runs", "longer", "margin", "scale")
-NOT_FOR_CONFIRM = ("budget", "noises", "rooms", "preset", "candidates", "folds", "dry_run")
+NOT_FOR_CONFIRM = ("budget", "preset", "candidates", "folds", "dry_run")
 
 
 @contextmanager
@@ -60,7 +61,7 @@ class Composer:
         self.groups = groups.augmentations(call.config_dir)
         self.words = [
             replace(word, values=tuple(value.strip("'\"") for value in word.values)) if key in self.options else word
-            for key, word in {word.key: word for word in map(parse, call.words)}.items()
+            for key, word in {word.key: word for word in _with_ready_conditions(call.words)}.items()
         ]
         self.shared = [word for word in self.words if word.root not in self.groups]
         self.fixed = [word for word in self.shared if not word.is_sweep]
@@ -177,6 +178,19 @@ class Composer:
         if not self.call.multirun:
             return "one run takes one: write a range as [a,b], a choice as 'a|b', or sweep with `ablate train -m`"
         return "a sweep takes one" if word.root in ("metric", "target", *REPORT_KEYS, "hydra") else ""
+
+
+def _with_ready_conditions(words: Sequence[str]) -> Iterator[Override]:
+    """`conditions=telephone` is short for `conditions.telephone.recipe=telephone`. Several make a list."""
+    for word in map(parse, words):
+        is_names = word.key == "conditions" and re.fullmatch(r"\[?[a-zA-Z][\w, ]*\]?", ",".join(word.values))
+        if not is_names or word.values == ("null",):
+            yield word
+            continue
+        for name in re.findall(r"\w+", is_names[0]):
+            if name not in READY_RECIPES:
+                raise InputError(f"conditions has no option {name}; {nearest(name, READY_RECIPES)}")
+            yield parse(f"conditions.{name}.recipe={name}")
 
 
 def resolve(config: DictConfig, keys: Sequence[str]) -> Config:

@@ -12,6 +12,7 @@ from ablate.config.components import Component, Config, mapping, names, require
 from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, TUNE_KEYS, Composer, resolve
 from ablate.config.launchers import LauncherSpec
 from ablate.config.pretrained import brought_by_model
+from ablate.config.recordings import SETTINGS, USES, own_recordings
 from ablate.config.spec import CommandLines, PartSpec, SetupSpec, StudySpec, SweepSpec
 from ablate.config.transforms import check_rebuilds, config_of
 from ablate.config.tuning import Budget, TuneSpec, weights_of
@@ -19,9 +20,8 @@ from ablate.config.words import Override, check_runs, combinations, command_line
 from ablate.errors import InputError, nearest
 
 SETUP_KEYS = tuple(field.name for field in fields(SetupSpec))
-KEYS = (*SETUP_KEYS, *STUDY_KEYS, *REPORT_KEYS, "name", "seed", "metric", "target")
+KEYS = (*SETUP_KEYS, *STUDY_KEYS, *REPORT_KEYS, *SETTINGS, "name", "seed", "metric", "target")
 MOST_ALTERNATIVES = 1000  # of one group in a study
-OWN_RECORDINGS = {"noise": "noises", "reverb": "rooms"}  # a group, and the setting of a tune that names its files
 
 
 def study_spec(composer: Composer) -> StudySpec:
@@ -35,7 +35,7 @@ def tune_spec(composer: Composer) -> TuneSpec:
     study = _spec(composer, config, composer.fixed, _candidates(composer, config) if call.command == "tune" else [])
     settings = resolve(config, [*TUNE_KEYS, "target", "task"])
     guards = mapping("guard", {} if settings["guard"] is None else settings["guard"])
-    lasting = {*SETUP_KEYS, *composer.options, "seed", "seeds", "metric", "target", "guard", "level"}
+    lasting = {*SETUP_KEYS, *SETTINGS, *composer.options, "seed", "seeds", "metric", "target", "guard", "level"}
     lasting -= {*composer.groups, "base"}
     return TuneSpec(
         study=study,
@@ -54,7 +54,7 @@ def _is_own_key(word: Override) -> bool:
 
 def _candidates(composer: Composer, config: DictConfig) -> list[PartSpec]:
     """The groups that are switched on or listed, or else the task's usual ones."""
-    settings = resolve(config, ["candidates", "task", *(OWN_RECORDINGS.values() if composer.is_tune else ())])
+    settings = resolve(config, ["candidates", "task"])
     chosen = {word.key: word for word in composer.words if word.key in composer.groups}
     on = [group for group in composer.groups if group not in chosen and config.get(group)]
     on += [group for group, word in chosen.items() if set(word.values) - {"none"}]
@@ -64,12 +64,8 @@ def _candidates(composer: Composer, config: DictConfig) -> list[PartSpec]:
 
     parts: list[PartSpec] = []
     for group in composer.groups:
-        words = composer.words_for(group)
-        if (key := OWN_RECORDINGS.get(group)) and settings.get(key) is not None:
-            if any(word.key in (group, f"{group}.source") for word in words):
-                raise InputError(f"{key} stands for {group}=recordings {group}.source=...: give one or the other")
-            words = [parse(f"{group}=recordings"), parse(f"{group}.source=${{{key}}}"), *words]
-        elif group in wanted and group not in chosen and group not in on:
+        words = _words_for(composer, config, group)
+        if group in wanted and group not in on and all(word.key != group for word in words):
             words = [_usual(composer, settings["task"], group), *words]
         if math.prod(len(word.values) for word in words) > MOST_ALTERNATIVES:
             raise InputError(f"{group} has more than {MOST_ALTERNATIVES:,} alternatives: try fewer")
@@ -103,7 +99,7 @@ def _sweep_spec(composer: Composer, shared: Sequence[Override], seeds: Sequence 
     config = composer.compose(shared)
     alternatives = []
     for group in composer.groups:
-        words = composer.words_for(group)
+        words = _words_for(composer, config, group)
         if group in _known_groups(composer, composer.call.listed) and all(word.key != group for word in words):
             words = [_usual(composer, resolve(config, ["task"])["task"], group), *words]
         if words or config.get(group):
@@ -122,6 +118,8 @@ def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], pa
         if composer.names_own_code(key):
             settings[key] = _without_inherited(composer, key, settings[key])
     settings |= brought_by_model(settings, [word.key for word in shared], config.hydra.runtime.choices.get("task"))
+    recordings = own_recordings(settings)
+    settings["conditions"] = recordings.conditions
     longer = mapping("longer", settings["longer"], ["arms", "multiple"])
     require(isinstance(settings["base"], str | None), "base", "the path of a recipe", settings["base"])
     require(not isinstance(settings["name"], dict | list), "name", "text", settings["name"])
@@ -138,6 +136,7 @@ def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], pa
         base_file=settings["base"],
         launcher=LauncherSpec(config),
         commands=_command_lines(composer, config, shared),
+        notes=recordings.notes,
     )
 
 
@@ -162,6 +161,21 @@ def _base(recipe: Compose | None, file: str | None) -> list[Config]:
     return [config_of(step) for step in steps if not isinstance(step, Standardize)]
 
 
+def _with_own_recordings(config: DictConfig) -> frozenset[str]:
+    """The groups that `noises=` and `rooms=` switch on."""
+    given = resolve(config, SETTINGS)
+    return frozenset(group for group, use in USES.items() if given[use.setting] is not None)
+
+
+def _words_for(composer: Composer, config: DictConfig, group: str) -> list[Override]:
+    words = composer.words_for(group)
+    if group not in _with_own_recordings(config):
+        return words
+    if any(word.key == f"{group}.source" for word in words):
+        raise InputError(f"{USES[group].setting} sets {group}.source: give one or the other")
+    return words if any(word.key == group for word in words) else [parse(f"{group}=recordings"), *words]
+
+
 def _alternatives(
     composer: Composer, shared: Sequence[Override], group: str, words: Sequence[Override]
 ) -> list[PartSpec | None]:
@@ -173,9 +187,13 @@ def _alternatives(
     for pick, is_off in zip(picks, off, strict=True):
         if not is_off or all(off):
             config = composer.compose([*shared, *pick])
-            node, option = resolve(config, [group])[group], config.hydra.runtime.choices.get(group, "custom")
+            option, own = config.hydra.runtime.choices.get(group, "custom"), {}
+            if option == "recordings" and group in _with_own_recordings(config):
+                own = {"source": own_recordings(resolve(config, [*SETTINGS, "conditions"])).sources[group]}
+                config[group].source = None
+            node = resolve(config, [group])[group]
             typed = tuple(word.typed for word in pick)
-            parts.append(PartSpec(group, option, mapping(group, node), typed) if node else None)
+            parts.append(PartSpec(group, option, mapping(group, node) | own, typed) if node else None)
     return parts
 
 
@@ -221,4 +239,5 @@ def _command_lines(composer: Composer, config: DictConfig, shared: Sequence[Over
         setup_words=None if call.python or composer.is_tune else setup,
         study_words=command_line(word.typed for word in composer.words if word.root in of_study),
         preset=frozenset(group for group in composer.groups if config.get(group)),
+        implied=_with_own_recordings(config),
     )

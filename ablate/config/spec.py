@@ -93,12 +93,14 @@ class CommandLines:
     setup_words: str | None  # None: no words will do, as for objects or a tune's strengths
     study_words: str  # those that are not about the setup, the design or the seeds
     preset: frozenset[str]  # the groups that a config file of the user's switches on
+    implied: frozenset[str] = frozenset()  # those that `setup_words` switch on, as `noises=` does
 
     def train_command(self, parts: Sequence[PartRecord]) -> str:
         """The command that trains an arm, if there is one: no word is sure to switch off what a file switches on."""
         if self.setup_words is None or not self.preset <= {part["group"] for part in parts}:
             return ""
-        words = command_line(word for part in parts for word in part["words"])
+        off = [f"{group}=none" for group in sorted(self.implied - {part["group"] for part in parts})]
+        words = command_line([*off, *(word for part in parts for word in part["words"])])
         return " ".join(filter(None, ["ablate train", self.setup_words, words]))
 
 
@@ -126,6 +128,7 @@ class StudySpec:
     base_file: str | None
     launcher: "LauncherSpec"
     commands: CommandLines
+    notes: tuple[str, ...] = ()  # on what was made of the settings
 
     def __post_init__(self) -> None:
         check_seed(self.seed)

@@ -6,11 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from ablate.augment import Transform, from_config
+from ablate.augment.adapters import foreign
 from ablate.config.components import Component, Config
 from ablate.errors import InputError, InputTypeError
 from ablate.usercode import objects
 from ablate.usercode.live import digest_of
 from ablate.usercode.modules import importable_name
+
+FUNCTION_KEY = f"function{objects.KEY}"  # beside the `function` of a Foreign that no worker could import
 
 
 def config_of(transform: Transform) -> Config:
@@ -26,7 +29,7 @@ def config_of(transform: Transform) -> Config:
             return [annotated(item) for item in node] if isinstance(node, list) else node
         classes = by_name.get(str(node.get("_target_")))
         reference = objects.reference(classes.pop(0)) if classes else {}
-        return {key: annotated(value) for key, value in node.items()} | reference
+        return {key: annotated(value) for key, value in node.items()} | reference | _function_reference(node)
 
     config = annotated(transform.to_config())
     try:
@@ -35,6 +38,15 @@ def config_of(transform: Transform) -> Config:
         raise InputTypeError(
             f"{transform.name} cannot be saved in a recipe ({error}): give it numbers, text, paths and lists of them"
         ) from None
+
+
+def _function_reference(node: Mapping[str, Any]) -> Config:
+    """A Foreign names such a function by its address in memory. Its fingerprint is the same in every process."""
+    if node.get("_target_") != "ablate.augment.Foreign" or not isinstance(node["function"], str):
+        return {}
+    name, _, mark = node["function"].partition("@")
+    key = objects.reference(foreign.locate(node["function"])).get(objects.KEY)
+    return {"function": f"{name}@{key}" if mark else name, FUNCTION_KEY: key} if key else {}
 
 
 def check_rebuilds(transform: Transform) -> None:
@@ -61,6 +73,8 @@ def build_transform(node: Any) -> Any:
     arguments = {key: value for key, value in node.items() if key not in ("_target_", objects.KEY)}
     if "_target_" not in node:
         return {key: build_transform(value) for key, value in arguments.items()}
-    if f'"{objects.KEY}"' not in json.dumps(node):
+    if key := arguments.pop(FUNCTION_KEY, None):
+        arguments["function"] = objects.fetch(key, node["function"])
+    elif f'{objects.KEY}"' not in json.dumps(node):
         return from_config(node)
     return Component.from_config("transform", node).locate()(**build_transform(arguments))

@@ -1,13 +1,15 @@
 """Fixed conditions to score in: held-out clips corrupted once, or real recordings from deployment."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ablate.augment import Noise, Reverb, Transform
+from ablate.augment import Compose, Event, Foreign, Noise, Reverb, Transform
+from ablate.augment.core.config import rebuilt
 from ablate.augment.core.parameters import one_of
 from ablate.data.audio import progress
 from ablate.data.bank import cached_bank
@@ -23,7 +25,10 @@ from ablate.errors import InputError
 
 Spec = Mapping[str, Any]
 
-_CORRUPTION_KEYS = {"noise", "snr_db", "rir"}
+READY_RECIPES = {file.stem: file for file in sorted(Path(__file__).with_name("recipes").glob("*.yaml"))}
+
+_VERSION = 2  # of the cached conditions: raise it when a transform's output changes
+_CORRUPTION_KEYS = {"noise", "snr_db", "rir", "recipe"}
 _RECORDING_KEYS = {"path", "columns", "audio_root", "speaker_pattern", "skip_bad"}
 _DEFAULT_SNR_DB = [5, 15]
 
@@ -33,7 +38,8 @@ def build_conditions(corpus: Corpus, specs: Mapping[str, Spec | None], split: st
 
     Args:
         corpus: gives the clean clips.
-        specs: by name, either `noise`, `snr_db` and `rir` to corrupt those clips, or the `path` of real recordings.
+        specs: by name, either `rir`, `noise`, `snr_db` and `recipe` to corrupt those clips, or the `path` of real
+            recordings.
         split: `valid` or `test`.
         kind: the kind of label to read from real recordings.
 
@@ -69,7 +75,9 @@ def condition_warnings(corpus: Corpus, name: str, valid: Split, test: Split) -> 
         >>> condition_warnings(corpus, "field", corpus.splits["train"], corpus.splits["test"])
         ['conditions.field: The train and valid splits share 4 speakers ...']
     """
-    if valid.clips == corpus.splits["valid"].clips:
+    if [(clip.name, clip.group) for clip in valid.clips] == [
+        (clip.name, clip.group) for clip in corpus.splits["valid"].clips
+    ]:
         return []
     shared = sharing_warnings({"train": corpus.splits["train"], "valid": valid, "test": test})
     return [f"conditions.{name}: {warning}" for warning in shared]
@@ -94,9 +102,41 @@ def condition_files(specs: Mapping[str, Spec | None]) -> list[Path]:
             if spec.get(key, "builtin") != "builtin":
                 with naming(f"conditions.{name}.{key}"):
                     files += transform(source=spec[key]).source_files()
+        if "recipe" in spec:
+            files += _recipe(name, spec).source_files()
         if "path" in spec:
             files += list_files(spec["path"], spec.get("columns"), spec.get("audio_root"), f"conditions.{name}")
     return files
+
+
+def flattery_warnings(specs: Mapping[str, Spec | None], augmentations: Sequence[Transform]) -> list[str]:
+    """Training on the very simulation that makes a condition gains more there than on the real thing."""
+    trained = {type(leaf) for step in augmentations for leaf in step.leaves() if not leaf.source_files()} - {Foreign}
+    warnings = []
+    for name, spec in _checked(specs).items():
+        leaves = _recipe(name, spec).leaves() if "recipe" in spec else []
+        for cls in dict.fromkeys(type(leaf) for leaf in leaves if type(leaf) in trained and not leaf.source_files()):
+            warnings.append(
+                f"{cls.__name__} is used both in training and to simulate the condition {name}, so its gain there may "
+                "be larger than on real recordings."
+            )
+    return warnings
+
+
+def _recipe(name: str, spec: Spec) -> Compose:
+    """What a recipe does to waveforms. Its front end gives way to the model's."""
+    key = f"conditions.{name}.recipe"
+    with naming(key):
+        recipe = Compose.load(READY_RECIPES.get(str(spec["recipe"]), spec["recipe"]))
+    if unfit := [
+        leaf.name for leaf in recipe.leaves() if leaf.mixes or (leaf.domain == "features" and not leaf.preprocessing)
+    ]:
+        raise InputError(
+            f"{key}: a condition changes each clip's audio by itself, which {some(unfit)} cannot: remove it"
+        )
+    if not recipe.waveform.leaves():
+        raise InputError(f"{key} holds no transform of waveforms, so it would be the same as clean")
+    return recipe.waveform
 
 
 def _checked(specs: Mapping[str, Spec | None]) -> dict[str, Spec]:
@@ -109,11 +149,11 @@ def _checked(specs: Mapping[str, Spec | None]) -> dict[str, Spec]:
         spec = {key: value for key, value in given.items() if value is not None} if isinstance(given, Mapping) else {}
         if extra := set(spec) - (_RECORDING_KEYS if "path" in spec else _CORRUPTION_KEYS):
             raise InputError(
-                f"conditions.{name} cannot take {some(extra)}: a condition has either noise, snr_db and rir, "
+                f"conditions.{name} cannot take {some(extra)}: a condition has either noise, snr_db, rir and recipe, "
                 "or path with columns, audio_root, speaker_pattern and skip_bad"
             )
-        if not {"noise", "rir", "path"} & set(spec) or ("snr_db" in spec and "noise" not in spec):
-            wanted = "noise" if "snr_db" in spec else "noise, rir or path"
+        if not {"noise", "rir", "recipe", "path"} & set(spec) or ("snr_db" in spec and "noise" not in spec):
+            wanted = "noise" if "snr_db" in spec else "noise, rir, recipe or path"
             raise InputError(f"conditions.{name} needs {wanted}, as in conditions.{name}.noise=FOLDER")
         check_flag(f"conditions.{name}.skip_bad", spec.get("skip_bad", False))
         with naming(f"conditions.{name}.snr_db"):
@@ -133,19 +173,31 @@ def _corrupted(name: str, spec: Spec, corpus: Corpus, split: str) -> Split:
         source = builtin_noises(rate) if spec["noise"] == "builtin" else spec["noise"]
         with naming(f"conditions.{name}.noise"):
             transforms.append(Noise(snr_db=spec.get("snr_db", _DEFAULT_SNR_DB), source=source, seed=seed))
+    if "recipe" in spec:
+        transforms.append(rebuilt(_recipe(name, spec), {"seed": len(SPLITS) + seed}))  # other draws than the two above
 
-    def produce() -> Iterator[tuple[np.ndarray, None]]:
+    def produce() -> Iterator[tuple[np.ndarray, Any]]:
         for row in progress(range(len(clean)), "Making a condition"):
             batch = clean.batch([row])
             for transform in transforms:
-                batch = transform(batch)
-            yield batch.data[0].numpy(), None
+                with naming(f"conditions.{name}"):
+                    batch = transform(batch)
+            moved = [astuple(event) for event in batch.events[0]] if batch.events and "recipe" in spec else None
+            yield batch.data[0, : batch.sizes[0]].numpy(), moved
 
     sources = digest_files(file for transform in transforms for file in transform.source_files())
     if set(sources) & set(digest_files(corpus.backgrounds)):
         raise InputError(f"conditions.{name}.noise has a recording of data.background; give each its own files")
-    bank = cached_bank("condition", [clean.fingerprint, sources, spec, seed], produce)
-    return replace(Split.from_bank(bank, dict(enumerate(clean.clips)), rate, clean.kind), classes=clean.classes)
+    key = [_VERSION, clean.fingerprint, sources, spec, seed, [transform.to_config() for transform in transforms]]
+    leaves = [leaf for transform in transforms for leaf in transform.leaves()]
+    if any(isinstance(leaf, Foreign) or not type(leaf).__module__.startswith("ablate.") for leaf in leaves):
+        key.append([zlib.crc32(audio.tobytes()) for audio, _ in produce()])  # the user's code may have been edited
+    bank = cached_bank("condition", key, produce)
+    clips = {
+        row: clip if moved is None else replace(clip, events=tuple(Event(*event) for event in moved))
+        for row, (clip, moved) in enumerate(zip(clean.clips, bank.notes, strict=True))
+    }
+    return replace(Split.from_bank(bank, clips, rate, clean.kind), classes=clean.classes)
 
 
 def _recordings(name: str, spec: Spec, corpus: Corpus, split: str, kind: Kind) -> Split:

@@ -1,5 +1,6 @@
 """Fingerprints of what decides a run's result: content and settings, never a path, a comment or a default."""
 
+import importlib.metadata
 import inspect
 import os
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from ablate.augment import Transform
 from ablate.augment.signal.sources import Recordings
 from ablate.config.components import Component, Config
 from ablate.config.pretrained import checkpoint_of
-from ablate.config.transforms import config_of
+from ablate.config.transforms import FUNCTION_KEY, config_of
 from ablate.data import digest_files
 from ablate.digests import fingerprint
 from ablate.usercode import modules, objects
@@ -36,6 +37,8 @@ def by_content(node: Any) -> Any:
         return {key: _files(value) for key, value in settings.items()} | {"_target_": name, "_code_": code}
     if checkpoint := checkpoint_of(Component("model", target, settings)):
         settings |= {"name": digest_files(checkpoint.files), "revision": None}
+    if name == "Foreign":
+        settings |= {"function": _foreign_code(node), FUNCTION_KEY: None}
     if source := node.get("source"):  # entry by entry, since each gets an equal share of the draws
         entries = [source] if isinstance(source, str) else source
         settings["source"] = [digest_files(Recordings(entry).paths()) for entry in entries]
@@ -67,6 +70,16 @@ def _changed(settings: Config, defaults: Config) -> Config:
         return settings[key] == (list(default) if isinstance(default, tuple) else default)
 
     return {key: value for key, value in settings.items() if not (key in defaults and is_default(key))}
+
+
+def _foreign_code(node: Mapping[str, Any]) -> Any:
+    """What a Foreign runs. The recordings that it draws from count as its source files, not by their place."""
+    function = node["function"]
+    if isinstance(function, str):
+        return node.get(FUNCTION_KEY) or [function.rpartition(".")[2], modules.source_digests(function)]
+    members = [_foreign_code({"function": each}) for each in function.get("transforms", ())]
+    settings = {key: value for key, value in function.items() if not key.endswith(("_path", "transforms"))}
+    return [importlib.metadata.version("audiomentations"), settings, members]
 
 
 def _files(argument: Any) -> Any:

@@ -30,6 +30,8 @@ def check_and_describe(spec: StudySpec, setup: Setup, parts: Sequence[PartRecord
     setup.trainer.check(spec.setup.features.bins)
     warnings = dict.fromkeys(warning for arm in ([], *([part] for part in parts)) for warning in setup.check(arm))
     print(*setup.corpus.summary, sep="\n  ")
+    for note in spec.notes:
+        print(note)
     for warning in [*setup.about["warnings"], *warnings]:
         print(f"Warning: {warning}")
 

@@ -7,11 +7,12 @@ from functools import cached_property, lru_cache
 from itertools import chain
 
 from ablate import training
-from ablate.augment import Compose, Transform, in_default_order
+from ablate.augment import Compose, Foreign, Transform, in_default_order
 from ablate.config.pretrained import checkpoint_of
 from ablate.config.spec import PartSpec, SetupSpec
 from ablate.config.transforms import build_transform
 from ablate.data import Corpus, Split, build_conditions, condition_files, condition_warnings, digest_files, rotate
+from ablate.data.conditions import flattery_warnings
 from ablate.digests import fingerprint
 from ablate.errors import AblateError, InputError, InputTypeError
 from ablate.records import About, PartRecord
@@ -118,6 +119,10 @@ class Setup:
         """Raise what would otherwise stop the arm's runs one by one, and return the task's warnings."""
         augmentations = self.augmentations(parts)
         warnings = self.task.check(augmentations)
+        for leaf in (leaf for step in augmentations for leaf in step.leaves() if isinstance(leaf, Foreign)):
+            train = self.corpus.splits["train"]
+            leaf.at_strength(100)(train.batch(range(min(len(train), 16))))  # only a trial shows what it does
+        warnings += flattery_warnings(self.spec.conditions, augmentations)
         unheard = set(digest_files([*condition_files(self.spec.conditions), *self.corpus.backgrounds]))
         files = [file for step in augmentations for file in step.source_files()]
         for file, digest in zip(files, digest_files(files), strict=True):

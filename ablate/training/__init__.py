@@ -11,7 +11,7 @@ from ablate.training.settings import Settings
 from ablate.training.trainer import Trainer
 
 # Part of every run's identity. Raise it with any change, here or in the packages below, that alters a run's result.
-VERSION = 1
+VERSION = 2
 
 __all__ = [
     "VERSION",

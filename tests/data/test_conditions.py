@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from ablate.data import build_conditions, condition_files, load_files
+from ablate.augment import Codec, Compose, Gain, LogMel, Mixup, Noise, Speed
+from ablate.data import build_conditions, condition_files, load_demo, load_files
+from ablate.data.conditions import flattery_warnings
 
 BUILTIN = {"noisy": {"noise": "builtin", "snr_db": [5, 15]}, "reverberant": {"rir": "builtin"}, "off": None}
 
@@ -93,9 +95,47 @@ def test_the_files_that_training_must_not_hear_are_known(wav, tmp_path):
         ({"car": {"noise": "builtin", "snr": 5}}, "conditions.car cannot take snr"),
         ({"car": {"noise": "builtin", "path": "x"}}, "conditions.car cannot take noise"),
         ({"car": {"snr_db": 5}}, "conditions.car needs noise"),
-        ({"car": "folder"}, "conditions.car needs noise, rir or path"),
+        ({"car": "folder"}, "conditions.car needs noise, rir, recipe or path"),
     ],
 )
 def test_a_condition_that_makes_no_sense_is_refused(specs, cause):
     with pytest.raises(ValueError, match=cause):
         condition_files(specs)
+
+
+def test_a_recipe_is_a_condition_whatever_its_own_seed_and_follows_its_edits(corpus, tmp_path):
+    def made_by(*transforms, seed=None):
+        Compose([*transforms, LogMel(sample_rate=corpus.sample_rate)], seed).save(tmp_path / "recipe.yaml")
+        return condition(corpus, recipe=str(tmp_path / "recipe.yaml"))
+
+    clean = corpus.splits["valid"]
+    assert made_by(Noise(), seed=1).digests == made_by(Noise(), seed=2).digests != clean.digests
+    np.testing.assert_allclose(made_by(Gain(-20)).audio(0), clean.audio(0) / 10, atol=1e-6)
+    with pytest.raises(ValueError, match="mixup cannot"):
+        made_by(Mixup())
+    with pytest.raises(ValueError, match="same as clean"):
+        made_by()
+
+
+def test_events_follow_the_audio_of_a_recipe(tmp_path):
+    corpus = load_demo(kind="events", train_clips=10, held_out_clips=4)
+    Compose([Speed(2)]).save(tmp_path / "fast.yaml")
+    clean, fast = build_conditions(
+        corpus, {"fast": {"recipe": str(tmp_path / "fast.yaml")}}, "test", kind="events"
+    ).values()
+    onsets = [[event.onset for clip in split.clips for event in clip.events] for split in (clean, fast)]
+    assert onsets[0] and onsets[1] == pytest.approx([onset / 2 for onset in onsets[0]], abs=1e-3)
+
+
+def test_the_ready_conditions_cut_the_bass_and_warn_of_training_on_the_same_simulation():
+    corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
+    specs = {name: {"recipe": name} for name in ("telephone", "other_microphone")}
+    clean, telephone, microphone = build_conditions(corpus, specs, "valid", kind="label").values()
+
+    def bass(split):
+        power = np.abs(np.fft.rfft(split.batch(range(4)).data.numpy(), corpus.sample_rate)) ** 2
+        return power[:, :150].sum() / power.sum()
+
+    assert bass(telephone) < bass(clean) / 10 and microphone.digests != clean.digests
+    (warning,) = flattery_warnings(specs, [Codec(), Noise()])
+    assert "Codec" in warning and "telephone" in warning

@@ -73,6 +73,8 @@ def describe(transform: Any) -> dict[str, Any]:
 def build(mapping: Any, base: type[T]) -> T:
     if not isinstance(mapping, Mapping) or "_target_" not in mapping:
         raise InputError(f"a transform's config needs a _target_, such as {PACKAGE}.Noise, but is {brief(mapping)}")
+    if str(mapping["_target_"]).startswith("audiomentations."):
+        mapping = _as_foreign(mapping)
     cls = _subclass_named(str(mapping["_target_"]), base)
     given = {key: _built(value, base) for key, value in mapping.items() if key != "_target_"}
     refuse_unknown(given, argument_names(cls), f"{cls.__name__} argument")
@@ -102,6 +104,19 @@ def unused_name(name: str, taken: Mapping[str, Any]) -> str:
         repeat += 1
         candidate = f"{name}_{repeat}"
     return candidate
+
+
+def _as_foreign(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    """The config of a Foreign, from that of the audiomentations transform within it."""
+
+    def theirs(node: Any) -> Any:
+        if isinstance(node, Mapping):
+            return {"class" if key == "_target_" else key: theirs(value) for key, value in node.items()}
+        return [theirs(item) for item in node] if isinstance(node, Sequence) and not isinstance(node, str) else node
+
+    function = theirs(mapping)
+    ours = {key: function.pop(key) for key in ("name", "seed") if key in function}
+    return {"_target_": f"{PACKAGE}.Foreign", "function": function, **ours}
 
 
 def _subclass_named(target: str, base: type[T]) -> type[T]:
