@@ -10,6 +10,7 @@ from pathlib import Path
 from ablate.execution.engines import is_requeue, start_slurm_job
 from ablate.records import RunRecord
 from ablate.tracking import Outbox, redact
+from ablate.training.command import ScriptFailedError
 from ablate.usercode import constants
 
 Train = Callable[[RunRecord], tuple[RunRecord, dict[str, bytes]]]  # a waiting run in; it finished, and its files, out
@@ -40,6 +41,9 @@ def attempt(train: Train, outbox: Outbox, run: RunRecord) -> None:
     try:
         with chdir(Path.cwd()):  # a user's trainer may wander off
             run, files = train(run)
+    except ScriptFailedError as error:  # its own output says more than our traceback would
+        run = run.failed(redact(str(error)))
+        files = {name: redact(output.decode()).encode() for name, output in error.files.items()}
     except (Exception, SystemExit) as error:
         if is_requeue(error):
             raise

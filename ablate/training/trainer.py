@@ -10,7 +10,7 @@ from ablate.training.result import Result
 
 @runtime_checkable
 class Trainer(Protocol):
-    """Trains one run and scores it. `ReferenceTrainer` is our own loop, and `FunctionTrainer` calls yours.
+    """Trains one run and scores it. `ReferenceTrainer` is our loop; `FunctionTrainer` and `CommandTrainer` run yours.
 
     Example:
         >>> from ablate.training import FunctionTrainer, Trainer

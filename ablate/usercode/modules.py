@@ -3,9 +3,10 @@
 import ast
 import hashlib
 import importlib
+import os
 import site
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, reduce
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import resolve_name
@@ -71,11 +72,31 @@ def source_digests(target: str, *, libraries_too: bool = True) -> list[str]:
     return digests
 
 
-def _modules_along(name: str) -> Iterator[tuple[str, ModuleSpec]]:
-    """`a`, `a.b` and so on, as far as they are modules."""
+def imported_by(scripts: Sequence[Path], modules: Sequence[str]) -> dict[str, str]:
+    """A digest, by path, of each of the user's own modules that another process imports to run these.
+
+    What this process holds in memory has no say in that.
+    """
+    folders = [str(script.resolve().parent) for script in scripts]
+    folders += [str(Path(folder).absolute()) for folder in (".", *os.environ.get("PYTHONPATH", "").split(os.pathsep))]
+    names = [f"{module}.__main__" for module in modules]
+    names += [name for script in scripts for name in _read(script.read_bytes(), "")[1]]
+    digests: dict[str, str] = {}
+    for name in names:
+        for module, spec in _modules_along(name, folders):
+            file = Path(spec.origin or "")
+            if file.suffix == ".py" and _is_users_own(module, file) and os.path.relpath(file) not in digests:
+                package = module if file.stem == "__init__" else module.rpartition(".")[0]
+                digests[os.path.relpath(file)], imports, _ = _read(file.read_bytes(), package)
+                names += imports
+    return digests
+
+
+def _modules_along(name: str, first: Sequence[str] = ()) -> Iterator[tuple[str, ModuleSpec]]:
+    """`a`, `a.b` and so on, as far as they are modules. The folders `first` come before the import path."""
     module, *rest = name.split(".")
     found = (finder.find_spec(module, None) for finder in sys.meta_path if module not in ("", "__main__"))
-    spec = next(filter(None, found), None)
+    spec = (PathFinder.find_spec(module, [*first, *sys.path]) if first else None) or next(filter(None, found), None)
     while spec:
         yield module, spec
         folders = list(spec.submodule_search_locations or [])
