@@ -4,21 +4,28 @@ defaults:
   - model: custom # each task picks its own reference model
   - task: classify
   - design: forward
+  - concatenate: none
   - speed: none
   - tempo: none
   - pitch: none
   - shift: none
   - reverb: none
   - noise: none
+  - bursts: none
   - equalizer: none
   - bandlimit: none
   - gain: none
+  - clip: none
   - codec: none
+  - packetloss: none
   - mixup: none
   - cutmix: none
   - eventmix: none
   - specaug: none
   - warp: none
+  - freqwarp: none
+  - filteraug: none
+  - mixstyle: none
   - freqmask: none
   - timemask: none
   - oneof: none

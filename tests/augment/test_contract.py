@@ -41,7 +41,7 @@ CLASSES = {name: getattr(augment, config["_target_"].rpartition(".")[2]) for nam
 AUGMENTATIONS = [name for name, cls in CLASSES.items() if not cls.preprocessing]
 # These do the same to every clip that they touch, or have nothing but `p` to make stronger.
 FIXED = {"bandlimit=telephone"}
-UNSCALED = {"codec=telephone"}
+UNSCALED = {"codec=telephone", "Concatenate", "concatenate=mild", "concatenate=tags"}
 
 every_transform = pytest.mark.parametrize("name", CONFIGS)
 every_augmentation = pytest.mark.parametrize("name", AUGMENTATIONS)

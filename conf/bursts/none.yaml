@@ -1,0 +1,1 @@
+# No short sounds are added.

@@ -1,0 +1,1 @@
+# No peak is cut off.

@@ -1,0 +1,1 @@
+# Clips are not joined.

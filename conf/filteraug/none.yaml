@@ -1,0 +1,1 @@
+# The bands of the features keep their levels.

@@ -1,0 +1,1 @@
+# The frequencies of the features stay in place.

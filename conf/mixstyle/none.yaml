@@ -1,0 +1,1 @@
+# Each clip keeps its own statistics.

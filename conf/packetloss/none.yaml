@@ -1,0 +1,1 @@
+# No packet is lost.
