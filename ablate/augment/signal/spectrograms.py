@@ -58,7 +58,7 @@ def mask(batch: Batch, draws: Draws, fill: str) -> Batch:
     if batch.events is None:
         return batch.replace(data=data)
     hidden = _covered(*runs, data.shape[1])
-    events = [_audible(each, frames, batch.sample_rate) for each, frames in zip(batch.events, hidden, strict=True)]
+    events = [still_audible(each, frames, batch.sample_rate) for each, frames in zip(batch.events, hidden, strict=True)]
     return batch.replace(data=data, events=events)
 
 
@@ -82,7 +82,7 @@ def _covered(starts: np.ndarray, widths: np.ndarray, size: int) -> np.ndarray:
     return ((steps >= 0) & (steps < widths[:, :, None])).any(axis=1)
 
 
-def _audible(events: Any, hidden: np.ndarray, rate: float) -> list[Event]:
+def still_audible(events: Any, hidden: np.ndarray, rate: float) -> list[Event]:
     times, hidden_so_far = np.arange(len(hidden) + 1) / rate, np.append(0, hidden.cumsum()) / rate
     return [
         event

@@ -42,7 +42,7 @@ class Equalizer(Transform):
         self.bands = whole_number("bands", bands, 2, 32)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
-        return {"gain_db": np.stack([random.sample(self.gain_db) for _ in range(self.bands)], axis=1)}
+        return {"gain_db": random.sample(self.gain_db, self.bands)}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         response_db = draws["gain_db"] @ _shares(self.bands, batch.sample_rate)

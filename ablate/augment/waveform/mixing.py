@@ -7,17 +7,16 @@ from typing import Any, Unpack
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from ablate.augment.core import strength, words
-from ablate.augment.core.batch import Batch, Draws, Event, beside
+from ablate.augment.core.batch import Batch, Draws, Event
 from ablate.augment.core.parameters import Parameter, number, parameter
+from ablate.augment.core.partners import LARGEST_ALPHA, beta, blend, draw_partners, partners, rows_of
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.errors import InputError
 
 Events = Sequence[Event]
-LARGEST_ALPHA = 10**6  # every weight is a half long before this
 RATIO_LIMITS = (-100, 100)
 
 
@@ -45,14 +44,14 @@ class Mixup(Transform):
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         draws = _draw_partners(self, batch, random)
-        return draws | {"applied": draws["applied"] & (self.alpha > 0), "weight": _beta(self.alpha, random)}
+        return draws | {"applied": draws["applied"] & (self.alpha > 0), "weight": beta(self.alpha, random)}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        partner, weight = _partners(draws), np.where(draws["applied"], draws["weight"], 1.0)
+        partner, weight = partners(draws), np.where(draws["applied"], draws["weight"], 1.0)
         return batch.replace(
-            data=_blend(batch.data, partner, weight),
+            data=blend(batch.data, partner, weight),
             lengths=torch.from_numpy(np.maximum(batch.sizes, batch.sizes[partner])),
-            labels=None if batch.labels is None else _blend(batch.labels, partner, weight),
+            labels=None if batch.labels is None else blend(batch.labels, partner, weight),
             events=_joined(
                 batch, partner, lambda row, own, other: _weighted(own, weight[row]) + _weighted(other, 1 - weight[row])
             ),
@@ -93,7 +92,7 @@ class CutMix(Transform):
     def draw(self, batch: Batch, random: Random) -> Draws:
         draws = _draw_partners(self, batch, random)
         shared = np.minimum(batch.sizes, batch.sizes[draws["partner"]])
-        width = np.rint(shared * (1 - _beta(self.alpha, random))).astype(np.int64)
+        width = np.rint(shared * (1 - beta(self.alpha, random))).astype(np.int64)
         start = random.integers(0, shared - width + 1)
         return draws | {
             "applied": draws["applied"] & (width > 0),
@@ -103,7 +102,7 @@ class CutMix(Transform):
         }
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        partner, weight = _partners(draws), np.where(draws["applied"], draws["weight"], 1.0)
+        partner, weight = partners(draws), np.where(draws["applied"], draws["weight"], 1.0)
         data = batch.data.clone()
         for row in np.flatnonzero(draws["applied"]).tolist():
             span = slice(draws["start"][row], draws["stop"][row])
@@ -114,7 +113,7 @@ class CutMix(Transform):
             pieces = [(own, 0.0, start), (other, start, stop), (own, stop, math.inf)]
             return [part for events, first, last in pieces for event in events for part in event.within(first, last)]
 
-        labels = None if batch.labels is None else _blend(batch.labels, partner, weight)
+        labels = None if batch.labels is None else blend(batch.labels, partner, weight)
         return batch.replace(data=data, labels=labels, events=_joined(batch, partner, cut))
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
@@ -153,13 +152,13 @@ class EventMix(Transform):
         return draws | {"applied": applied, "ratio_db": random.sample(self.ratio_db)}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        partner, level = _partners(draws), batch.rms()
+        partner, level = partners(draws), batch.rms()
         share = batch.column(np.where(draws["applied"], 10 ** (-draws["ratio_db"] / 20), 0))
-        scale = share * level / _rows(torch.where(level > 0, level, 1), partner)
+        scale = share * level / rows_of(torch.where(level > 0, level, 1), partner)
         return batch.replace(
-            data=torch.addcmul(batch.data, _rows(batch.data, partner), scale),
+            data=torch.addcmul(batch.data, rows_of(batch.data, partner), scale),
             lengths=torch.from_numpy(np.maximum(batch.sizes, batch.sizes[partner])),
-            labels=None if batch.labels is None else torch.maximum(batch.labels, _rows(batch.labels, partner)),
+            labels=None if batch.labels is None else torch.maximum(batch.labels, rows_of(batch.labels, partner)),
             events=_joined(batch, partner, lambda row, own, other: [*own, *other]),
         )
 
@@ -171,36 +170,12 @@ class EventMix(Transform):
 
 
 def _draw_partners(mixer: Transform, batch: Batch, random: Random) -> Draws:
-    """Any other example of the batch. A batch of one, as at the end of an epoch, is left alone."""
     if batch.transcripts is not None:
         raise InputError(
             f"{type(mixer).__name__} cannot mix clips that have transcripts, since no transcript fits two "
             "overlapping utterances: leave mixing out for speech recognition"
         )
-    rows = np.arange(len(batch))
-    partner = (rows + random.integers(1, len(batch))) % max(len(batch), 1)
-    draws = {"applied": (partner != rows) & (batch.sizes[partner] > 0), "partner": partner}
-    return draws if batch.ids is None else draws | {"partner_id": batch.ids[partner]}
-
-
-def _partners(draws: Draws) -> np.ndarray:
-    """An example that is not mixed is its own partner."""
-    return np.where(draws["applied"], draws["partner"], np.arange(len(draws["partner"])))
-
-
-def _beta(alpha: float, random: Random) -> np.ndarray:
-    from scipy.special import betaincinv  # slow to import, and most chains never mix
-
-    quantile = random.uniform()
-    return betaincinv(alpha, alpha, quantile) if alpha > 0 else np.ones_like(quantile)
-
-
-def _rows(values: Tensor, rows: np.ndarray) -> Tensor:
-    return values.index_select(0, beside(values, rows))
-
-
-def _blend(values: Tensor, partner: np.ndarray, weight: np.ndarray) -> Tensor:
-    return _rows(values, partner).lerp_(values, beside(values, weight[:, None]))
+    return draw_partners(batch, random)
 
 
 def _weighted(events: Events, weight: float) -> list[Event]:

@@ -10,7 +10,7 @@ from ablate.augment.core.parameters import Parameter, number, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.clips import quick_views
-from ablate.augment.signal.spectrograms import _audible as still_audible
+from ablate.augment.signal.spectrograms import still_audible
 
 LOSS_LIMITS = (0, 0.9)
 
