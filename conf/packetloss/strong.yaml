@@ -1,6 +1,6 @@
-# For a poor network: up to 30% is lost, in gaps that can swallow a syllable.
+# For a poor network: 15 to 40% is lost, in gaps that can swallow a syllable.
 _target_: ablate.augment.PacketLoss
-loss: [0.1, 0.3]
+loss: [0.15, 0.4]
 burst: [2, 8]
 packet_ms: 20
 p: 0.3

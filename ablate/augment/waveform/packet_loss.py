@@ -38,7 +38,7 @@ class PacketLoss(Transform):
     stage = Stage.PACKET_LOSS
 
     def __init__(
-        self, loss: Parameter = (0.02, 0.2), burst: Parameter = (1, 4), packet_ms: float = 20, **common: Unpack[Common]
+        self, loss: Parameter = (0.05, 0.2), burst: Parameter = (1, 4), packet_ms: float = 20, **common: Unpack[Common]
     ) -> None:
         super().__init__(**common)
         self.loss = parameter("loss", loss, *LOSS_LIMITS)
