@@ -75,7 +75,7 @@ def show(axes: Axes, title: str, features: Batch) -> None:
         axes.barh(height, event.offset - event.onset, 7 * event.weight, event.onset, color=colour)
     axes.set(xlim=(0, end), ylim=(-19, frames.shape[1]), xticks=range(int(end) + 1))
     axes.set_yticks([height for height, _ in LANES.values()] + [40, 79], [*LANES, "bin 40", "bin 79"], fontsize=8)
-    axes.set_title(title, fontsize=10)
+    axes.set_title(title, fontsize=9)
 
 
 def draw(calls: list[str], with_partner: bool) -> Image.Image:

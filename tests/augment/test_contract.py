@@ -22,6 +22,7 @@ def all_configs():
     configs = {
         "Compose": Compose([Speed(), Noise(), Gain()]).to_config(),
         "OneOf": OneOf([Speed(), Noise()]).to_config(),
+        "Foreign": {"_target_": "ablate.augment.Foreign", "function": "tests.augment.tones.crackle"},
     }
     for name in augment.__all__:
         cls = getattr(augment, name)
@@ -41,7 +42,7 @@ CLASSES = {name: getattr(augment, config["_target_"].rpartition(".")[2]) for nam
 AUGMENTATIONS = [name for name, cls in CLASSES.items() if not cls.preprocessing]
 # These do the same to every clip that they touch, or have nothing but `p` to make stronger.
 FIXED = {"bandlimit=telephone"}
-UNSCALED = {"codec=telephone", "Concatenate", "concatenate=mild", "concatenate=tags"}
+UNSCALED = {"Foreign", "codec=telephone", "Concatenate", "concatenate=mild", "concatenate=tags"}
 
 every_transform = pytest.mark.parametrize("name", CONFIGS)
 every_augmentation = pytest.mark.parametrize("name", AUGMENTATIONS)

@@ -64,3 +64,8 @@ def response(transform, rate=RATE):
     click = np.zeros(rate, dtype=np.float32)
     click[rate // 2] = 1
     return np.fft.rfftfreq(rate, 1 / rate), np.fft.rfft(np.roll(transform(click, rate), -(rate // 2)))
+
+
+def crackle(samples, sample_rate):
+    """A transform as other libraries write them: one clip a call, with numpy's global generator."""
+    return samples + np.random.normal(0, 0.01, len(samples))
