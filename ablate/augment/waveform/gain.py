@@ -3,12 +3,13 @@
 import math
 from typing import Any, Unpack
 
+import numpy as np
 from torch import Tensor
 
 from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
-from ablate.augment.core.randomness import Random
+from ablate.augment.core.randomness import Random, RandomForOne
 from ablate.augment.core.rows import host_array
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.clips import alike, on_host, quick_views, to_tensor
@@ -55,6 +56,12 @@ class Gain(Transform):
         (data,) = quick_views(batch.data)
         return batch.replace(data=to_tensor(data * alike(data, 10 ** (draws["gain_db"][:, None] / 20))))
 
+    def _shortcut(self, clip: np.ndarray, sample_rate: int, random: RandomForOne) -> np.ndarray:
+        gain = 10 ** (random.number(self.gain_db) / 20)
+        if gain > 1 and (peak := _peak(clip)) * gain > FULL_SCALE:
+            gain = FULL_SCALE / min(peak, FULL_SCALE)
+        return clip * gain
+
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"gain_db": strength.times(self.gain_db, factor, *GAIN_LIMITS)}
 
@@ -65,4 +72,8 @@ class Gain(Transform):
 def _peaks(data: Tensor, rows: list[int]) -> list[float]:
     if (array := host_array(data)) is None:
         return on_host(data.abs().amax(dim=1))[rows].tolist()
-    return [float(max(array[row].max(), -array[row].min())) for row in rows]
+    return [_peak(array[row]) for row in rows]
+
+
+def _peak(clip: np.ndarray) -> float:
+    return float(max(clip.max(), -clip.min()))

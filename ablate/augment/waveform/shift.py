@@ -8,7 +8,7 @@ import numpy as np
 from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, number, one_of, parameter
-from ablate.augment.core.randomness import Random
+from ablate.augment.core.randomness import Random, RandomForOne
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.background import Background
 from ablate.augment.signal.clips import Samples, alike, empty_rows, level_ratio, quick_views, to_tensor
@@ -56,6 +56,8 @@ class Shift(Transform):
         if source is not None and fill != "ambient":
             raise InputError("Shift reads its source only to fill the gap with noise: set fill to ambient")
         self._background = Background(source, "pink")
+        if fill == "ambient":
+            self._shortcut = None  # type: ignore[assignment]
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         if self.seconds is None:
@@ -81,6 +83,13 @@ class Shift(Transform):
                 new[row, : size + move], gap = old[row, -move:size], slice(size + move, size)
             new[row, gap] = 0 if noise is None else noise[row, : abs(move)]
         return batch.replace(data=to_tensor(new)).move_events(lambda row, time: time + moves[row] / batch.sample_rate)
+
+    def _shortcut(self, clip: np.ndarray, sample_rate: int, random: RandomForOne) -> np.ndarray:
+        size = clip.shape[-1]
+        amount, unit = (self.fraction, size) if self.seconds is None else (self.seconds, sample_rate)
+        move = max(-size, min(round(random.number(amount) * unit), size))
+        gap = np.zeros((*clip.shape[:-1], abs(move)), dtype=np.float32)
+        return np.concatenate((gap, clip[..., : size - move]) if move >= 0 else (clip[..., -move:], gap), axis=-1)
 
     def source_files(self) -> list[Path]:
         return self._background.paths()
