@@ -26,7 +26,7 @@ class FilterAugment(Transform):
         bands: How many bands the bins are split into, at random places. A range includes both of its ends.
         shape: "linear" draws a gain for each edge and joins them by straight lines. "step" draws one for each band.
         db_per_unit: The decibels that a difference of 1 in the features stands for: 4.343 for `LogMel`, 1 for features
-            in decibels, about 13 after `Standardize`, and 40 for Whisper's.
+            in decibels, about 15 after `Standardize`, and 40 for Whisper's.
         **common: `p`, `seed` and `name`, as for every `Transform`.
 
     Example:
