@@ -11,6 +11,7 @@ from ablate.config import groups
 from ablate.errors import nearest
 
 COMMANDS = {
+    "data": ("show what a study would see of your data, and train nothing", "data=folder data.path=~/clips"),
     "tune": ("find the best recipe within a budget, and confirm it", "data=folder data.path=~/clips budget=20m"),
     "confirm": ("try a tune's recipe again under other settings", "clips-tune train.epochs=40"),
     "study": ("find out which augmentations help", "data=folder data.path=~/clips"),
@@ -31,6 +32,15 @@ settings (--cfg job shows them all, with their values):
   base=recipe.yaml         augmentation that is on in every arm
   metric=macro_f1          what decides, with target=clean, noisy, reverberant or your own condition
   train.epochs=50          also features.bins, model._target_, trainer._target_
+"""
+DATA_GROUPS = ("data", "task")
+DATA_SETTINGS = """\
+settings (--cfg job shows them all, with their values):
+  data.path=~/clips             a folder or a table; or data.train, data.valid and data.test
+  data.columns.label=species    a table's own name for a field
+  data.speaker_pattern='_(.+)_' finds the speaker in a clip's name
+  data.window=10                cut long recordings into clips of this many seconds
+  data.skip_bad=true            leave out the clips that cannot be used
 """
 MORE_SETTINGS = {
     "study": """\
@@ -90,11 +100,12 @@ def _add_flags(parser: ArgumentParser, command: str) -> None:
     if command == "confirm":
         add("name", help="the tune")
         add("overrides", nargs="*", metavar="KEY=VALUE", help="what is to change: the model, the epochs, the data")
-    if command in ("tune", "study", "train", "preview", "export"):
+    if command in ("data", "tune", "study", "train", "preview", "export"):
         add("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
         add("--cfg", choices=["job", "hydra", "all"], help="print the config and stop")
-        options = [f"  {group:10}{', '.join(names)}" for group, names in groups.options().items()]
-        settings = SETTINGS + MORE_SETTINGS.get(command, "")
+        shown = {group: names for group, names in groups.options().items() if command != "data" or group in DATA_GROUPS}
+        options = [f"  {group:10}{', '.join(names)}" for group, names in shown.items()]
+        settings = DATA_SETTINGS if command == "data" else SETTINGS + MORE_SETTINGS.get(command, "")
         parser.epilog = "\n".join(["groups (choose with GROUP=OPTION):", *options, "", settings])
     if command in ("study", "train"):
         add("--multirun", "-m", action="store_true", help="sweep over the alternatives, as a study always does")

@@ -16,6 +16,18 @@ if TYPE_CHECKING:
     from ablate.studies.result import StudyResult
 
 
+def data(arguments: Namespace) -> int:
+    from ablate.config.reading import run_spec
+    from ablate.studies.survey import survey
+
+    if arguments.cfg:
+        return _show_config(arguments)
+    with _composing(arguments) as composer:
+        text, usable = survey(run_spec(composer))
+    print(text)
+    return 0 if usable else 2
+
+
 def study(arguments: Namespace) -> int | None:
     if arguments.cfg:
         return _show_config(arguments)

@@ -8,6 +8,7 @@ from ablate.data.corpus import Corpus, Split
 from ablate.data.demo import load_demo
 from ablate.data.folds import rotate
 from ablate.data.kinds import Kind
+from ablate.data.overview import describe, outline
 from ablate.data.public import load_an4, load_fsdd
 from ablate.data.soundscapes import load_soundscapes
 from ablate.data.sources import load_files
@@ -22,12 +23,14 @@ __all__ = [
     "build_conditions",
     "condition_files",
     "condition_warnings",
+    "describe",
     "digest_files",
     "load_an4",
     "load_demo",
     "load_files",
     "load_fsdd",
     "load_soundscapes",
+    "outline",
     "rotate",
     "speech",
 ]

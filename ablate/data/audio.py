@@ -1,19 +1,28 @@
 """Audio files of any rate, channel count and encoding, as mono float32."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-import soundfile
 import soxr
 from tqdm import tqdm
 
 from ablate.data.cache import cached_json, stamp
+from ablate.data.recording import Recording
 from ablate.errors import InputError
 
 T = TypeVar("T")
+
+MAX_CLIP_SECONDS = 600
+_AUDIO_SUFFIXES = {
+    *(".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"),
+    *(".au", ".caf", ".sph", ".m4a", ".aac", ".wma", ".amr", ".webm"),
+}
+_LOUD_PEAK = 10  # times full scale: more than any codec overshoots
+_WILD_PEAK = 2.0**32  # more than floats that were saved at the scale of integers; its power overflows the features
+_CANCELLED = 0.02  # of the power that unrelated channels would leave in their mean
 
 
 @dataclass(frozen=True)
@@ -22,31 +31,41 @@ class Header:
     sample_rate: int
     seconds: float
     problem: str  # why the file cannot be used; "" if it can
+    flaw: str = ""  # what is wrong with a file that can be used all the same
 
 
-def read_headers(paths: Iterable[Path]) -> dict[Path, Header]:
-    """What each file says of itself, which is far quicker than decoding it."""
+def is_audio(path: Path) -> bool:
+    """By its content. A file that is named like audio counts whatever it holds, so that its damage is reported."""
+    return path.suffix.lower() in _AUDIO_SUFFIXES or not _probe(path, timed=True)[2]
+
+
+def read_headers(paths: Iterable[Path], untimed: Container[Path] = ()) -> dict[Path, Header]:
+    """Each file's rate and length, from decoding its two ends. For an `untimed` one, the length that it claims."""
     files = list(dict.fromkeys(paths))
-    stamps = [stamp(path) for path in files]
-    facts = cached_json("headers", stamps, lambda: [_probe(path) for path in progress(files, "Checking files")])
+    stamps, timed = [stamp(path) for path in files], [path not in untimed for path in files]
+    facts = cached_json("headers", [stamps, timed], lambda: list(map(_probe, progress(files, "Checking files"), timed)))
     return {path: Header(stamp, *fact) for path, stamp, fact in zip(files, stamps, facts, strict=True)}
 
 
-def decode(path: Path, sample_rate: int, offset: float = 0.0, duration: float | None = None) -> np.ndarray:
+def decode(
+    source: Path | Recording,
+    sample_rate: int,
+    offset: float = 0.0,
+    duration: float | None = None,
+    channel: int | None = None,
+) -> np.ndarray:
     """A file or a stretch of it. Raises InputError with the reason where that is not possible."""
-    try:
-        with soundfile.SoundFile(path) as file:
-            rate, start = file.samplerate, round(offset * file.samplerate)
-            if start:
-                file.seek(start)
-            frames = file.frames - start if duration is None else round(duration * rate)
-            audio = file.read(frames, dtype="float32", always_2d=True).mean(axis=1)
-    except soundfile.LibsndfileError as error:
-        raise InputError(f"damaged audio ({error.error_string.rstrip('.')})") from None
-    if not np.isfinite(audio).all():
-        raise InputError("holds NaN or infinite samples")
-    if rate != sample_rate:
-        audio = soxr.resample(audio, rate, sample_rate)
+    if isinstance(source, Path):
+        with Recording(source) as recording:
+            return decode(recording, sample_rate, offset, duration, channel)
+    channels = source.read(offset, MAX_CLIP_SECONDS + 1 if duration is None else duration)
+    if channel is not None and not 0 <= channel < source.channels:
+        raise InputError(f"has no channel {channel}, counted from 0: it has {source.channels}")
+    if duration is None and len(channels) > MAX_CLIP_SECONDS * source.sample_rate:
+        raise InputError(f"is longer than its header says, and past the limit of {MAX_CLIP_SECONDS} s")
+    audio = _mono(channels if channel is None else channels[:, channel, None], source.flaws)
+    if source.sample_rate != sample_rate:
+        audio = soxr.resample(audio, source.sample_rate, sample_rate)
     if not len(audio):
         raise InputError("holds no audio")
     return audio
@@ -57,14 +76,29 @@ def progress(items: Sequence[T], title: str) -> Iterable[T]:
     return tqdm(items, desc=title, unit="clip", delay=2, leave=False, disable=None)
 
 
-def _probe(path: Path) -> tuple[int, float, str]:
+def _mono(channels: np.ndarray, flaws: set[str]) -> np.ndarray:
+    peak = np.abs(channels).max(initial=0)
+    if not np.isfinite(peak):
+        raise InputError("holds NaN or infinite samples")
+    if peak > _WILD_PEAK:
+        raise InputError(f"holds a sample of {peak:.3g}, where full scale is 1")
+    if peak > _LOUD_PEAK:
+        flaws.add(f"it has samples of over {_LOUD_PEAK} times full scale")
+    if channels.shape[1] == 1:
+        return channels[:, 0] + 0.0  # as a mean would, this makes -0 into 0, so that equal audio has equal bytes
+    mean, power = channels.mean(axis=1), np.einsum("sc,sc->c", channels, channels)
+    if np.square(mean).sum() < _CANCELLED * power.mean() / len(power):
+        flaws.add("its channels cancel each other, so only the loudest is used")
+        return np.ascontiguousarray(channels[:, power.argmax()])
+    return mean
+
+
+def _probe(path: Path, timed: bool) -> tuple[int, float, str, str]:
     try:
-        path.open("rb").close()  # libsndfile does not say why it could not open a file
-        with soundfile.SoundFile(path) as file:
-            return file.samplerate, file.frames / file.samplerate, "" if file.frames else "holds no audio"
-    except FileNotFoundError:
-        return 0, 0, "not found"
-    except OSError as error:
-        return 0, 0, f"cannot be opened ({error.strerror})"
-    except (soundfile.LibsndfileError, TypeError, ValueError):  # TypeError: headerless .raw
-        return 0, 0, "not audio that libsndfile reads; convert it to WAV or FLAC"
+        with Recording(path) as recording:
+            seconds = recording.claimed_seconds
+            if timed or not 0 < seconds <= MAX_CLIP_SECONDS:  # no file is refused on its header's word
+                seconds = recording.measure()
+            return recording.sample_rate, seconds, "", min(recording.flaws, default="")
+    except InputError as error:
+        return 0, 0, str(error), ""

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +16,16 @@ from ablate.errors import InputError
 class Bank:
     """Mono float32 clips, each with the note of plain data that its maker stored beside it."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, order: Sequence[int] | None = None) -> None:
+        """`order` gives each clip's place among those stored, if they were made in another order or are shared."""
         index = json.loads((folder / "index.json").read_text())
+        rows = list(range(len(index)) if order is None else order)
         self.path = folder / AUDIO_FILE
-        self.lengths = np.array([row[0] for row in index], dtype=np.int64)
-        self.starts = self.lengths.cumsum() - self.lengths
-        self.digests: list[str] = [row[1] for row in index]  # "" for digital silence
-        self.notes: list[Any] = [row[2] for row in index]
+        self._lengths = np.array([row[0] for row in index], dtype=np.int64)
+        self._starts = self._lengths.cumsum() - self._lengths
+        self.lengths, self.starts = self._lengths[rows], self._starts[rows]
+        self.digests: list[str] = [index[row][1] for row in rows]  # "" for digital silence
+        self.notes: list[Any] = [index[row][2] for row in rows]
         self._checksums = np.array([row[3] for row in index], dtype=np.uint32)  # CRC-32: far quicker than the digest
         self._stamp: list[Any] = []
         self._verified = np.zeros(len(index), dtype=bool)
@@ -35,7 +38,7 @@ class Bank:
         """
         if (current := stamp(self.path)) != self._stamp:
             self._stamp, self._verified[:] = current, False
-        rows = np.searchsorted(self.starts, starts, side="right") - 1
+        rows = np.searchsorted(self._starts, starts, side="right") - 1
         for row in rows[~self._verified[rows]].tolist():
             if not self._is_intact(row):
                 discard(self.path.parent)
@@ -43,17 +46,19 @@ class Bank:
             self._verified[row] = True
 
     def _is_intact(self, row: int) -> bool:
-        samples = np.empty(self.lengths[row], dtype=np.float32)
+        samples = np.empty(self._lengths[row], dtype=np.float32)
         try:
             with self.path.open("rb") as file:
-                file.seek(self.starts[row] * samples.itemsize)
+                file.seek(self._starts[row] * samples.itemsize)
                 size = file.readinto(samples.data)
         except FileNotFoundError:
             return False
         return size == samples.nbytes and zlib.crc32(samples.data) == self._checksums[row]
 
 
-def cached_bank(name: str, key: Any, produce: Callable[[], Iterable[tuple[np.ndarray, Any]]]) -> Bank:
+def cached_bank(
+    name: str, key: Any, produce: Callable[[], Iterable[tuple[np.ndarray, Any]]], order: Sequence[int] | None = None
+) -> Bank:
     """The clips that `produce` yields, each with its note. One at a time is held in memory."""
 
     def build(folder: Path) -> None:
@@ -66,4 +71,4 @@ def cached_bank(name: str, key: Any, produce: Callable[[], Iterable[tuple[np.nda
                 index.append([len(samples), digest, note, zlib.crc32(samples.data)])
         (folder / "index.json").write_text(json.dumps(index))
 
-    return Bank(cached_folder(name, key, build))
+    return Bank(cached_folder(name, key, build), order)

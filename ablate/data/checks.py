@@ -39,3 +39,7 @@ def some(names: Iterable[str], most: int = 5) -> str:
     """Names for a message: the first few, and how many more there are."""
     ordered = sorted(map(str, names))
     return ", ".join(ordered[:most]) + (f" and {len(ordered) - most} more" if len(ordered) > most else "")
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -13,8 +13,9 @@ import torch
 from ablate.augment import Batch
 from ablate.data.bank import Bank
 from ablate.data.cache import digest
-from ablate.data.checks import some
+from ablate.data.checks import counted, some
 from ablate.data.clip import Clip, Fit
+from ablate.data.entries import Findings
 from ablate.data.kinds import Kind, as_kind
 
 SPLITS = ("train", "valid", "test")
@@ -127,15 +128,15 @@ class Split:
     def _read(self, indices: list[int]) -> np.ndarray:
         if self.bank:
             self.bank.verify(self.spans[indices, 0])
-        # Mapped anew for each batch: a lasting map would keep every page that it has touched in the process's memory.
-        stored = np.asarray(np.memmap(str(self.path), dtype=np.float32, mode="r"))
         lengths = self.lengths[indices]
         data = np.zeros((len(indices), lengths.max()), dtype=np.float32)
-        for row, (start, end), length in zip(data, self.spans[indices].tolist(), lengths.tolist(), strict=True):
-            audio = stored[start : min(end, start + length)]
-            if self.fit.mode == "repeat":
-                audio = np.resize(audio, length)
-            row[: len(audio)] = audio
+        # Read, not mapped: a map would keep every page that it has touched in the process's memory.
+        with self.path.open("rb", buffering=0) as file:
+            for row, (start, end), length in zip(data, self.spans[indices].tolist(), lengths.tolist(), strict=True):
+                file.seek(start * data.itemsize)
+                file.readinto(row[: min(end - start, length)].data)
+                if self.fit.mode == "repeat":
+                    row[:length] = np.resize(row[: end - start], length)
         return data
 
 
@@ -154,6 +155,9 @@ class Corpus:
         warnings: what may make its scores mislead.
         backgrounds: recordings mixed into the clips, which no noise may be drawn from as well.
         made_from: for scenes, the corpus of their clips and the function that composes them from it.
+        findings: how its files were read: the layout, the columns, what was passed over and what was assumed.
+        leaks: those of the warnings that say what two splits have in common.
+        window: the seconds that its long recordings were asked to be cut to.
 
     Example:
         >>> from ablate.data import load_demo
@@ -172,10 +176,18 @@ class Corpus:
     warnings: list[str]
     backgrounds: tuple[Path, ...] = ()
     made_from: tuple["Corpus", Callable[["Corpus"], "Corpus"]] | None = field(default=None, repr=False, compare=False)
+    findings: Findings = field(default_factory=Findings, repr=False)
+    leaks: tuple[str, ...] = ()
+    window: float | None = None
 
 
 def make_corpus(
-    name: str, splits: Mapping[str, Split], *, synthetic: bool = False, warnings: Iterable[str] = ()
+    name: str,
+    splits: Mapping[str, Split],
+    *,
+    synthetic: bool = False,
+    warnings: Iterable[str] = (),
+    leaks: Iterable[str] = (),
 ) -> Corpus:
     """Give the splits their classes, and describe them."""
     kind, sample_rate = splits["train"].kind, splits["train"].sample_rate
@@ -185,6 +197,7 @@ def make_corpus(
     for part in SPLITS:
         kind.check_classes(part, present[part], present["train"])
     splits = {part: replace(splits[part], classes=classes if part in labelled else ()) for part in SPLITS}
+    leaks = (*leaks, *sharing_warnings(splits))
     return Corpus(
         name=name,
         sample_rate=sample_rate,
@@ -198,10 +211,11 @@ def make_corpus(
         ],
         warnings=[
             *warnings,
-            *sharing_warnings(splits),
+            *leaks,
             *_case_warnings(splits, present),
             *(_class_warnings(present) if kind.shares_classes else []),
         ],
+        leaks=leaks,
     )
 
 
@@ -209,18 +223,14 @@ def _describe(split: Split, classes: int) -> str:
     hours = split.lengths.sum() / split.sample_rate / 3600
     speakers = {clip.speaker for clip in split.clips} - {None}
     groups = {clip.group for clip in split.clips} - {None}
-    parts = [_count(len(split), "clip", "clips"), f"{hours:.2f} hours" if hours >= 0.1 else f"{hours:.2g} hours"]
+    parts = [counted(len(split), "clip"), f"{hours:.2f} hours" if hours >= 0.1 else f"{hours:.2g} hours"]
     if split.classes and split.kind.shares_classes:
-        parts.append(_count(classes, "class", "classes"))
+        parts.append(counted(classes, "class", "classes"))
     if speakers:
-        parts.append(_count(len(speakers), "speaker", "speakers"))
+        parts.append(counted(len(speakers), "speaker"))
     if groups != speakers or not groups:
-        parts.append(_count(len(groups), "group", "groups") if groups else "no known groups")
+        parts.append(counted(len(groups), "group") if groups else "no known groups")
     return ", ".join(parts)
-
-
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"
 
 
 def sharing_warnings(splits: Mapping[str, Split]) -> list[str]:
@@ -230,7 +240,7 @@ def sharing_warnings(splits: Mapping[str, Split]) -> list[str]:
             values = [{getattr(clip, unit) for clip in splits[part].clips} - {None} for part in (first, second)]
             if shared := values[0] & values[1]:
                 warnings.append(
-                    f"The {first} and {second} splits share {_count(len(shared), unit, unit + 's')} "
+                    f"The {first} and {second} splits share {counted(len(shared), unit)} "
                     f"({some(shared)}), so scores may be better than they would be on new {unit}s."
                 )
                 break

@@ -52,7 +52,7 @@ def rotate(corpus: Corpus, fold: int, folds: int) -> Corpus:
         warnings.append(f"Left out {copies:,} clips of fold {fold} whose audio is also in training.")
     splits = {"train": _taken(pool, train), "valid": _taken(pool, valid), "test": corpus.splits["test"]}
     rotated = make_corpus(corpus.name, splits, synthetic=corpus.synthetic, warnings=warnings)
-    return replace(rotated, backgrounds=corpus.backgrounds)
+    return replace(rotated, backgrounds=corpus.backgrounds, findings=corpus.findings, window=corpus.window)
 
 
 def _check_classes_are_trained(pool: Split, parts: Sequence[int]) -> None:

@@ -1,29 +1,27 @@
-"""From the entries that a reader found to a corpus: check, split, decode, and guard against leaks."""
+"""From the entries that a reader found to a corpus: check, cut, split, decode, and guard against leaks."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from ablate.data.audio import Header, decode, progress, read_headers
-from ablate.data.bank import Bank, cached_bank
-from ablate.data.checks import check_flag, check_number, some
+from ablate.data.audio import MAX_CLIP_SECONDS, Header, read_headers
+from ablate.data.bank import Bank
+from ablate.data.checks import check_flag, check_number, counted, some
 from ablate.data.clip import Clip, Fit
 from ablate.data.corpus import SPLITS, Corpus, Split, make_corpus
-from ablate.data.entries import Entry
+from ablate.data.decoding import audio_warnings, decode_all
+from ablate.data.entries import Entry, Findings
 from ablate.data.kinds import Kind
-from ablate.data.leaks import held_out_copies
+from ablate.data.leaks import audio_in_two_splits, label_warnings, recording_warnings
+from ablate.data.problems import leaking, problem_of, seconds_of, unusable
 from ablate.data.splitting import divide, subset
+from ablate.data.windows import MAX_WINDOW_SECONDS, USUAL_WINDOW_SECONDS, Window, cut, has_times, window_lengths
 from ablate.errors import InputError, InputTypeError
-from ablate.files import work_folder, write_atomically
-
-MAX_CLIP_SECONDS = 600
-_END_TOLERANCE_SECONDS = 0.5  # tables round their times, and decoders disagree a little on an MP3's length
-_LISTED_PROBLEMS = 200
 
 
 @dataclass(frozen=True)
@@ -38,12 +36,15 @@ class Options:
     valid_share: float = 0.15
     test_share: float = 0.15
     seed: int = 0
+    window: float | None = None
 
     def __post_init__(self) -> None:
         if self.sample_rate is not None:
             check_number("data.sample_rate", self.sample_rate, 1000, 384_000, whole=True)
         if self.duration is not None:
             check_number("data.duration", self.duration, 0.01, MAX_CLIP_SECONDS)
+        if self.window is not None:
+            check_number("data.window", self.window, 0.1, MAX_WINDOW_SECONDS)
         if self.max_hours is not None:
             check_number("data.max_hours", self.max_hours, 0.0001, 1_000_000)
         check_number("data.valid_share", self.valid_share, 0.001, 0.45)
@@ -61,126 +62,94 @@ class Options:
         return cls(**options)
 
 
-def load(name: str, entries: Sequence[Entry], kind: Kind, options: Options) -> Corpus:
+def load(name: str, entries: Sequence[Entry], kind: Kind, options: Options, findings: Findings | None = None) -> Corpus:
     """Entries keep the split that they were given. A split that none was given is taken from the training clips."""
     fit = Fit(options.duration, options.fit)
-    entries, headers, problems = check(entries, kind, fit, options.skip_bad)
+    entries, headers, problems = check(entries, kind, fit, options.skip_bad, window=options.window)
     rates = Counter(header.sample_rate for header in headers.values() if not header.problem)
     sample_rate = options.sample_rate or min(max(rates.most_common(1)[0][0], 8000), 16000)
+    findings = (findings or Findings()) + Findings(guesses=tuple(_guesses(entries, rates, sample_rate, options)))
 
-    warnings = []
-    parts = _assign(entries, kind, options)
-    seconds = [_seconds(entry, headers[entry.path]) for entry in entries]
-    if options.max_hours and (share := options.max_hours * 3600 / sum(seconds)) < 1:
-        rows = _subset(entries, parts, seconds, share, kind, options.seed)
-        entries, parts = [entries[row] for row in rows], [parts[row] for row in rows]
-        warnings.append(
-            f"Only {options.max_hours:g} of {sum(seconds) / 3600:.3g} hours were used (data.max_hours). "
-            "Less data inflates the gains of augmentation, so expect smaller ones on the whole corpus."
-        )
+    try:
+        entries, parts, warnings = _within_budget(entries, _assign(entries, kind, options), headers, kind, options)
+        bank, problems = decode_all(entries, headers, sample_rate, problems, skip_bad=True)
+        if problems and options.skip_bad:
+            warnings.append(f"Skipped {len(problems):,} unusable clips (data.skip_bad): {some(problems, 3)}.")
+        warnings += [*audio_warnings(bank), *label_warnings(entries, parts, bank, kind)]
+        corpus, pairs = _assemble(name, entries, parts, bank, sample_rate, kind, options, warnings)
+    except InputError as error:
+        if not problems:
+            raise
+        # A split that is empty or short of classes most likely lacks these clips.
+        raise InputError(f"{unusable(problems, 'data', can_skip=False)}\nWithout them: {error}") from None
 
-    bank, skipped = decode_all(entries, headers, sample_rate, problems, options.skip_bad)
-    if skipped:
-        warnings.append(f"Skipped {len(skipped):,} unusable clips (data.skip_bad): {some(skipped, 3)}.")
-    copies = held_out_copies(entries, parts, bank, sample_rate)
-    if copies:
-        names = some(entries[row].clip.name for row in copies)
-        warnings.append(f"Left out {len(copies):,} clips whose audio is already in another split: {names}.")
-
-    clips: dict[str, dict[int, Clip]] = {part: {} for part in SPLITS}
-    for row, (entry, part) in enumerate(zip(entries, parts, strict=True)):
-        if bank.lengths[row] and row not in copies:
-            clips[part][row] = entry.clip
-    if empty := [part for part in SPLITS if not clips[part]]:
-        fix = "raise data.max_hours" if options.max_hours else "each class needs three or more different clips"
-        raise InputError(f"{name} leaves no clips for the {empty[0]} split; {fix}")
-    splits = {part: Split.from_bank(bank, clips[part], sample_rate, kind, fit) for part in SPLITS}
-    return make_corpus(name, splits, warnings=warnings)
+    corpus = replace(corpus, findings=findings, window=options.window)
+    if problems and not options.skip_bad:
+        flawed = unusable(problems, "data", can_skip=True)
+    elif pairs:
+        flawed = leaking(pairs)
+    else:
+        return corpus
+    flawed.corpus, flawed.can_skip = corpus, not pairs
+    raise flawed
 
 
 def check(
-    entries: Sequence[Entry], kind: Kind, fit: Fit, skip_bad: bool, key: str = "data"
+    entries: Sequence[Entry], kind: Kind, fit: Fit, skip_bad: bool, key: str = "data", window: float | None = None
 ) -> tuple[list[Entry], dict[Path, Header], list[str]]:
-    """The entries that look usable, with their groups; their files' headers; and what is wrong with the rest."""
+    """The entries that look usable, cut and grouped; their files' headers; and what is wrong with the rest."""
     kind.check_fit(fit)
-    headers = read_headers(entry.path for entry in entries)
+    can_cut = not kind.fit_problem(Fit(USUAL_WINDOW_SECONDS), math.inf)
+    if window and not can_cut:
+        raise InputError(f"data.window cannot share out {kind.plural} among windows; list segments in a manifest")
     uses = Counter(entry.path for entry in entries)
+    all_timed = window or kind.fit_problem(fit, math.inf)
+    headers = read_headers(uses, untimed=() if all_timed else uses.keys() - {e.path for e in entries if has_times(e)})
+    entries = [entry.given_length(headers[entry.path].seconds) for entry in entries]
+    found = [problem_of(entry, headers[entry.path], kind) for entry in entries]
+    lengths = [0 if bad else seconds_of(entry, headers[entry.path]) for entry, bad in zip(entries, found, strict=True)]
+    windows = window_lengths(entries, lengths, window, fit.seconds) if can_cut else [None] * len(entries)
+
     root = os.path.commonpath([path.parent for path in uses])
-    usable, problems, over_limit = [], [], False
-    for entry in entries:
-        header = headers[entry.path]
-        problem = entry.problem or header.problem or _missing_label(entry.clip, kind) or _bad_times(entry, header)
-        seconds = _seconds(entry, header)
-        if not problem and seconds > MAX_CLIP_SECONDS:
+    recording = cache(lambda path: path.relative_to(root).as_posix())
+    usable: list[Entry] = []
+    problems, over_limit = [], False
+    for entry, problem, seconds, length in zip(entries, found, lengths, windows, strict=True):
+        if seconds > MAX_CLIP_SECONDS and not length:
             over_limit = True
             problem = f"{seconds:,.0f} s is past the limit of {MAX_CLIP_SECONDS} s; list segments of it in a manifest"
-        problem = problem or kind.fit_problem(fit, seconds)
-        if problem:
+            problem += f", or add data.window={USUAL_WINDOW_SECONDS} if its label holds throughout" * can_cut
+        if problem := problem or kind.fit_problem(fit, seconds):
             problems.append(f"{entry}: {problem}")
-        else:
-            recording = entry.path.relative_to(root).as_posix() if uses[entry.path] > 1 else None
-            group = kind.group(entry.clip) or recording
-            usable.append(replace(entry, clip=replace(entry.clip, group=group)))
+            continue
+        group = kind.group(entry.clip) or (recording(entry.path) if length or uses[entry.path] > 1 else None)
+        grouped = replace(entry, clip=replace(entry.clip, group=group))
+        usable += cut(grouped, seconds, length) if length else [grouped]
     # Other problems wait for decoding, which can find more, so that the user gets one complete list.
     if (len(usable) < len(SPLITS) and problems) or (over_limit and not skip_bad):
-        raise _unusable(problems, key, can_skip=len(usable) >= len(SPLITS))
+        raise unusable(problems, key, can_skip=len(usable) >= len(SPLITS))
     return usable, headers, problems
 
 
-def decode_all(
-    entries: Sequence[Entry],
-    headers: Mapping[Path, Header],
-    sample_rate: int,
-    problems: list[str],
-    skip_bad: bool,
-    key: str = "data",
-) -> tuple[Bank, list[str]]:
-    """The entries' audio, empty where it is damaged, and all that was skipped."""
-
-    def produce() -> Iterator[tuple[np.ndarray, str]]:
-        for entry in progress(entries, "Decoding"):
-            try:
-                yield decode(entry.path, sample_rate, entry.offset, entry.duration), ""
-            except ValueError as error:
-                yield np.zeros(0), str(error)
-
-    stretches = [(headers[entry.path].stamp, entry.offset, entry.duration) for entry in entries]
-    bank = cached_bank("audio", [sample_rate, stretches], produce)
-    problems = problems + [f"{entry}: {note}" for entry, note in zip(entries, bank.notes, strict=True) if note]
-    if problems and not skip_bad:
-        raise _unusable(problems, key, can_skip=True)
-    return bank, problems
-
-
-def _unusable(problems: list[str], key: str, *, can_skip: bool) -> InputError:
-    fix = f"mend them, or leave them out with {key}.skip_bad=true" if can_skip else "too few are left to go on"
-    if not can_skip and problems[0].endswith("not found"):
-        fix = f"check the paths, or say where they start with {key}.audio_root"
-    lines = [f"{len(problems):,} of the clips cannot be used; {fix}:", *problems[:_LISTED_PROBLEMS]]
-    if len(problems) > _LISTED_PROBLEMS:
-        listing = work_folder("logs") / "unusable-clips.txt"
-        write_atomically(listing, "\n".join(problems) + "\n")
-        lines.append(f"and {len(problems) - _LISTED_PROBLEMS:,} more, all listed in {listing}")
-    return InputError("\n  ".join(lines))
-
-
-def _seconds(entry: Entry, header: Header) -> float:
-    rest = header.seconds - entry.offset
-    return rest if entry.duration is None else min(entry.duration, rest)
-
-
-def _missing_label(clip: Clip, kind: Kind) -> str:
-    return f"has no {kind}" if getattr(clip, kind.field) is None else ""
-
-
-def _bad_times(entry: Entry, header: Header) -> str:
-    if not (entry.offset >= 0 and (entry.duration is None or entry.duration > 0)):
-        return "its segment must start at 0 or later and last for some time"
-    end = entry.offset + (entry.duration or 0)
-    late_event = any(event.onset > header.seconds + _END_TOLERANCE_SECONDS for event in entry.clip.events or ())
-    if late_event or entry.offset >= header.seconds or end > header.seconds + _END_TOLERANCE_SECONDS:
-        return f"its times lie past the end of the audio ({header.seconds:.2f} s); they must be in seconds"
-    return ""
+def _guesses(entries: Sequence[Entry], rates: Counter[int], sample_rate: int, options: Options) -> Iterator[str]:
+    """What loading decided unasked, where that could change a verdict."""
+    if windows := [entry for entry in entries if isinstance(entry, Window)]:
+        recordings = counted(len({window.path for window in windows}), "recording")
+        yield f"{len(windows):,} windows of {windows[0].duration:g} s were cut from {recordings} (data.window)."
+    if not options.sample_rate and (higher := sum(count for rate, count in rates.items() if rate > sample_rate)):
+        yield (
+            f"Sound above {sample_rate / 2000:g} kHz was dropped from {counted(higher, 'file')} with a sample rate of "
+            f"up to {max(rates) / 1000:g} kHz (data.sample_rate)."
+        )
+    if made := [part for part in SPLITS[1:] if all(entry.split != part for entry in entries)]:
+        taken = f"The {' and '.join(made)} clips were drawn at random from the training clips"
+        if any(entry.clip.group for entry in entries):
+            yield f"{taken}, by speaker or group (data.seed)."
+        else:
+            yield (
+                f"{taken}, as if no two had the same speaker or source. If some do, scores will be too good: say "
+                "which with data.speaker_pattern, or with a table's column speaker or group."
+            )
 
 
 def _assign(entries: Sequence[Entry], kind: Kind, options: Options) -> list[str]:
@@ -191,20 +160,63 @@ def _assign(entries: Sequence[Entry], kind: Kind, options: Options) -> list[str]
     wanted = {"valid": options.valid_share, "test": options.test_share}
     if shares := {part: share for part, share in wanted.items() if part not in parts}:
         shares = {"train": 1 - sum(shares.values()), **shares}
-        for row, part in zip(
-            pool, divide([entries[row].clip for row in pool], shares, kind, options.seed), strict=True
-        ):
+        clips = [entries[row].clip for row in pool]
+        units = [entries[row].path if isinstance(entries[row], Window) else row for row in pool]
+        for row, part in zip(pool, divide(clips, shares, kind, options.seed, units), strict=True):
             parts[row] = part
+    if len(set(parts)) < len(SPLITS) and any(isinstance(entry, Window) for entry in entries):
+        raise InputError(
+            "There are too few recordings to fill three splits, as each stays in one: neighbouring windows sound too "
+            "alike to test on. Add recordings, or save far-apart stretches of them as files of their own"
+        )
     return parts
 
 
-def _subset(
-    entries: Sequence[Entry], parts: list[str], seconds: list[float], share: float, kind: Kind, seed: int
-) -> list[int]:
-    """The same share of every split."""
+def _within_budget(
+    entries: list[Entry], parts: list[str], headers: Mapping[Path, Header], kind: Kind, options: Options
+) -> tuple[list[Entry], list[str], list[str]]:
+    """The same share of every split, their parts, and a warning if that is not all."""
+    seconds = [seconds_of(entry, headers[entry.path]) for entry in entries]
+    if not options.max_hours or (share := options.max_hours * 3600 / sum(seconds)) >= 1:
+        return entries, parts, []
     kept = []
     for part in SPLITS:
         rows = [row for row in range(len(entries)) if parts[row] == part]
         clips, lengths = [entries[row].clip for row in rows], [seconds[row] for row in rows]
-        kept += [rows[place] for place in subset(clips, lengths, share * sum(lengths), kind, seed)]
-    return sorted(kept)
+        kept += [rows[place] for place in subset(clips, lengths, share * sum(lengths), kind, options.seed)]
+    kept.sort()
+    warning = (
+        f"Only {options.max_hours:g} of {sum(seconds) / 3600:.3g} hours were used (data.max_hours). "
+        "Less data inflates the gains of augmentation, so expect smaller ones on the whole corpus."
+    )
+    return [entries[row] for row in kept], [parts[row] for row in kept], [warning]
+
+
+def _assemble(
+    name: str,
+    entries: Sequence[Entry],
+    parts: Sequence[str],
+    bank: Bank,
+    sample_rate: int,
+    kind: Kind,
+    options: Options,
+    warnings: list[str],
+) -> tuple[Corpus, list[str]]:
+    """The corpus, and the pairs of clips that put the same audio in two of the splits that the user gave."""
+    copies, pairs = audio_in_two_splits(entries, parts, bank, sample_rate)
+    leaks = [f"The same audio is in two splits, in {counted(len(pairs), 'pair')} of clips."] if pairs else []
+    if copies:
+        names = some(entries[row].clip.name for row in copies)
+        leaks.append(f"Left out {len(copies):,} clips whose audio is already in another split: {names}.")
+    leaks += recording_warnings(entries, parts)
+
+    clips: dict[str, dict[int, Clip]] = {part: {} for part in SPLITS}
+    for row, (entry, part) in enumerate(zip(entries, parts, strict=True)):
+        if bank.lengths[row] and row not in copies:
+            clips[part][row] = entry.clip
+    if empty := [part for part in SPLITS if not clips[part]]:
+        fix = "raise data.max_hours" if options.max_hours else "each class needs three or more different clips"
+        raise InputError(f"{name} leaves no clips for the {empty[0]} split; {fix}")
+    fit = Fit(options.duration, options.fit)
+    splits = {part: Split.from_bank(bank, clips[part], sample_rate, kind, fit) for part in SPLITS}
+    return make_corpus(name, splits, warnings=warnings, leaks=leaks), pairs

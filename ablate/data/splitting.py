@@ -2,15 +2,21 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import chain
 
 from ablate.data.clip import Clip
 from ablate.data.kinds import Kind
 from ablate.errors import InputError
 
 
-def divide(clips: Sequence[Clip], shares: Mapping[str, float], kind: Kind, seed: int) -> list[str]:
-    """The part that each clip goes to, so that every class is spread over the parts by their shares."""
+def divide(
+    clips: Sequence[Clip], shares: Mapping[str, float], kind: Kind, seed: int, units: Sequence[Hashable] = ()
+) -> list[str]:
+    """The part that each clip goes to, so that every class is spread over the parts by their shares.
+
+    Groups are parted if they are too few. Clips that have the same entry in `units` stay together even then.
+    """
     fewest = kind.groups_per_split
     strata = [kind.strata(clip) for clip in clips]
     groups = _groups(clips, seed)
@@ -19,7 +25,10 @@ def divide(clips: Sequence[Clip], shares: Mapping[str, float], kind: Kind, seed:
     groups_per_stratum = Counter(name for group in groups for name in {n for row in group for n in strata[row]})
     if max(groups_per_stratum.values(), default=0) < len(shares):
         # Whole groups cannot give every part an example. The corpus warns of the groups that its splits then share.
-        groups = [[row] for group in groups for row in group]
+        smaller = defaultdict(list)
+        for row in chain(*groups):
+            smaller[units[row] if units else row].append(row)
+        groups = list(smaller.values())
     # The largest group goes first, and so to training, if it would swamp a held-out part.
     groups.sort(key=lambda group: -max(len(group), 2 * min(shares.values()) * len(clips)))
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ablate import outputs
 from ablate.config.spec import StudySpec, check_name
+from ablate.data import outline
 from ablate.errors import InputError, OccupiedError
 from ablate.records import PartRecord
 from ablate.studies.plan import Plan, check_choice, check_margin
@@ -29,7 +30,7 @@ def check_and_describe(spec: StudySpec, setup: Setup, parts: Sequence[PartRecord
         setup.fold(fold, spec.folds).transforms([], seed=None)
     setup.trainer.check(spec.setup.features.bins)
     warnings = dict.fromkeys(warning for arm in ([], *([part] for part in parts)) for warning in setup.check(arm))
-    print(*setup.corpus.summary, sep="\n  ")
+    print(*outline(setup.corpus), sep="\n  ")
     for note in spec.notes:
         print(note)
     for warning in [*setup.about["warnings"], *warnings]:

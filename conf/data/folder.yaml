@@ -8,6 +8,7 @@ speaker_pattern: null  # a regular expression that finds the speaker in a clip's
 sample_rate: null  # null: the rate of most files, kept within 8 to 16 kHz
 duration: null  # cut clips to this many seconds
 fit: pad  # for shorter clips: crop leaves them, pad adds silence, repeat loops them
+window: null  # cut long recordings into clips of this many seconds; null: 10, if timed labels span over 600 s
 max_hours: null  # use a subset, for a cheap first pass
 skip_bad: false  # leave out missing and unreadable files instead of stopping
 valid_share: 0.15  # taken from the training clips where no validation split is given

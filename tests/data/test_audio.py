@@ -1,14 +1,33 @@
 import csv
+import os
+import select
+import socket
 
+import av
 import numpy as np
 import pytest
 import soundfile
 
-from ablate.data.audio import decode, read_headers
+from ablate.data import load_files, recording
+from ablate.data.audio import decode, is_audio, read_headers
+from ablate.data.recording import Recording
 
 
 def tone(hertz, rate):
     return 0.5 * np.sin(2 * np.pi * hertz * np.arange(rate) / rate)
+
+
+def noise(seconds, channels=1):
+    return np.random.default_rng(0).uniform(-0.3, 0.3, (round(seconds * 8000), channels))
+
+
+def encode(path, container, codec, audio, rate=8000, options=None, **codec_options):
+    with av.open(str(path), "w", container, options=options or {}) as file:
+        stream = file.add_stream(codec, rate, options=codec_options, layout="mono")
+        frame = av.AudioFrame.from_ndarray(audio.reshape(1, -1).astype(np.float32), "flt", "mono")
+        frame.sample_rate, frame.pts = rate, 0
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
 
 
 @pytest.mark.parametrize(("name", "rate"), [("a.wav", 44100), ("a.flac", 8000), ("a.ogg", 22050), ("a.mp3", 48000)])
@@ -26,10 +45,138 @@ def test_sound_above_the_new_nyquist_frequency_does_not_alias(wav):
     assert np.abs(audio[500:-500]).max() < 0.5e-3
 
 
-def test_nan_samples_are_refused(tmp_path):
-    soundfile.write(tmp_path / "nan.wav", np.array([0.0, np.nan]), 8000, subtype="FLOAT")
-    with pytest.raises(ValueError, match="NaN"):
-        decode(tmp_path / "nan.wav", 8000)
+@pytest.mark.parametrize("channels", [1, 2, 8])
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        "wav PCM_U8",
+        "wav PCM_16",
+        "wav PCM_24",
+        "wav PCM_32",
+        "wav FLOAT",
+        "wav DOUBLE",
+        "wav ULAW",
+        "flac PCM_16",
+        "flac PCM_24",
+    ],
+)
+def test_wav_and_flac_give_the_very_bytes_that_stored_runs_are_keyed_on(tmp_path, encoding, channels):
+    suffix, subtype = encoding.split()
+    audio = noise(7, channels)
+    audio[:3] = -0.0
+    soundfile.write(path := tmp_path / f"a.{suffix}", audio, 8000, subtype)
+    expected = soundfile.read(path, dtype="float32", always_2d=True)[0].mean(axis=1)
+    assert decode(path, 8000).tobytes() == expected.tobytes()
+    assert decode(path, 8000, 6.4321, 0.25).tobytes() == expected[51457:53457].tobytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "container", "codec"),
+    [
+        ("memo.m4a", "ipod", "aac"),
+        ("video.MP4", "mp4", "aac"),
+        ("call.3gp", "3gp", "aac"),
+        ("browser.webm", "webm", "libopus"),
+        ("blob", "webm", "libopus"),
+        ("misnamed.wav", "ipod", "aac"),
+        ("http:%d é.dat", "flac", "flac"),
+    ],
+)
+def test_recordings_are_known_by_their_content(tmp_path, name, container, codec):
+    path = encode(tmp_path / name, container, codec, tone(440, 16000), 16000)
+    audio = decode(path, 8000)
+    assert is_audio(path)
+    assert len(audio) == pytest.approx(8000, abs=512)
+    assert np.corrcoef(audio[:8000], tone(440, 8000))[0, 1] > 0.98
+
+
+def test_other_files_are_not_audio(tmp_path, table):
+    np.save(tmp_path / "features.npy", noise(1))
+    os.mkfifo(tmp_path / "pipe")
+    assert not any(map(is_audio, [tmp_path / "features.npy", tmp_path / "pipe", table("README", "Some words.")]))
+
+
+@pytest.mark.parametrize(("container", "codec"), [("mp3", "libmp3lame"), ("ipod", "aac"), ("adts", "aac")])
+def test_stretches_of_lossy_audio_are_those_of_the_whole(tmp_path, container, codec):
+    path = encode(tmp_path / "tape", container, codec, np.sin(np.arange(160_000) ** 2 / 1e6) / 2)
+    whole = decode(path, 8000)
+    with Recording(path) as opened:
+        for start in (100, 2000, 70_001, 71_000, 150_000):
+            np.testing.assert_allclose(decode(opened, 8000, start / 8000, 1), whole[start:][:8000], atol=0.02)
+        assert not opened.flaws
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_an_mp3_that_does_not_give_its_length_is_as_long_as_it_decodes(tmp_path, direction):
+    audio = np.concatenate([noise(3), np.zeros((24000, 1))])[::direction]
+    path = encode(tmp_path / "a.mp3", "mp3", "libmp3lame", audio, options={"write_xing": "0"}, abr="1", b="32k")
+    with Recording(path) as opened:
+        assert abs(opened.claimed_seconds - 6) > 0.5
+        assert len(decode(opened, 8000)) / 8000 == read_headers([path])[path].seconds == pytest.approx(6, abs=0.25)
+        assert not opened.flaws
+
+
+@pytest.mark.parametrize("name", ["cut.wav", "cut.flac", "cut.mp3", "cut.aiff"])
+def test_a_file_that_was_cut_off_counts_as_far_as_it_decodes_and_is_named(pets, wav, name):
+    path = wav(f"pets/cat/{name}", seconds=8)
+    os.truncate(path, path.stat().st_size // 2)
+    corpus = load_files(pets, kind="label")
+    assert max(split.lengths.max() for split in corpus.splits.values()) == pytest.approx(32000, rel=0.15)
+    assert read_headers([path])[path].seconds == pytest.approx(4, rel=0.15)
+    assert f"{name}: " in corpus.warnings[0]
+    assert "cut off" in corpus.warnings[0]
+
+
+def test_damage_in_the_middle_leaves_the_rest_in_its_place(wav):
+    path = wav("a.flac", seconds=20)
+    intact, content = decode(path, 8000), path.read_bytes()
+    path.write_bytes(content[:150_000] + bytes(100) + content[150_100:])
+    with Recording(path) as opened:
+        np.testing.assert_array_equal(decode(opened, 8000)[-8000:], intact[152_000:])
+        assert opened.flaws == {"parts of it are damaged"}
+
+
+def test_channels_that_cancel_and_samples_far_past_full_scale_are_named(pets, wav):
+    wav("pets/cat/phases.wav", audio=noise(1) * [1, -1])
+    soundfile.write(pets / "dog/integers.wav", noise(0.1) * 32768, 8000, "FLOAT")
+    [warning] = load_files(pets, kind="label").warnings
+    assert "phases.wav: its channels cancel" in warning
+    assert "integers.wav: it has samples of over 10 times full scale" in warning
+    np.testing.assert_allclose(np.abs(decode(pets / "cat/phases.wav", 8000)), np.abs(noise(1)[:, 0]), atol=1e-4)
+
+
+def test_one_channel_can_be_asked_for(wav):
+    path = wav("call.wav", audio=noise(1, 2))
+    np.testing.assert_allclose(decode(path, 8000, channel=1), noise(1, 2)[:, 1], atol=1e-4)
+    with pytest.raises(ValueError, match="has no channel 2"):
+        decode(path, 8000, channel=2)
+
+
+@pytest.mark.parametrize(
+    ("sample", "endian", "cause"), [(np.nan, "FILE", "NaN"), (-1e29, "FILE", "1e.29"), (0.5, "BIG", "big-endian")]
+)
+def test_what_would_be_misread_is_refused(tmp_path, sample, endian, cause):
+    soundfile.write(tmp_path / "a.wav", np.array([0.0, sample]), 8000, "FLOAT", endian)
+    with pytest.raises(ValueError, match=cause):
+        decode(tmp_path / "a.wav", 8000)
+
+
+def test_a_recording_past_the_limit_is_refused_on_opening(wav, monkeypatch):
+    monkeypatch.setattr(recording, "MAX_RECORDING_HOURS", 1 / 3600)
+    with pytest.raises(ValueError, match="past the limit"):
+        Recording(wav("a.wav", seconds=2))
+
+
+@pytest.mark.parametrize("suffix", [".wav", ".m3u8"])
+def test_a_playlist_leads_to_no_other_file_and_no_server(wav, table, suffix):
+    other = wav("other.mp3", seconds=1)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        for target in (other.name, f"http://127.0.0.1:{server.getsockname()[1]}/other.mp3"):
+            hls = ["#EXTM3U", "#EXT-X-TARGETDURATION:1", "#EXTINF:1,", target, "#EXT-X-ENDLIST"]
+            for lines in (hls, ["ffconcat version 1.0", f"file {target}"]):
+                with pytest.raises(ValueError, match="not audio"):
+                    decode(table(f"list{suffix}", *lines), 8000)
+        assert not select.select([server], [], [], 0)[0]
 
 
 def test_files_from_other_tools_decode_or_are_named_as_unreadable(real_data):
@@ -37,7 +184,7 @@ def test_files_from_other_tools_decode_or_are_named_as_unreadable(real_data):
         paths = [real_data / "formats" / row["path"] for row in csv.DictReader(index)]
     headers = read_headers(paths)
     readable = [path for path in paths if not headers[path].problem]
-    assert (len(readable), len(paths)) == (35, 40)
-    assert "convert it" in next(headers[path].problem for path in paths if path.suffix == ".m4a")
+    assert all("-be" in path.name or path.name[-9:-7] in ("36", "45", "53") for path in set(paths) - set(readable))
     for path in readable:
         assert len(decode(path, 16000)) == pytest.approx(headers[path].seconds * 16000, abs=1, rel=0.01), path
+        assert not headers[path].flaw, path

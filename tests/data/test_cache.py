@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ablate.data import build_conditions, cache, digest_files, load_files, loading
+from ablate.data import build_conditions, cache, decoding, digest_files, load_files
 from ablate.data.surroundings import builtin_noises
 from ablate.errors import InputError
 
@@ -19,7 +19,7 @@ FORK = multiprocessing.get_context("fork")
 @pytest.fixture
 def decoded(monkeypatch, tmp_path):
     """Counts the clips that this process and its children decode."""
-    log, decode = tmp_path / "decoded.log", loading.decode
+    log, decode = tmp_path / "decoded.log", decoding.decode
     log.touch()
 
     def counted(*arguments):
@@ -27,7 +27,7 @@ def decoded(monkeypatch, tmp_path):
             file.write(".")
         return decode(*arguments)
 
-    monkeypatch.setattr(loading, "decode", counted)
+    monkeypatch.setattr(decoding, "decode", counted)
     return lambda: log.stat().st_size
 
 
@@ -82,7 +82,7 @@ def test_a_moved_project_has_the_same_corpus(pets, tmp_path, monkeypatch):
     assert not (tmp_path / "old").exists()
 
 
-@pytest.mark.parametrize(("module", "step"), [(loading, "decode"), (cache, "_seal"), (Path, "rename")])
+@pytest.mark.parametrize(("module", "step"), [(decoding, "decode"), (cache, "_seal"), (Path, "rename")])
 def test_a_kill_while_the_cache_is_built_leaves_nothing_wrong(pets, home, tmp_path, monkeypatch, module, step):
     def killed():
         setattr(module, step, lambda *_: os.kill(os.getpid(), signal.SIGKILL))

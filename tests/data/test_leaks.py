@@ -51,3 +51,18 @@ def test_copies_that_our_own_split_parts_are_left_out_of_the_later_split(pets):
     contents = [set(split.digests) for split in corpus.splits.values()]
     assert sum(map(len, contents)) == len(set().union(*contents)) == 20
     assert "already in another split" in corpus.warnings[0]
+
+
+def test_a_recording_that_is_parted_along_with_its_speakers_gets_a_warning(load, wav):
+    wav("talk.wav", seconds=2)
+    corpus = load("talk.wav,cat,train,0,1,ann", "talk.wav,cat,test,1,1,bob")
+    assert "Segments of 1 recording (talk.wav)" in corpus.leaks[0]
+
+
+def test_equal_audio_under_two_labels_is_flagged(load, wav, tmp_path):
+    shutil.copy(wav("a.wav", seconds=2), tmp_path / "b.wav")
+    corpus = load("a.wav,cat,train", "a.wav,cat,train", "b.wav,dog,train")
+    [warning] = corpus.warnings
+    assert "two different labels in 1 pair of clips, such as a.csv line 2" in warning
+    assert "a.csv line 4" in warning
+    assert corpus.splits["train"].path.stat().st_size == 4 * (2 * 16000 + 6 * 800)  # a.wav is stored once

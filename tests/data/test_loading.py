@@ -1,7 +1,6 @@
-import os
-
 import numpy as np
 import pytest
+import soundfile
 
 from ablate.data import load_files, loading
 
@@ -12,18 +11,17 @@ def rows(pets):
 
 
 @pytest.fixture
-def flawed(rows, wav, table):
-    damaged = wav("damaged.flac", seconds=2)
-    os.truncate(damaged, damaged.stat().st_size // 2)
+def flawed(rows, wav, table, tmp_path):
+    soundfile.write(tmp_path / "wild.wav", [0, 1e29, 0], 8000, subtype="FLOAT")
     table("text.wav", "not audio"), wav("empty.wav", seconds=0), wav("fine.wav")
     flaws = ["gone.wav,cat,,", "text.wav,cat,,", "empty.wav,cat,,", "fine.wav,,,", "fine.wav,cat,500,100"]
-    return table("a.csv", "path,label,offset,duration", *flaws, "damaged.flac,cat,,", *rows)
+    return table("a.csv", "path,label,offset,duration", *flaws, "wild.wav,cat,,", *rows)
 
 
 def test_all_unusable_clips_are_listed_together_with_their_rows(flawed):
     with pytest.raises(ValueError, match=r"6 of the clips cannot be used.*data\.skip_bad=true") as error:
         load_files(flawed, kind="label")
-    causes = ["not found", "not audio", "holds no audio", "has no label", "past the end", "damaged audio"]
+    causes = ["not found", "not audio", "holds no audio", "has no label", "past the end", "a sample of 1e+29"]
     for line, (message, cause) in enumerate(zip(str(error.value).splitlines()[1:], causes, strict=True), 2):
         assert f"a.csv line {line}:" in message
         assert cause in message
@@ -39,6 +37,13 @@ def test_a_long_list_of_problems_goes_to_a_file(table, home):
     with pytest.raises(ValueError, match=r"(?s)data\.audio_root.*50 more, all listed in"):
         load_files(table("a.csv", "path,label", *(f"{row}.wav,cat" for row in range(250))), kind="label")
     assert len((home / "logs/unusable-clips.txt").read_text().splitlines()) == 250
+
+
+@pytest.mark.parametrize("skip_bad", [False, True])
+def test_a_split_whose_audio_is_missing_is_listed_as_missing(rows, table, skip_bad):
+    given = [f"{row}{('valid', 'test')[number % 2]}" for number, row in enumerate(rows)]
+    with pytest.raises(ValueError, match=r"(?s)data\.audio_root.*gone\.wav: not found"):
+        load_files(table("a.csv", "path,label,a,split", "gone.wav,cat,,train", *given), kind="label", skip_bad=skip_bad)
 
 
 def test_a_clip_past_the_limit_is_refused_before_anything_is_decoded(pets, wav, home):

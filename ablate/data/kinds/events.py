@@ -1,8 +1,8 @@
 """Labelled stretches of a clip, each with an onset and an offset."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from ablate.augment import Event
@@ -24,19 +24,21 @@ class TimedEvents(Kind):
         return {}
 
     def check_columns(self, columns: Columns) -> None:
-        if "onset" not in columns:
+        if not columns.has_times:
             raise weak_labels_error(columns)
         columns.require("label")
-        columns.require("offset", "duration")
+        columns.require("offset", "end", "duration")
 
     def read(self, columns: Columns) -> Sequence[tuple[Event, ...]]:
         return [()] * len(columns.table)  # `gather` adds them
 
     def gather(self, rows: list[Entry], columns: Columns) -> list[Entry]:
         """Rows that share a file are one clip, and a row without a label adds no event to it."""
-        entries: dict[Path, Entry] = {}
-        for row, (onset, offset) in zip(rows, _times(columns), strict=True):
-            entry = entries.setdefault(row.path, replace(row, clip=replace(row.clip, label=None)))
+        entries: dict[tuple, Entry] = {}
+        events: dict[tuple, list[Event]] = defaultdict(list)
+        for row, (onset, offset) in zip(rows, columns.times(), strict=True):
+            key = row.path, row.offset, row.duration, row.channel
+            entry = entries.setdefault(key, row)
             if (row.split, row.fold) != (entry.split, entry.fold):
                 raise InputError(
                     f"The same audio is in two splits: {entry} and {row.where}; keep each clip in one split"
@@ -45,14 +47,16 @@ class TimedEvents(Kind):
                 continue
             if onset is None or offset is None:
                 problem = f"{row.clip.label} is a weak label, with no onset or offset"
-                entry = replace(entry, where=row.where, problem=problem)
+                entries[key] = replace(entry, where=row.where, problem=problem)
             elif not 0 <= onset <= offset:
-                entry = replace(entry, where=row.where, problem=f"an event cannot last from {onset:g} to {offset:g} s")
+                problem = f"an event cannot last from {onset:g} to {offset:g} s"
+                entries[key] = replace(entry, where=row.where, problem=problem)
             elif onset < offset:
-                events = [*(entry.clip.events or ()), Event(row.clip.label, onset, offset)]
-                entry = replace(entry, clip=replace(entry.clip, events=tuple(sorted(events, key=lambda e: e.onset))))
-            entries[row.path] = entry
-        return list(entries.values())
+                events[key].append(Event(row.clip.label, onset, offset))
+        return [
+            replace(entry, clip=replace(entry.clip, label=None, events=_merged(events[key])))
+            for key, entry in entries.items()
+        ]
 
     def classes(self, clip: Clip) -> list[str]:
         return [event.label for event in clip.events or ()]
@@ -76,10 +80,15 @@ def weak_labels_error(columns: Columns) -> InputError:
     )
 
 
-def _times(columns: Columns) -> list[tuple[float | None, float | None]]:
-    """Each row's onset and offset."""
-    onsets = columns.numbers("onset")
-    if "offset" in columns:
-        return list(zip(onsets, columns.numbers("offset"), strict=True))
-    spans = zip(onsets, columns.numbers("duration"), strict=True)
-    return [(onset, None if onset is None or seconds is None else onset + seconds) for onset, seconds in spans]
+def _merged(events: list[Event]) -> tuple[Event, ...]:
+    """In order of onset. Events of a class that touch become one, as no detector could report them apart."""
+    merged: list[Event] = []
+    latest: dict[str, int] = {}
+    for event in sorted(events, key=lambda event: event.onset):
+        place = latest.get(event.label)
+        if place is not None and event.onset <= merged[place].offset:
+            merged[place] = replace(merged[place], offset=max(merged[place].offset, event.offset))
+        else:
+            latest[event.label] = len(merged)
+            merged.append(event)
+    return tuple(merged)
