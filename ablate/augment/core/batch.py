@@ -173,9 +173,9 @@ class Batch:
     def select(self, rows: Sequence[int] | np.ndarray) -> "Batch":
         """A copy of some examples, padded to the longest of them."""
         rows = np.asarray(rows, dtype=np.int64)
-        trimmed = self.data[:, : self.sizes[rows].max(initial=0)]
+        width, array = max(self.sizes[rows].tolist(), default=0), host_array(self.data)
         return self.replace(
-            data=_take(trimmed, rows),
+            data=_take(self.data[:, :width], rows) if array is None else torch.from_numpy(array[rows, :width]),
             draws={name: {key: values[rows] for key, values in drawn.items()} for name, drawn in self.draws.items()},
             **{field: _take(self.__dict__[field], rows) for field in PER_EXAMPLE},
         )
@@ -210,7 +210,7 @@ class Batch:
         return self.replace(
             data=data,
             lengths=torch.from_numpy(lengths.astype(np.int64)),
-            time_stretch_ratio=self.time_stretch_ratio * torch.from_numpy(ratio),
+            time_stretch_ratio=torch.from_numpy(self.time_stretch_ratio.numpy() * ratio),
         ).move_events(lambda row, seconds: seconds * ratio[row])
 
 
@@ -265,6 +265,11 @@ def as_tensor(values: Any) -> Tensor:
     return torch.from_numpy(array if is_shareable else array.astype(dtype.newbyteorder("="), order="C"))
 
 
+def host_array(data: Tensor) -> np.ndarray | None:
+    """A numpy view where one is possible: its slices cost a tenth of a tensor's, which counts in a loop over rows."""
+    return data.numpy() if data.is_cpu and not data.requires_grad and data.dtype != torch.bfloat16 else None
+
+
 def beside(tensor: Tensor, values: np.ndarray) -> Tensor:
     """An array on the tensor's device, sent without waiting for it. Floats also take the tensor's dtype."""
     dtype = tensor.dtype if values.dtype.kind == "f" else None
@@ -302,7 +307,8 @@ def _take(values: Any, rows: np.ndarray) -> Any:
     if values is None:
         return None
     if isinstance(values, Tensor):
-        return values.index_select(0, beside(values, rows))
+        array = host_array(values)
+        return values.index_select(0, beside(values, rows)) if array is None else torch.from_numpy(array[rows])
     return values[rows] if isinstance(values, np.ndarray) else [values[row] for row in rows]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ablate.augment.core.batch import PER_EXAMPLE, Batch, beside
+from ablate.augment.core.batch import PER_EXAMPLE, Batch, beside, host_array
 
 
 def with_zero_padding(batch: Batch) -> Batch:
@@ -36,15 +36,23 @@ def clear_padding(batch: Batch) -> Batch:
 def put_rows(batch: Batch, rows: np.ndarray, part: Batch, *, overwrite: bool) -> Batch:
     """`batch` with `rows` replaced by `part`. With `overwrite`, its data may be written to instead of copied."""
     fields = {name: _put(getattr(batch, name), rows, getattr(part, name)) for name in PER_EXAMPLE if name != "ids"}
-    sizes = fields["lengths"].numpy()
-    width = batch.data.shape[1] if np.array_equal(sizes, batch.sizes) else int(sizes.max())
-    data = fit_width(batch.data, width)
-    if data is batch.data and not overwrite:
-        data = data.clone()
-    # Rows were zero beyond their old length, so what lies beyond both the old and the new needs no writing.
-    written = min(width, int(max(batch.sizes[rows].max(), part.sizes.max())))
-    data[:, :written].index_copy_(0, beside(data, rows), fit_width(part.data, written).to(data.dtype))
-    return batch.replace(data=data, **fields)
+    out = batch.replace(**fields)
+    old_sizes, sizes = batch.sizes.tolist(), out.sizes.tolist()
+    width = batch.data.shape[1] if sizes == old_sizes else max(sizes)
+    if (old := host_array(batch.data)) is None or (new := host_array(part.data)) is None:
+        data = fit_width(batch.data, width)
+        data = data.clone() if data is batch.data and not overwrite else data
+        return out.replace(data=data.index_copy_(0, beside(data, rows), fit_width(part.data, width).to(data.dtype)))
+
+    # Row by row, since a batch is often mostly padding, which is zero already.
+    clips, array = dict(zip(rows.tolist(), new, strict=True)), old
+    if not overwrite or width != old.shape[1]:
+        clips, array = dict(enumerate(old)) | clips, np.zeros((len(old), width, *old.shape[2:]), dtype=old.dtype)
+    for row, clip in clips.items():
+        array[row, : sizes[row]] = clip[: sizes[row]]
+        if sizes[row] < old_sizes[row]:
+            array[row, sizes[row] : old_sizes[row]] = 0
+    return out.replace(data=batch.data if array is old else torch.from_numpy(array))
 
 
 def fit_width(data: Tensor, width: int) -> Tensor:
@@ -57,11 +65,6 @@ def fit_width(data: Tensor, width: int) -> Tensor:
     fitted[:, : data.shape[1]] = data
     fitted[:, data.shape[1] :] = 0
     return fitted
-
-
-def host_array(data: Tensor) -> np.ndarray | None:
-    """A numpy view where one is possible: its slices cost a tenth of a tensor's, which counts in a loop over rows."""
-    return data.numpy() if data.is_cpu and not data.requires_grad and data.dtype != torch.bfloat16 else None
 
 
 def is_padded(batch: Batch) -> bool:
@@ -78,6 +81,10 @@ def _put(values: Any, rows: np.ndarray, new: Any) -> Any:
     if values is None:
         return None
     if isinstance(values, Tensor):
+        if (array := host_array(values)) is not None and (new_array := host_array(new)) is not None:
+            array = array.copy()
+            array[rows] = new_array
+            return torch.from_numpy(array)
         return values.index_copy(0, beside(values, rows), new.to(values.dtype))
     replaced = dict(zip(rows.tolist(), new, strict=True))
     return [replaced.get(row, value) for row, value in enumerate(values)]

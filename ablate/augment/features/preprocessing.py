@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ablate.augment.core.batch import Batch, Draws, beside
+from ablate.augment.core.batch import Batch, Draws, beside, host_array
 from ablate.augment.core.parameters import brief, number, one_of, whole_number
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.documents import check_size
@@ -124,11 +124,7 @@ class LogMel(Transform):
         # The clips are laid end to end, a few silent hops apart, so that no time goes into padding.
         slots = -(-(batch.sizes + fft_size - lead) // hop)
         chunk = max(CHUNK_SAMPLES // fft_size, 1) if batch.data.is_cpu else max(int(slots.sum()), 1)
-        silence = batch.data.new_zeros(chunk * hop + fft_size)
-        pieces = [silence[:lead]]
-        for clip, size, slot in zip(batch.data, batch.sizes.tolist(), slots.tolist(), strict=True):
-            pieces += [clip[:size], silence[: slot * hop - size]]
-        frames = torch.cat([*pieces, silence]).unfold(0, fft_size, hop)
+        frames = _end_to_end(batch, slots * hop, lead, chunk * hop + fft_size).unfold(0, fft_size, hop)
         # Whole chunks only: a product of another shape may round differently, and a clip must not feel its batch.
         mel = torch.cat([analysis.mel(frames[at : at + chunk]) for at in range(0, max(slots.sum(), 1), chunk)])
 
@@ -192,6 +188,21 @@ def import_torchaudio() -> ModuleType:
             "install both from the same index, with `pip install --force-reinstall torch torchaudio`"
         ) from error
     return torchaudio
+
+
+def _end_to_end(batch: Batch, spans: np.ndarray, before: int, after: int) -> Tensor:
+    """The clips in one row, each padded with silence to its span."""
+    sizes = batch.sizes.tolist()
+    if (array := host_array(batch.data)) is not None:
+        joined = np.zeros(before + spans.sum() + after, dtype=array.dtype)
+        for clip, size, start in zip(array, sizes, (before + spans.cumsum() - spans).tolist(), strict=True):
+            joined[start : start + size] = clip[:size]
+        return torch.from_numpy(joined)
+    silence = batch.data.new_zeros(after)
+    pieces = [silence[:before]]
+    for clip, size, span in zip(batch.data, sizes, spans.tolist(), strict=True):
+        pieces += [clip[:size], silence[: span - size]]
+    return torch.cat([*pieces, silence])
 
 
 def _setting(name: str) -> str:
