@@ -1,7 +1,6 @@
 """PaddleSpeech's SpecAugment functions and augmentation configs, translated to our transforms.
 
-Masks follow the paper: the width is drawn first and the start where it fits, so none is cut at the edge. Both warp
-modes give our bicubic warp, which passes gradients.
+Masks are placed as PaddleSpeech places them. Both warp modes give our bicubic warp, which passes gradients.
 """
 
 import os
@@ -48,7 +47,7 @@ def spec_augment(
 
 
 def load(path: str | os.PathLike[str]) -> Compose:
-    """Read a preprocess.yaml, an augmentation.json, or a wav2vec2 config with a `spec_augment:` block."""
+    """Read a preprocess.yaml, an augmentation.json, or a wav2vec2 config with `spec_augment:` or `audio_augment:`."""
     return Compose.load(path)
 
 

@@ -9,7 +9,7 @@ import yaml
 
 from ablate import augment
 from ablate.augment import Batch, Compose, Gain, KaldiFbank, LogMel, Noise, Standardize, Transform, from_config
-from ablate.augment.adapters.paddlespeech.translators import AUGMENTATION, PREPROCESS, wav2vec2
+from ablate.augment.adapters.paddlespeech.translators import AUGMENTATION, BLOCKS, PREPROCESS
 from ablate.augment.core.config import argument_names
 from ablate.errors import AblateError, InputError
 from tests.augment.tones import hiss
@@ -22,7 +22,13 @@ TRANSFORMS = {
     if isinstance(cls := getattr(augment, name), type) and issubclass(cls, Transform) and cls is not Transform
 }
 MEMBERS = {"transforms": [{"_target_": "ablate.augment.Gain"}]}
-NEEDED = {"Compose": MEMBERS, "OneOf": MEMBERS, "Standardize": {"mean": [0], "std": [1]}}
+NEEDED = {
+    "SomeOf": MEMBERS | {"k": 1},
+    "Foreign": {"function": "numpy.minimum"},
+    "Compose": MEMBERS,
+    "OneOf": MEMBERS,
+    "Standardize": {"mean": [0], "std": [1]},
+}
 
 
 def run(transform):
@@ -44,19 +50,24 @@ def test_a_wrong_argument_is_refused_by_its_name(name):
 
 
 def documents_holding(value):
-    yield from (value, {"process": value}, {"spec_augment": value}, [{"type": "shift", "params": value}])
+    yield from (
+        value,
+        {"process": value},
+        {"spec_augment": value, "hidden_size": value},
+        [{"type": "shift", "params": value}],
+    )
     for key in ("format", "tested_with", "seed", "p", "name", "transforms"):
         yield {"transforms": [], key: value}
     for key in ("_target_", "name", "source", "transforms"):
         yield {"transforms": [{"_target_": "ablate.augment.Noise", key: value}]}
-    for kind, translator in (PREPROCESS | AUGMENTATION | {"wav2vec2": wav2vec2}).items():
+    for kind, translator in [*PREPROCESS.items(), *AUGMENTATION.items(), *BLOCKS.items()]:
         keys = translator.__code__.co_varnames[: translator.__code__.co_argcount]
         needed = dict.fromkeys(keys[: len(keys) - len(translator.__defaults__ or ())], 1)
         for arguments in (needed | {key: value} for key in keys):
-            if kind in PREPROCESS:
+            if translator in PREPROCESS.values():
                 yield {"process": [{"type": kind, **arguments}]}
             else:
-                yield [{"type": kind, "params": arguments}] if kind in AUGMENTATION else {"spec_augment": arguments}
+                yield [{"type": kind, "params": arguments}] if kind in AUGMENTATION else {kind: arguments}
 
 
 @pytest.mark.parametrize("value", [*NEVER_RIGHT, *SOMETIMES_RIGHT, "..x"], ids=lambda value: repr(value)[:10])

@@ -88,6 +88,14 @@ def whole_number(name: str, value: Any, low: float = 0, high: float = math.inf) 
     return int(checked)
 
 
+def whole_parameter(name: str, value: Any, low: float = 0, high: float = math.inf) -> Parameter:
+    """Check a count that is drawn."""
+    checked = parameter(name, value, low, high)
+    if any(end % 1 for end in (checked.values if isinstance(checked, Choice) else bounds(checked))):
+        raise InputError(f"{name} takes whole numbers, not {value}")
+    return checked
+
+
 def one_of(name: str, value: Any, options: Iterable[str]) -> str:
     options = list(options)
     if not isinstance(value, str) or value not in options:

@@ -79,6 +79,12 @@ class Random:
         low, high = value if isinstance(value, tuple) else (value, value)
         return low + (high - low) * self.uniform(columns)
 
+    def count(self, value: Parameter) -> np.ndarray:
+        """An integer from a whole number, a range that includes both of its ends, or a Choice."""
+        if isinstance(value, tuple):
+            return self.integers(int(value[0]), int(value[1]) + 1)
+        return self.sample(value).astype(np.int64)
+
     def _passes(self, p: float) -> np.ndarray | bool:
         """Whether each example passes a gate. One boolean may stand for them all."""
         if p < 1:

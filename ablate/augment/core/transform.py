@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ablate.augment.core import arrays, config, strength, words
+from ablate.augment.core import arrays, config, strength, witness, words
 from ablate.augment.core.batch import LAYOUTS, Batch, Domain, Draws
 from ablate.augment.core.compiler import uncompiled
 from ablate.augment.core.parameters import brief, number, whole_number
@@ -213,7 +213,7 @@ class Transform(_Module):
             if not is_training and not any(leaf.preprocessing for leaf in self.leaves()):
                 return x  # so that a model in evaluation stays one graph, and can be exported
             return self._forward(x, sample_rate, train, inplace, time_axis)
-        is_usual = is_training and self._has_run and not inplace and time_axis is None
+        is_usual = is_training and self._has_run and not inplace and time_axis is None and not witness.FOLDER
         if self._shortcut and is_usual and arrays.is_plain_clip(x, sample_rate):
             random = self._streams.open_for_clip(self.seed, self.name)
             return self._shortcut(x, sample_rate, random) if random._passes(self.p) else x
@@ -316,6 +316,8 @@ class Transform(_Module):
             return out.replace(data=out.data.to(batch.data.dtype))
         if call.recorded is None and not (call.train and self.training):
             return batch
+        if witness.FOLDER:
+            witness.ran(self.name)
         name = config.unused_name(self.name, batch.draws)
         draws = self._drawn(batch, name, call) if call.recorded is None else _recorded(call.recorded, name, len(batch))
         return self._apply_gated(batch.replace(draws={**batch.draws, name: draws}), draws, call)

@@ -139,6 +139,7 @@ class Standardize(Transform):
 
     Args:
         mean, std: Fixed statistics, one number per bin. Without them, each clip is measured over its own frames.
+        mode: "full", or "mean" to leave the variance as it is.
         **common: As for every `Transform`, but `p` must be 1.
 
     Example:
@@ -153,12 +154,17 @@ class Standardize(Transform):
     preprocessing = True
 
     def __init__(
-        self, mean: Sequence[float] | Any = None, std: Sequence[float] | Any = None, **common: Unpack[Common]
+        self,
+        mean: Sequence[float] | Any = None,
+        std: Sequence[float] | Any = None,
+        mode: str = "full",
+        **common: Unpack[Common],
     ) -> None:
         super().__init__(**common)
         if (mean is None) != (std is None):
             raise InputError("Standardize takes both mean and std, or neither")
         self.mean, self.std = _statistic("mean", mean), _statistic("std", std)
+        self.mode = one_of("mode", mode, ("full", "mean"))
         if self.mean is None or self.std is None:
             return
         if len(self.mean) != len(self.std) or not np.isfinite(self.mean + self.std).all() or min(self.std) <= 0:
@@ -170,11 +176,13 @@ class Standardize(Transform):
             if len(self.mean) not in (1, data.shape[2]):
                 raise InputError(f"the statistics are for {len(self.mean)} bins, the features have {data.shape[2]}")
             mean, std = beside(data, np.array([self.mean, self.std], dtype=np.float64))
-            return batch.replace(data=(data - mean).div_(std))
+            return batch.replace(data=data - mean if self.mode == "mean" else (data - mean).div_(std))
         # Measured from the first frame, a constant bin is exactly zero, not rounding error to be scaled up.
         valid, frames = batch.valid().to(data.dtype), batch.column(np.maximum(batch.sizes, 1))
         centred = (data - data[:, :1]).mul_(valid)
         centred = (centred - centred.sum(dim=1, keepdim=True) / frames).mul_(valid)
+        if self.mode == "mean":
+            return batch.replace(data=centred)
         variance = (centred * centred).sum(dim=1, keepdim=True) / frames
         return batch.replace(data=centred * (variance + 1e-5).rsqrt())
 

@@ -75,6 +75,9 @@ class TimeWarp(Transform):
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"max_frames": strength.whole_times(self.max_frames, factor, LONGEST_WARP)}
 
+    def resized_arguments(self, bins: float, frames: float) -> dict[str, Any]:
+        return self.scaled_arguments(frames)
+
     def effect_in_words(self) -> str:
         return f"a time warp of up to {words.counted(self.max_frames, 'frame')}"
 
@@ -129,6 +132,9 @@ class FreqMask(Transform):
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return _scaled_widths(self, factor)
+
+    def resized_arguments(self, bins: float, frames: float) -> dict[str, Any]:
+        return {"width": strength.whole_times(self.width, bins, WIDEST_MASK)}
 
     def effect_in_words(self) -> str:
         width = f"{_width_in_words(self.width)} bins"
@@ -204,6 +210,12 @@ class TimeMask(Transform):
         # At 1 there is no cap. Any other grows with the masks, or it would hold them where they were.
         cap = self.max_fraction if self.max_fraction == 1 else strength.times(self.max_fraction, factor, 0, 1)
         return _scaled_widths(self, factor) | {"max_fraction": cap}
+
+    def resized_arguments(self, bins: float, frames: float) -> dict[str, Any]:
+        return {
+            "width": strength.whole_times(self.width, frames, WIDEST_MASK),
+            "adaptive_count": strength.times(self.adaptive_count, 1 / frames, 0, 1),
+        }
 
     def effect_in_words(self) -> str:
         count, width = words.counted(self.count, "time mask"), f"{_width_in_words(self.width)} frames"
@@ -283,14 +295,21 @@ class SpecAugment(Transform):
         return mask(batch, draws, self.fill)
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
-        warp, freq, time = (part.scaled_arguments(factor) for part in self._parts)
-        widths = {"freq_width": freq["width"], "time_width": time.pop("width")}
-        return warp | time | widths | {"adaptive_freq_width": freq["adaptive_width"]}
+        return _as_one(*(part.scaled_arguments(factor) for part in self._parts))
+
+    def resized_arguments(self, bins: float, frames: float) -> dict[str, Any]:
+        return _as_one(*(part.resized_arguments(bins, frames) for part in self._parts))
 
     def effect_in_words(self) -> str:
         in_use = (self.max_frames, self.freq_count, self.time_count or self.adaptive_count)
         parts = [part.effect_in_words() for part, used in zip(self._parts, in_use, strict=True) if used]
         return words.listed(parts) or "no masks"
+
+
+def _as_one(warp: dict[str, Any], freq: dict[str, Any], time: dict[str, Any]) -> dict[str, Any]:
+    """The three parts' arguments by the names that SpecAugment has for them."""
+    freq_names = {"width": "freq_width", "adaptive_width": "adaptive_freq_width"}
+    return warp | {freq_names[key]: freq[key] for key in freq} | {"time_width": time.pop("width")} | time
 
 
 def _checked_width(name: str, value: Any) -> Parameter:

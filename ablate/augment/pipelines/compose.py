@@ -9,10 +9,11 @@ from typing import Any, Self, Unpack
 import numpy as np
 from torch import nn
 
+from ablate.augment.adapters.paddlespeech.configs import Origin
 from ablate.augment.core import words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.config import rebuilt, refuse_unknown
-from ablate.augment.core.parameters import brief, number
+from ablate.augment.core.parameters import brief, number, whole_number
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Call, Common, Transform, from_config
 from ablate.augment.features.preprocessing import SETTINGS, LogMel
@@ -52,6 +53,18 @@ class Container(Transform):
         """A new container of scaled members. It keeps its own `p`, or the share of clips would be scaled twice."""
         return rebuilt(self, {"transforms": [member.at_strength(factor) for member in self.transforms]})
 
+    def resized_arguments(self, bins: float, frames: float) -> dict[str, Any]:
+        changes = [(member, member.resized_arguments(bins, frames)) for member in self.transforms]
+        return {"transforms": [rebuilt(member, new) if new else member for member, new in changes]}
+
+    def _require_alternatives(self) -> None:
+        leaves = self.leaves()
+        if not leaves or any(leaf.preprocessing or leaf.domain != self.domain for leaf in leaves):
+            raise InputError(
+                f"{type(self).__name__} needs augmentations, all for waveforms or all for features, "
+                "and no preprocessing, in transforms"
+            )
+
     def _for_members(self, call: Call, gate: np.ndarray | None) -> Call:
         seed = self.seed if call.seed is None else call.seed
         return call._replace(seed=seed, gate=gate, train=call.train and self.training)
@@ -76,6 +89,8 @@ class Compose(Container):
         >>> Compose.load("recipe.yaml", seed=0)(torch.rand(8000), sample_rate=8000).shape
         torch.Size([4000])
     """
+
+    _origin = Origin()  # what a PaddleSpeech config implies and a recipe would state
 
     def __init__(
         self,
@@ -107,19 +122,39 @@ class Compose(Container):
         """What comes after the front end."""
         return self._part(self._front_end_span()[1], None)
 
+    def features_for(self, bins: int, hop_ms: float) -> "Compose":
+        """`features`, resized for another front end: each mask hides the same share of the bins, or the same time.
+
+        What the recipe does not record of its own features is left as it is.
+
+        Example:
+            >>> from ablate.augment import Compose, FreqMask, LogMel, TimeMask
+            >>> recipe = Compose([LogMel(bins=80, hop_ms=10), FreqMask((0, 30)), TimeMask((0, 40))])
+            >>> [mask.width for mask in recipe.features_for(bins=40, hop_ms=20).transforms]
+            [(0, 15), (0, 20)]
+        """
+        new = {"bins": whole_number("bins", bins, 1), "hop_ms": number("hop_ms", hop_ms, 1)}
+        old, part = new | dict(self._origin.features or self.tested_with or self._log_mel or {}), self.features
+        ratios = new["bins"] / old["bins"], old["hop_ms"] / new["hop_ms"]
+        if ratios == (1, 1):
+            return part
+        return rebuilt(part, part.resized_arguments(*ratios) | {"tested_with": new})
+
     @staticmethod
     def load(
         path: str | os.PathLike[str], *, sources: Mapping[str, Any] | None = None, seed: int | None = None
     ) -> "Compose":
         """Read a recipe or a PaddleSpeech config. `sources` gives transforms, by name, other files to draw from."""
-        config = recipes.read(expanded(path), sources or {})
+        config, origin = recipes.read(expanded(path), sources or {})
         try:
             members = [from_config(member) for member in config.pop("transforms")]
-            return Compose(members, **config if seed is None else config | {"seed": seed})
+            recipe = Compose(members, **config if seed is None else config | {"seed": seed})
         except (InputError, InputTypeError) as error:
             raise InputError(f"{path}: {error}") from error
         except MissingFileError as error:
             raise MissingFileError(f"{path}: {error} Edit the file, or load it with sources=.") from error
+        recipe._origin = origin
+        return recipe
 
     @staticmethod
     def preset(
@@ -156,6 +191,10 @@ class Compose(Container):
         return recipes.to_yaml(self.to_config(), folder)
 
     def _forward(self, x: Any, sample_rate: float | None, train: bool, inplace: bool, time_axis: int | None) -> Any:
+        if self._origin.has_encoder:  # it lies between the halves, so a call is for one of them
+            is_audio = x.domain == "waveform" if isinstance(x, Batch) else sample_rate and getattr(x, "ndim", 1) < 3
+            half = self.waveform if is_audio else self.features
+            return half._forward(x, sample_rate, train, inplace, time_axis)
         # With no members there is no domain by which to read a bare array.
         return super()._forward(x, sample_rate, train, inplace, time_axis) if self.leaves() else x
 
@@ -223,11 +262,7 @@ class OneOf(Container):
         self, transforms: Iterable[Transform], weights: Sequence[float] | None = None, **common: Unpack[Common]
     ) -> None:
         super().__init__(transforms, **common)
-        leaves = self.leaves()
-        if not leaves or any(leaf.preprocessing or leaf.domain != self.domain for leaf in leaves):
-            raise InputError(
-                "OneOf needs augmentations, all for waveforms or all for features, and no preprocessing, in transforms"
-            )
+        self._require_alternatives()
         self.weights = None
         if weights is not None:
             self.weights = [number("a weight in weights", weight, 0) for weight in _listed("weights", weights)]

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from ablate.augment.adapters.paddlespeech.configs import translate
+from ablate.augment.adapters.paddlespeech.configs import Origin, translate
 from ablate.augment.core.config import refuse_unknown, unused_name
 from ablate.augment.signal.sources import expanded
 from ablate.documents import read_yaml
@@ -35,19 +35,20 @@ def write(path: Path, text: str) -> None:
         partial.unlink(missing_ok=True)
 
 
-def read(path: Path, sources: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments of a Compose, with its members as configs."""
+def read(path: Path, sources: Mapping[str, Any]) -> tuple[dict[str, Any], Origin]:
+    """The arguments of a Compose, with its members as configs, and what else a PaddleSpeech config implies."""
     if not path.is_file():
         raise MissingFileError(f"there is no file {path}: give the path of a recipe.yaml or a PaddleSpeech config")
     document = read_yaml(path)
     if isinstance(document, dict) and document.keys() & {"format", "transforms"}:
-        config = _checked(_unshared(document), path)
+        config, origin = _checked(_unshared(document), path), Origin()
         # Not resolve(): a `..` must undo the same symbolic link that `to_yaml` saw.
         _move_relative_sources(config, lambda source: os.path.normpath(path.parent / source))
     else:
-        config = {"transforms": translate(document, path), "tested_with": {}}
+        steps, origin = translate(document, path)
+        config = {"transforms": steps, "tested_with": {}}
     _override_sources(config, sources)
-    return config
+    return config, origin
 
 
 def _checked(document: dict[str, Any], path: Path) -> dict[str, Any]:

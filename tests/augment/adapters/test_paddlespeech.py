@@ -8,7 +8,15 @@ import soundfile
 import torch
 import torchaudio
 
-from ablate.augment import Batch, Choice, Compose, SpecAugment, paddlespeech
+from ablate.augment import (
+    Batch,
+    Choice,
+    Compose,
+    FreqMask,
+    SpecAugment,
+    TimeMask,
+    paddlespeech,
+)
 
 CLIP = np.random.default_rng(0).uniform(-0.1, 0.1, 16000).astype(np.float32)
 PREPROCESS = """\
@@ -27,6 +35,7 @@ AUGMENTATION = """[
   {"type": "volume", "prob": 0.3, "params": {"min_gain_dBFS": -10, "max_gain_dBFS": 5}},
   {"type": "noise", "prob": 0.6, "params": {"min_snr_dB": 5, "max_snr_dB": 20, "noise_manifest_path": "data/list"}},
   {"type": "impulse", "prob": 0.4, "params": {"impulse_manifest_path": "data/list"}},
+  {"type": "bayesian_normal", "prob": 0.0, "params": {"target_db": -20}},
   {"type": "impulse", "prob": 0.0, "params": {"impulse_manifest_path": "data/switched off and absent"}}
 ]"""
 WAV2VEC2 = """\
@@ -105,8 +114,88 @@ def test_its_usual_three_steps_are_the_mild_preset(load):
     assert (time.width, time.count, time.fill) == (mild.time_width, mild.time_count, mild.fill)
 
 
-def test_the_defaults_of_spec_augment_are_the_ld_preset(load):
-    assert load("process: [{type: spec_augment}]").transforms[0].to_config() == SpecAugment.preset("ld").to_config()
+def test_the_defaults_of_spec_augment_are_the_ld_preset_by_its_own_rule(load):
+    (masks,) = load("process: [{type: spec_augment}]").transforms
+    assert masks.to_config() == SpecAugment.preset("ld", rule="paddlespeech").to_config()
+
+
+def chances_of_each_span(size, bound):
+    """Worked out from PaddleSpeech's rule: one width decides where a mask may start, and another how far it reaches."""
+    chances = np.zeros((size + 1, size + 1))
+    for room, width in np.ndindex(bound, bound):
+        starts = range(size - room) if 0 < room < size else []
+        for start in starts:
+            chances[start, min(width, size - start)] += 1 / len(starts) / bound**2
+    return chances
+
+
+@pytest.mark.parametrize(("kind", "axis"), [(FreqMask, "freq"), (TimeMask, "time")])
+@pytest.mark.parametrize("bound", [4, 12])
+def test_masks_fall_where_paddlespeechs_do(kind, axis, bound):
+    masks = kind((0, bound), 100, rule="paddlespeech", seed=0, name="masks")
+    drawn = masks(Batch(torch.ones(500, 6, 6), 100)).draws["masks"]
+    found = np.histogram2d(drawn[f"{axis}_start"].ravel(), drawn[f"{axis}_width"].ravel(), np.arange(8))[0] / 50_000
+    np.testing.assert_allclose(found[:, 1:], chances_of_each_span(6, bound)[:, 1:], atol=0.004)
+
+
+def test_spec_augment_seldom_blanks_a_short_clip(load):
+    masked = Compose(load("process: [{type: spec_augment}]").transforms, seed=0)(np.ones((1000, 50, 80), np.float32))
+    assert (masked == 0).all(axis=(1, 2)).mean() == pytest.approx(0.06, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("dither: 0.1", "dither: 0.1, energy_floor: 0.0"),
+        ("n_shift: 160, win_length: 400", "n_frame_shift: 10, n_frame_length: 25"),
+        ("mean_std.json", "mean_std.json, norm_means: true, norm_vars: true, std_floor: 1e-20"),
+        ("process:", "process:\n  - {type: wav_process, dither: 0.1}"),
+    ],
+)
+def test_other_ways_to_write_the_usual_pipeline_give_the_same(change, load):
+    assert load(PREPROCESS.replace(*change)).to_config() == load(PREPROCESS).to_config()
+
+
+def test_dither_true_is_one_step(load):
+    assert load(PREPROCESS.replace("0.1", "true")).transforms[0].steps == 1
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ("cmvn_json, cmvn_path: data/mean_std.json, norm_vars: false", [-4, 4]),
+        ("cmvn_json, cmvn_path: data/mean_std.json, norm_means: false", [5.5, 9.5]),
+        ("cmvn_json, cmvn_path: data/mean_std.json, std_floor: 8", [-0.5, 0.5]),
+        ("utterance_cmvn", [-4, 4]),
+        ("utterance_cmvn, norm_vars: true", [-1, 1]),
+    ],
+)
+def test_cmvn_removes_only_what_it_is_told_to(entry, expected, load):
+    features = np.array([[11.0], [19.0]]).repeat(80, axis=1)
+    assert load(f"process: [{{type: {entry}}}]")(features)[:, 0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_manifest_may_name_its_audio_under_feat(load, tmp_path):
+    (tmp_path / "data/list").write_text('{"utt": "a", "feat": "data/sound.wav", "feat_shape": [0.125]}')
+    assert load(AUGMENTATION).source_files() == [tmp_path / "data/sound.wav"] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "widths"),
+    [
+        (PREPROCESS, [(0, 15), (0, 40)]),
+        (PREPROCESS.replace("n_mels: 80, n_shift: 160", "n_mels: 120, n_shift: 320"), [(0, 10), (0, 80)]),
+        ("process: [{type: freq_mask, F: 30}, {type: time_mask, T: 40}]", [(0, 15), (0, 40)]),
+        (AUGMENTATION, [(0, 5), (0, 50)]),
+        (WAV2VEC2 + "hidden_size: 600", [(0, 2), (20, 80)]),
+    ],
+    ids=["fbank", "other fbank", "no fbank", "augmentation", "wav2vec2"],
+)
+def test_masks_are_resized_from_the_features_that_they_were_written_for(text, widths, load):
+    configs = load(text).features_for(bins=40, hop_ms=10).to_config()["transforms"]
+    assert [
+        tuple(each[key]) for each in configs for key in ("width", "freq_width", "time_width") if key in each
+    ] == widths
 
 
 def test_augmentation_json_runs_its_waveform_steps_first(load, tmp_path):
@@ -167,6 +256,8 @@ def test_a_translation_can_be_saved_as_a_recipe(text, load, tmp_path):
         (AUGMENTATION.replace("data/list", "data/mean_std.json"), "line 1 of .* with an audio_filepath"),
         (WAV2VEC2 + "  mask_time_prob: 0.05", "spec_augment argument 'mask_time_prob'"),
         (WAV2VEC2 + "  freq_mask: False\n  time_mask: False", "at least one of"),
+        ("audio_augment: {drop_chunk_noise_factor: 1}", "drop_chunk_noise_factor must be 0"),
+        ("preprocess_config: conf/preprocess.yaml", "augmentations are in conf/preprocess.yaml: give that file"),
         ("mask_time_prob: 0.05", "neither a recipe"),
     ],
     ids=lambda value: value if len(value) < 60 else "",

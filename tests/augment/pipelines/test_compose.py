@@ -102,3 +102,15 @@ def test_one_of_gives_each_example_exactly_one_member_by_the_weights():
 def test_one_of_refuses_what_it_cannot_choose_among(members, weights):
     with pytest.raises(ValueError, match=r"OneOf needs|weights must"):
         OneOf([member() for member in members], weights)
+
+
+def test_features_are_resized_inside_containers_and_shares_stay():
+    masks = [TimeWarp(10), OneOf([FreqMask(8), FreqMask(adaptive_width=0.2)]), TimeMask(adaptive_count=0.04)]
+    warp, fixed, scaled, time = Compose([LogMel(bins=80), *masks]).features_for(bins=40, hop_ms=20).leaves()
+    assert (warp.max_frames, fixed.width, scaled.adaptive_width) == (5, 4, 0.2)
+    assert (time.width, time.adaptive_count) == ((0, 20), 0.08)  # as many masks a second as before
+
+
+def test_features_that_record_no_front_end_are_not_resized():
+    mask = FreqMask(8)
+    assert Compose([mask]).features_for(bins=40, hop_ms=20).leaves() == [mask]

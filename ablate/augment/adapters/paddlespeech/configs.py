@@ -2,68 +2,91 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ablate.augment.adapters.paddlespeech.translators import AUGMENTATION, PREPROCESS, Steps, find, step, wav2vec2
+from ablate.augment.adapters.paddlespeech.translators import AUGMENTATION, BLOCKS, PREPROCESS, Steps, find, step
 from ablate.augment.core.config import refuse_unknown
-from ablate.augment.core.parameters import number, one_of
+from ablate.augment.core.parameters import number, one_of, whole_number
 from ablate.errors import InputError
 
+USUAL_FEATURES = {"bins": 80, "hop_ms": 10}  # fbank_kaldi's defaults, for a file that says nothing of its features
+ENCODER_HOP_MS = 20
+POINTERS = ("preprocess_config", "augmentation_config")  # in a model's config
 
-def translate(document: Any, path: Path) -> Steps:
+
+@dataclass(frozen=True)
+class Origin:
+    features: Mapping[str, float] | None = None  # the bins and the hop that its masks were written for
+    has_encoder: bool = False  # its halves lie on either side of an encoder, not of a front end
+
+
+def translate(document: Any, path: Path) -> tuple[Steps, Origin]:
     try:
         if isinstance(document, list):
-            return _augmentation_json(document, path)
+            return _augmentation_json(document, path), Origin(USUAL_FEATURES)
         if isinstance(document, dict) and "process" in document:
             return _preprocess_yaml(document, path)
-        if blocks := _blocks(document):
-            return _translated("spec_augment", wav2vec2, blocks[0] or {}, path)
+        if any(_found(document, name) for name in BLOCKS):
+            return _wav2vec2_yaml(document, path)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+    if named := [file for key in POINTERS for file in _found(document, key) if file and isinstance(file, str)]:
+        raise InputError(f"{path} describes a model, whose augmentations are in {named[0]}: give that file")
     raise InputError(
         f"{path} is neither a recipe (with transforms:) nor a PaddleSpeech config "
-        "(with process:, with spec_augment:, or a list of augmentations)"
+        "(with process:, with spec_augment: or audio_augment:, or a list of augmentations)"
     )
 
 
-def _preprocess_yaml(document: dict[str, Any], path: Path) -> Steps:
+def _preprocess_yaml(document: dict[str, Any], path: Path) -> tuple[Steps, Origin]:
     refuse_unknown(document, ("mode", "process"), "key")
     one_of("mode", document.get("mode", "sequential"), ["sequential"])
-    steps = []
-    for kind, arguments in _entries(document["process"] or [], PREPROCESS):
-        steps += _translated(kind, PREPROCESS[kind], arguments, path)
-    return steps
+    steps, entries = [], _entries(document["process"] or [])
+    for kind, arguments in entries:
+        steps += _translated(kind, PREPROCESS, arguments, path)
+    return steps, Origin(None if "fbank_kaldi" in dict(entries) else USUAL_FEATURES)
 
 
 def _augmentation_json(document: list[Any], path: Path) -> Steps:
     waveform: Steps = []
     features: Steps = []
-    for kind, entry in _entries(document, AUGMENTATION):
+    for kind, entry in _entries(document):
         refuse_unknown(entry, ("params", "prob"), f"key of {kind}")
-        p, arguments = number("prob", entry.get("prob", 1.0), 0, 1), entry.get("params") or {}
-        _check_arguments(kind, AUGMENTATION[kind], arguments)
-        if p > 0:  # a step that is switched off often names a manifest that is not there
-            steps = _translated(kind, AUGMENTATION[kind], arguments, path)
+        # A step that is switched off is not read: it may be of a type that we lack, or name a file that is not there.
+        if (p := number("prob", entry.get("prob", 1.0), 0, 1)) > 0:
+            steps = _translated(kind, AUGMENTATION, entry.get("params") or {}, path)
             (features if kind == "specaug" else waveform).extend(each | {"p": p} for each in steps)
-    # This kind of file says nothing of features, so our default front end joins its halves.
-    front_end = step("LogMel") + step("Standardize") if waveform and features else []
-    return waveform + front_end + features
+    return _joined(waveform, features)
 
 
-def _entries(entries: Any, types: Mapping[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+def _wav2vec2_yaml(document: dict[str, Any], path: Path) -> tuple[Steps, Origin]:
+    waveform, features = (
+        _translated(name, BLOCKS, blocks[0] or {}, path) if (blocks := _found(document, name)) else []
+        for name in ("audio_augment", "spec_augment")
+    )
+    sizes = _found(document, "hidden_size")
+    channels = {"bins": whole_number("hidden_size", sizes[0], 1)} if sizes else {}
+    return _joined(waveform, features), Origin(channels | {"hop_ms": ENCODER_HOP_MS}, bool(waveform and features))
+
+
+def _joined(waveform: Steps, features: Steps) -> Steps:
+    """These files have no front end that we could build, so our default one lies between their halves."""
+    return waveform + (step("LogMel") + step("Standardize") if waveform and features else []) + features
+
+
+def _entries(entries: Any) -> list[tuple[str, dict[str, Any]]]:
     if not isinstance(entries, list) or not all(isinstance(entry, dict) and "type" in entry for entry in entries):
         raise InputError("the steps must be a list, each with a type")
-    refuse_unknown((str(entry["type"]) for entry in entries), types, "type")
-    return [(entry["type"], {key: entry[key] for key in entry if key != "type"}) for entry in entries]
+    return [(str(entry["type"]), {key: entry[key] for key in entry if key != "type"}) for entry in entries]
 
 
-def _blocks(document: Any) -> list[Any]:
+def _found(document: Any, key: str) -> list[Any]:
+    """The values under a key, at any depth."""
     if not isinstance(document, dict):
         return []
-    if "spec_augment" in document:
-        return [document["spec_augment"]]
-    return [block for value in document.values() for block in _blocks(value)]
+    return [document[key]] if key in document else [each for inner in document.values() for each in _found(inner, key)]
 
 
 def _check_arguments(kind: str, translator: Callable[..., Steps], arguments: Any) -> None:
@@ -75,8 +98,9 @@ def _check_arguments(kind: str, translator: Callable[..., Steps], arguments: Any
         raise InputError(f"{kind} needs {' and '.join(missing)}")
 
 
-def _translated(kind: str, translator: Callable[..., Steps], arguments: Any, path: Path) -> Steps:
-    _check_arguments(kind, translator, arguments)
-    return translator(
+def _translated(kind: str, translators: Mapping[str, Callable[..., Steps]], arguments: Any, path: Path) -> Steps:
+    refuse_unknown([kind], translators, "type")
+    _check_arguments(kind, translators[kind], arguments)
+    return translators[kind](
         **{key: find(value, path) if key.endswith("_path") else value for key, value in arguments.items()}
     )

@@ -24,11 +24,11 @@ def time_warp(max_time_warp: int = 80, inplace: bool = False, mode: str = "PIL")
 
 
 def freq_mask(F: int = 30, n_mask: int = 2, replace_with_zero: bool = True, inplace: bool = False) -> Steps:
-    return step("FreqMask", width=_width(F), count=n_mask, fill=_fill(replace_with_zero))
+    return step("FreqMask", width=_width(F), count=n_mask, fill=_fill(replace_with_zero), rule="paddlespeech")
 
 
 def time_mask(T: int = 40, n_mask: int = 2, replace_with_zero: bool = True, inplace: bool = False) -> Steps:
-    return step("TimeMask", width=_width(T), count=n_mask, fill=_fill(replace_with_zero))
+    return step("TimeMask", width=_width(T), count=n_mask, fill=_fill(replace_with_zero), rule="paddlespeech")
 
 
 def spec_augment(
@@ -42,7 +42,8 @@ def spec_augment(
     replace_with_zero: bool = True,
 ) -> Steps:
     masks = (max_freq_width, max_time_width, n_freq_mask, n_time_mask)
-    return specaug(*masks, W=max_time_warp, replace_with_zero=replace_with_zero, warp_mode=resize_mode)
+    (config,) = specaug(*masks, W=max_time_warp, replace_with_zero=replace_with_zero, warp_mode=resize_mode)
+    return [config | {"rule": "paddlespeech"}]  # its other two kinds of config follow the paper
 
 
 def specaug(
@@ -93,24 +94,75 @@ def wav2vec2(
     return specaug(*masks, W=window, replace_with_zero=replace_with_zero, warp_mode=time_warp_mode)
 
 
+def audio_augment(
+    perturb_prob: float = 1.0,
+    drop_freq_prob: float = 1.0,
+    drop_chunk_prob: float = 1.0,
+    speeds: Any = (95, 100, 105),
+    sample_rate: int = 16000,
+    drop_freq_count_low: int = 0,
+    drop_freq_count_high: int = 3,
+    drop_chunk_count_low: int = 0,
+    drop_chunk_count_high: int = 5,
+    drop_chunk_length_low: int = 1000,
+    drop_chunk_length_high: int = 2000,
+    drop_chunk_noise_factor: float = 0,
+) -> Steps:
+    if not isinstance(speeds, list | tuple) or not speeds:
+        raise InputError(f"speeds must be a list of percentages, such as [95, 100, 105], not {brief(speeds)}")
+    if number("drop_chunk_noise_factor", drop_chunk_noise_factor):
+        raise InputError("drop_chunk_noise_factor must be 0: a dropped chunk can only be silent")
+    # Each of `speeds` is the new length in percent, so 95 is faster.
+    factors = [round(100 / number("each of speeds", percent, 25, 400), 4) for percent in speeds]
+    rate, samples = whole_number("sample_rate", sample_rate, 1), (drop_chunk_length_low, drop_chunk_length_high)
+    seconds = [whole_number("a chunk's length", length) / rate for length in samples]
+    return (
+        step("Speed", factor=Choice(*factors), p=perturb_prob)
+        + step("DropBands", count=[drop_freq_count_low, drop_freq_count_high], p=drop_freq_prob)
+        + step("DropChunks", count=[drop_chunk_count_low, drop_chunk_count_high], seconds=seconds, p=drop_chunk_prob)
+    )
+
+
+def wav_process(dither: Any = None) -> Steps:
+    """It scales 16-bit samples to floats, which ours are already."""
+    return []
+
+
 def fbank_kaldi(
-    fs: int = 16000, n_mels: int = 80, n_shift: int = 160, win_length: int = 400, dither: float = 0.1
+    fs: int = 16000,
+    n_mels: int = 80,
+    n_shift: int = 160,
+    win_length: int = 400,
+    dither: float = 0.1,
+    energy_floor: float = 0.0,  # it bounds the energy, which is not among the features
+    n_frame_length: float | None = None,  # some configs give the window and the hop in milliseconds
+    n_frame_shift: float | None = None,
 ) -> Steps:
     rate = whole_number("fs", fs, 1)
-    window_ms, hop_ms = 1000 * whole_number("win_length", win_length), 1000 * whole_number("n_shift", n_shift)
-    fbank = step("KaldiFbank", sample_rate=rate, bins=n_mels, window_ms=window_ms / rate, hop_ms=hop_ms / rate)
-    return step("Dither", steps=dither) + fbank if dither else fbank
+    window_ms = 1000 * whole_number("win_length", win_length) / rate if n_frame_length is None else n_frame_length
+    hop_ms = 1000 * whole_number("n_shift", n_shift) / rate if n_frame_shift is None else n_frame_shift
+    fbank = step("KaldiFbank", sample_rate=rate, bins=n_mels, window_ms=window_ms, hop_ms=hop_ms)
+    return step("Dither", steps=1 if dither is True else dither) + fbank if dither else fbank
 
 
-def cmvn_json(cmvn_path: Path) -> Steps:
+def cmvn_json(cmvn_path: Path, norm_means: bool = True, norm_vars: bool = True, std_floor: float = 1e-20) -> Steps:
     sums = read_yaml(cmvn_path)
     try:
         totals = np.array([sums["mean_stat"], sums["var_stat"]], dtype=np.float64)
         mean, square = totals / number("frame_num", sums["frame_num"], 1)
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{cmvn_path} must hold mean_stat, var_stat and frame_num, as numbers ({error})") from error
-    variance = square - mean**2
-    return step("Standardize", mean=mean.tolist(), std=np.sqrt(variance.clip(1e-20)).tolist())
+    std = np.maximum(np.sqrt((square - mean**2).clip(1e-20)), float(number("std_floor", std_floor, 0)))
+    mean = mean if _is_on("norm_means", norm_means) else np.zeros_like(mean)
+    return step("Standardize", mean=mean.tolist(), std=std.tolist(), mode=_cmvn_mode(norm_vars))
+
+
+def utterance_cmvn(norm_means: bool = True, norm_vars: bool = False, std_floor: float = 1e-20) -> Steps:
+    if _is_on("norm_means", norm_means):
+        return step("Standardize", mode=_cmvn_mode(norm_vars))
+    if _is_on("norm_vars", norm_vars):
+        raise InputError("utterance_cmvn cannot scale the variance and keep the mean: set norm_means to true")
+    return []
 
 
 def speed(min_speed_rate: float, max_speed_rate: float, num_rates: int = 3) -> Steps:
@@ -139,7 +191,9 @@ def impulse(impulse_manifest_path: Path) -> Steps:
 
 PREPROCESS: dict[str, Callable[..., Steps]] = {
     "fbank_kaldi": fbank_kaldi,
+    "wav_process": wav_process,
     "cmvn_json": cmvn_json,
+    "utterance_cmvn": utterance_cmvn,
     "time_warp": time_warp,
     "freq_mask": freq_mask,
     "time_mask": time_mask,
@@ -153,6 +207,7 @@ AUGMENTATION: dict[str, Callable[..., Steps]] = {
     "impulse": impulse,
     "specaug": specaug,
 }
+BLOCKS: dict[str, Callable[..., Steps]] = {"audio_augment": audio_augment, "spec_augment": wav2vec2}
 
 
 def find(name: Any, named_in: Path) -> Path:
@@ -177,6 +232,10 @@ def _fill(replace_with_zero: Any) -> str:
     return "zero" if _is_on("replace_with_zero", replace_with_zero) else "mean"
 
 
+def _cmvn_mode(norm_vars: Any) -> str:
+    return "full" if _is_on("norm_vars", norm_vars) else "mean"
+
+
 def _width(value: Any) -> Any:
     """A number n means (0, n). YAML reads `(0, 20)` as text."""
     if isinstance(value, str) and (pair := re.fullmatch(r"\(\s*(\d{1,18})\s*,\s*(\d{1,18})\s*\)", value)):
@@ -188,9 +247,10 @@ def _manifest(path: Path) -> list[str]:
     names = []
     for row, line in enumerate(path.read_bytes().splitlines(), start=1):
         try:
-            names += [json.loads(line)["audio_filepath"]] if line.strip() else []
+            entries = [json.loads(line)] if line.strip() else []
+            names += [entry["audio_filepath" if "audio_filepath" in entry else "feat"] for entry in entries]
         except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise InputError(f"line {row} of {path} is not a JSON object with an audio_filepath") from error
+            raise InputError(f"line {row} of {path} is not a JSON object with an audio_filepath or a feat") from error
     if not names:
         raise InputError(f"{path} lists no audio")
     return [str(find(name, path)) for name in names]
