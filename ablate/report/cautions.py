@@ -19,7 +19,9 @@ def urgent(found: Findings) -> list[Note]:
     """Those that belong beside the answer, also in the terminal."""
     of_verdicts = [_few_groups, _inert, _depends_on_epochs, _splits_disagree, _judged_on_clean] if found.learnt else []
     return [
-        note for check in [_unknown_design, _unfinished, _lost_runs, _synthetic, *of_verdicts] for note in check(found)
+        note
+        for check in [_alerts, _unknown_design, _unfinished, _lost_runs, _synthetic, *of_verdicts]
+        for note in check(found)
     ]
 
 
@@ -33,6 +35,12 @@ def more_seeds(effect: Effect) -> str:
     if effect.more_seeds is None:
         return ""
     return f"about {effect.more_seeds}" if effect.more_seeds <= MOST_SEEDS_ADVISED else f"over {MOST_SEEDS_ADVISED}"
+
+
+def _alerts(found: Findings) -> Iterator[Note]:
+    for alert in found.study.alerts:
+        lead, _, text = alert.partition(". ")
+        yield Note(text, f"{lead.removesuffix('.')}.")
 
 
 def _unknown_design(found: Findings) -> Iterator[Note]:

@@ -32,6 +32,7 @@ class Study:
         trivial_score: The score of a constant guess.
         data: Lines that describe the data.
         warnings: Shown among what could mislead.
+        alerts: What belongs beside the answer. The first sentence of each is its lead.
         synthetic: Whether the data is made up.
         model: The model's name.
         percent: Whether scores are fractions, to be shown as percentages.
@@ -93,6 +94,7 @@ class Study:
     test_uses: int = 0
     units: Mapping[str, str] = field(default_factory=dict)
     class_metric: str = "F1"
+    alerts: Sequence[str] = ()
 
     @property
     def from_python(self) -> bool:

@@ -40,7 +40,9 @@ def objective(found: TuneFindings) -> str:
 
 def gains_heading(found: TuneFindings) -> str:
     tuning, units = found.tuning, found.units
-    text = f"Test {tuning.metric} ({'higher' if tuning.higher_is_better else 'lower'} is better)"
+    text = (
+        f"{tuning.final_split.title()} {tuning.metric} ({'higher' if tuning.higher_is_better else 'lower'} is better)"
+    )
     text += f", over {count(len(found.seeds), 'fresh seed')}. The baseline has no augmentation"
     text += "; the default needs no search." if DEFAULT in found.arms else "."
     if MEAN in found.rows:
@@ -106,11 +108,15 @@ def advice(found: TuneFindings) -> Note:
     if tuning.recipe is None:
         return Note("The search has not ended.", "No recipe yet.")
     if not tuning.finished:
-        return Note("Its runs on the test split have not all ended.", "The recipe is not confirmed yet.")
+        return Note(
+            f"Its runs on the {tuning.final_split} split have not all ended.", "The recipe is not confirmed yet."
+        )
     if not found.tested:
-        return Note("No run on the test split finished.", "The recipe is not confirmed.")
+        return Note(f"No run on the {tuning.final_split} split finished.", "The recipe is not confirmed.")
     verdict = "helps" if found.advised == RECIPE else "hurts" if found.gain(RECIPE).verdict == "hurts" else ""
     lead = _finding(found) + f": use {_choice(found)}" * bool(found.advised)
+    if not tuning.has_test_split:
+        lead, verdict = f"Not confirmed on test data. On validation, {lead[0].lower()}{lead[1:]}", ""
     few_groups = few_test_groups(tuning.groups, tuning.group_word)
     sentences = filter(
         None, [*_evidence(found), few_groups, *_reservations(found), uses_of_test_split(tuning.test_uses)]
@@ -196,6 +202,7 @@ def headline_gain(found: TuneFindings) -> str:
         return "none: use no augmentation"
     effect = found.gain(found.advised)
     text = f"{found.tuning.metric} {found.units.effect(effect)}, {effect.verdict}"
+    text += " on validation, not confirmed" * (not found.tuning.has_test_split)
     return f"use the default: {text}" if found.advised == DEFAULT else text + f", {_tie(found)}" * found.ties
 
 

@@ -69,6 +69,7 @@ class TuneFindings:
             Conclusion("tune", Analysis([], [], math.nan, self.criteria), [], None),
             self.runs.drop_duplicates(["arm", "seed", "phase", "condition"]),  # a search may ask twice for one run
             warnings=tuning.warnings,
+            alerts=tuning.alerts,
             synthetic=tuning.synthetic,
             model=tuning.model,
             percent=tuning.percent,

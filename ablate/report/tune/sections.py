@@ -20,7 +20,7 @@ MARKS_MEAN = "▲ marks a clear gain and ▼ a clear loss."
 
 def sections(found: TuneFindings) -> list[Section]:
     blocks = {
-        "Gains on the test split": _gains(found) if found.tested else (),
+        f"Gains on the {found.tuning.final_split} split": _gains(found) if found.tested else (),
         "Parts": _parts(found) if len(found.parts) else (),
         "Use it": _use(found),
         "The default": _default(found),
@@ -34,13 +34,13 @@ def sections(found: TuneFindings) -> list[Section]:
 
 def urgent(found: TuneFindings) -> list[Note]:
     """The cautions that belong beside the answer, also in the terminal."""
-    checks = [cautions._unfinished, cautions._lost_runs, cautions._synthetic]
+    checks = [cautions._alerts, cautions._unfinished, cautions._lost_runs, cautions._synthetic]
     return [note for check in checks for note in check(found.as_study)]
 
 
 def _further_cautions(found: TuneFindings) -> Iterator[Note]:
     tuning = found.tuning
-    if found.tested:
+    if found.tested and tuning.has_test_split:
         yield Note(
             "The intervals cover the luck of training seeds, not the choice of test examples or speakers. "
             "On other recordings the gain may differ by more than they show.",
@@ -62,7 +62,8 @@ def _gains(found: TuneFindings) -> Iterator[Block]:
         points = [_point(found, name, e.gain, e.low, e.high, e.verdict) for name, e in effects.items()]
         panels.append(Forest(f"{arm} over {over}", _unit(found, "gain"), points, (0, 0)))
     if panels:
-        yield Figure("gains", "Each gain on the test split with its interval and verdict, by condition", panels)
+        split = found.tuning.final_split
+        yield Figure("gains", f"Each gain on the {split} split with its interval and verdict, by condition", panels)
 
 
 def _parts(found: TuneFindings) -> Iterator[Block]:

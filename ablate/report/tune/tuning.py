@@ -40,6 +40,8 @@ class Tuning:
         test_uses: How many tunes and confirmations have used this test split, this one included.
         data: Lines that describe the data.
         warnings: Shown among what could mislead.
+        alerts: What belongs beside the answer. The first sentence of each is its lead.
+        has_test_split: False if the confirmation's fresh seeds could only be scored on validation.
         synthetic: Whether the data is made up.
         model: The model's name.
         command: The shell command or the Python call that made the runs.
@@ -78,6 +80,8 @@ class Tuning:
     test_uses: int = 0
     data: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    alerts: Sequence[str] = ()
+    has_test_split: bool = True
     synthetic: bool = False
     model: str = ""
     command: str = ""
@@ -85,6 +89,10 @@ class Tuning:
     confirms: str = ""
     changes: str = ""
     finished: bool = True
+
+    @property
+    def final_split(self) -> str:
+        return "test" if self.has_test_split else "validation"
 
     @property
     def default_path(self) -> str:
