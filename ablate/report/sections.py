@@ -15,7 +15,7 @@ from ablate.report.wording import UNKNOWN, Units, count, listing
 
 MOST_CLASSES = 30
 MOST_IN_MATRIX = 20
-PHASES = {"search": "search", "confirm": "confirmation", "budget": "longer training"}
+PHASES = {"pilot": "pilot", "search": "search", "confirm": "confirmation", "budget": "longer training"}
 
 
 def sections(found: Findings) -> list[Section]:

@@ -35,7 +35,8 @@ def sections(found: TuneFindings) -> list[Section]:
 def urgent(found: TuneFindings) -> list[Note]:
     """The cautions that belong beside the answer, also in the terminal."""
     checks = [cautions._alerts, cautions._unfinished, cautions._lost_runs, cautions._synthetic]
-    return [note for check in checks for note in check(found.as_study)]
+    notes = [note for check in checks for note in check(found.as_study)]
+    return notes + [Note(found.tuning.cut_short)] * bool(found.tuning.cut_short)
 
 
 def _further_cautions(found: TuneFindings) -> Iterator[Note]:

@@ -24,9 +24,9 @@ class Tuning:
         units: By metric, the unit of its scores, gains and guards, as in {"mae": "years"}.
         weights: The objective: each condition's share of the mean. They sum to 1.
         guards: The largest loss against the baseline that is allowed, by condition.
-        runs: A row per run and condition: arm, seed, phase ("search" or "confirm"), split, condition, status and the
-            metric; perhaps error, run_id, link, seconds and `level.<group>`. The confirmation's arms are baseline,
-            default and recipe, on the same seeds. Two of them may be the very same runs.
+        runs: A row per run and condition: arm, seed, phase ("pilot", "search" or "confirm"), split, condition, status
+            and the metric; perhaps error, run_id, link, seconds and `level.<group>`. The confirmation's arms are
+            baseline, default and recipe, on the same seeds. Two of them may be the very same runs.
         recipe: What each augmentation of the recipe does, in words and units. None until the search has ended.
         default: The same for the recipe that needs no search.
         ladders: For each candidate, the words for its levels from 1 up.
@@ -41,6 +41,7 @@ class Tuning:
         data: Lines that describe the data.
         warnings: Shown among what could mislead.
         alerts: What belongs beside the answer. The first sentence of each is its lead.
+        cut_short: Why training may have been too short, if it may.
         has_test_split: False if the confirmation's fresh seeds could only be scored on validation.
         synthetic: Whether the data is made up.
         model: The model's name.
@@ -81,6 +82,7 @@ class Tuning:
     data: Sequence[str] = ()
     warnings: Sequence[str] = ()
     alerts: Sequence[str] = ()
+    cut_short: str = ""
     has_test_split: bool = True
     synthetic: bool = False
     model: str = ""
