@@ -1,9 +1,9 @@
 """The place of a front end that is not ours."""
 
-from typing import Any, Unpack
+from typing import Any
 
 from ablate.augment.core.batch import Batch, Draws
-from ablate.augment.core.transform import Common, Transform
+from ablate.augment.core.transform import Transform
 from ablate.augment.features.preprocessing import LogMel
 from ablate.errors import InputError
 
@@ -13,8 +13,8 @@ class OwnFrontEnd(LogMel):
 
     sample_rate: Any = None
 
-    def __init__(self, **common: Unpack[Common]) -> None:
-        Transform.__init__(self, **common)
+    def __init__(self) -> None:
+        Transform.__init__(self)
 
     def settings(self) -> dict[str, float]:
         return {}
