@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
+
 from ablate import augment
 from ablate.augment import Batch, Compose, Transform
 from ablate.augment.core.words import listed
+from ablate.augment.signal.background import COLORS
 
 UNITS = {"db": "dB", "hz": "Hz", "ms": "ms", "seconds": "s", "kbps": "kbit/s"}  # by the last word of a draw's name
 LONGEST_LIST = 6
@@ -25,6 +28,10 @@ class Drawn:
 
     def __getitem__(self, key: str) -> Any:
         return self.values[key]
+
+    @property
+    def partner(self) -> str:
+        return self.names[self["partner"]]
 
 
 def in_words(
@@ -58,10 +65,13 @@ def _shown(value: Any) -> str:
     return f"{float(f'{value:.3g}'):g}" if isinstance(value, float) else str(value)
 
 
+def _source(name: str) -> str:
+    return f"{name} noise" if name in COLORS else PurePath(name).name
+
+
 def _noise(drawn: Drawn) -> str:
-    if drawn["source"] in ("white", "pink"):
-        return f"{drawn['source']} noise"
-    return f"{PurePath(drawn['source']).name} from {drawn['start'] / drawn.sample_rate:.1f} s on"
+    place = f" from {drawn['start'] / drawn.sample_rate:.1f} s on"
+    return _source(drawn["source"]) + place * (drawn["source"] not in COLORS)
 
 
 def _shift(drawn: Drawn) -> str:
@@ -76,17 +86,40 @@ def _reverb(drawn: Drawn) -> str:
 
 
 def _mixup(drawn: Drawn) -> str:
-    return f"{drawn['weight']:.1%} of this clip and {1 - drawn['weight']:.1%} of {drawn.names[drawn['partner']]}"
+    return f"{drawn['weight']:.1%} of this clip and {1 - drawn['weight']:.1%} of {drawn.partner}"
 
 
 def _cutmix(drawn: Drawn) -> str:
     start, stop = (drawn[key] / drawn.sample_rate for key in ("start", "stop"))
-    return f"{start:.2f} to {stop:.2f} s taken from {drawn.names[drawn['partner']]}"
+    return f"{start:.2f} to {stop:.2f} s taken from {drawn.partner}"
 
 
 def _eventmix(drawn: Drawn) -> str:
     side = "above" if drawn["ratio_db"] < 0 else "below"
-    return f"{drawn.names[drawn['partner']]} added, {abs(drawn['ratio_db']):.1f} dB {side} this clip"
+    return f"{drawn.partner} added, {abs(drawn['ratio_db']):.1f} dB {side} this clip"
+
+
+def _bursts(drawn: Drawn) -> str:
+    bursts = sorted(zip(drawn["onset"], drawn["seconds"], drawn["source"], strict=True))
+    heard = [f"{_source(name)} for {1000 * seconds:.0f} ms at {onset:.2f} s" for onset, seconds, name in bursts if name]
+    return f"{listed(heard)}, at {drawn['snr_db']:.1f} dB SNR"
+
+
+def _band(drawn: Drawn) -> str:
+    return f"only {drawn['low_hz']:.0f} to {drawn['high_hz']:.0f} Hz kept"
+
+
+def _gains(gains_db: Sequence[float]) -> str:
+    return f"{listed([f'{gain:+.1f}' for gain in gains_db])} dB, from the lowest band up"
+
+
+def _filter(drawn: Drawn) -> str:
+    return _gains(np.trim_zeros(drawn["gain_db"], "b") or [0])
+
+
+def _concatenate(drawn: Drawn) -> str:
+    gap = drawn["gap_seconds"]
+    return f"followed by {drawn.partner}" + f" after {1000 * gap:.0f} ms" * bool(gap)
 
 
 def _warp_and_masks(drawn: Drawn) -> str:
@@ -111,6 +144,16 @@ PHRASES: Mapping[type[Transform], Callable[[Drawn], str]] = {
     augment.Reverb: _reverb,
     augment.Noise: lambda drawn: f"{_noise(drawn)}, at {drawn['snr_db']:.1f} dB SNR",
     augment.Gain: lambda drawn: f"{abs(drawn['gain_db']):.1f} dB {'quieter' if drawn['gain_db'] < 0 else 'louder'}",
+    augment.Bursts: _bursts,
+    augment.BandLimit: _band,
+    augment.Equalizer: lambda drawn: _gains(drawn["gain_db"]),
+    augment.Clip: lambda drawn: f"clipped {drawn['overload_db']:.1f} dB below its peak",
+    augment.Codec: lambda drawn: f"{drawn['codec']} at {drawn['bitrate_kbps']:.3g} kbit/s",
+    augment.PacketLoss: lambda drawn: f"about {drawn['loss']:.1%} of packets lost, {drawn['burst']:.2g} at a time",
+    augment.Concatenate: _concatenate,
+    augment.FreqWarp: lambda drawn: f"frequencies warped by a factor of {drawn['factor']:.2f}",
+    augment.FilterAugment: _filter,
+    augment.MixStyle: lambda drawn: f"{1 - drawn['weight']:.1%} of its statistics taken from {drawn.partner}",
     augment.Mixup: _mixup,
     augment.CutMix: _cutmix,
     augment.EventMix: _eventmix,

@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ablate.augment import Batch, Transform
+from ablate.augment import Batch, Concatenate, MixStyle, Transform
 from ablate.augment.core.parameters import one_of
 from ablate.data import Corpus, Split
 from ablate.data.checks import some
@@ -81,7 +81,7 @@ class Asr(Task):
 
     def check(self, transforms: Sequence[Transform]) -> list[str]:
         for transform in active(transforms):
-            if transform.mixes:
+            if transform.mixes and not isinstance(transform, Concatenate | MixStyle):  # those two keep transcripts
                 raise InputError(
                     f"task=asr cannot use {transform.name}: a mix of two utterances has no single transcript "
                     "to align with; leave it out, or add other voices with noise=recordings"
@@ -178,5 +178,7 @@ class _CtcHead(Head):
         ]
 
     def _encode(self, text: str) -> list[int]:
-        text = plain_text(text)
-        return [self.numbers[token] for token in (text.split() if self.separator else text)]
+        words = plain_text(text).split()
+        # Joined transcripts get a space, which a corpus of single words or of Chinese has no token for.
+        tokens = words if self.separator else (" " * (" " in self.numbers)).join(words)
+        return [self.numbers[token] for token in tokens]

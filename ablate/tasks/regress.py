@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ablate.augment import Batch, EventMix, Transform
+from ablate.augment import Batch, Concatenate, EventMix, Transform
 from ablate.data import Corpus, Split
 from ablate.data.kinds import NUMBER
 from ablate.errors import InputError
@@ -77,7 +77,7 @@ class Regress(Task):
 
     def check(self, transforms: Sequence[Transform]) -> list[str]:
         for transform in active(transforms):
-            if isinstance(transform, EventMix):
+            if isinstance(transform, EventMix) or (isinstance(transform, Concatenate) and transform.labels == "union"):
                 raise InputError(
                     f"task=regress cannot use {transform.name}: it keeps both clips' labels, and a clip has one "
                     "number; use mixup, which takes their weighted mean"

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ablate.augment import Batch, Pitch, Speed, Transform
+from ablate.augment import Batch, FreqWarp, Pitch, Speed, Transform
 from ablate.augment.core.parameters import bounds
 from ablate.data import Corpus, Split
 from ablate.data.kinds import SPEAKER
@@ -19,7 +19,7 @@ from ablate.tasks.task import Evaluation, Head, Tally, Task, active, class_weigh
 EMBEDDING_SIZE = 64
 COSINE_SCALE = 15
 MOST_CLIPS = 2000  # every pair is a trial, so a larger split is scored on a fixed sample
-SAME_VOICE = ((Speed, "factor", 0.95, 1.05), (Pitch, "semitones", -1, 1))
+SAME_VOICE = ((Speed, "factor", 0.95, 1.05), (Pitch, "semitones", -1, 1), (FreqWarp, "factor", 0.95, 1.05))
 
 
 class Speaker(Task):

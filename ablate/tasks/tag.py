@@ -7,11 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ablate.augment import Batch
+from ablate.augment import Batch, Concatenate, Transform
 from ablate.data import Corpus, Split
 from ablate.data.checks import some
 from ablate.data.kinds import TAGS
-from ablate.tasks.task import Evaluation, Head, Tally, Task, class_weights, f1, labels_of, mean_and_peak
+from ablate.errors import InputError
+from ablate.tasks.task import Evaluation, Head, Tally, Task, active, class_weights, f1, labels_of, mean_and_peak
 
 MOST_NAMED = 50
 
@@ -68,6 +69,15 @@ class Tag(Task):
         ranked = np.sort(counts)[::-1]
         best = np.argmax(ranked.cumsum() / (ranked.sum() + len(split) * np.arange(1, len(ranked) + 1)))
         return [np.ones(len(counts)), np.where(counts >= ranked[best], 1.0, -1.0)]
+
+    def check(self, transforms: Sequence[Transform]) -> list[str]:
+        for transform in active(transforms):
+            if isinstance(transform, Concatenate) and transform.labels == "blend":
+                raise InputError(
+                    f"task=tag cannot blend the labels of {transform.name}, as each clip's tags are wholly there: "
+                    'use concatenate=tags, or labels="union"'
+                )
+        return []
 
     def _truth(self, split: Split) -> np.ndarray:
         return self.kind.targets(split.clips, self.columns)["labels"].numpy() > 0

@@ -8,7 +8,7 @@ task:
   unit: null  # what reports call the number's unit, such as years
   preset: speech  # where a tune's default recipe comes from
   candidates: { noise: white, reverb: room, gain: mild, shift: zeros, tempo: range, specaug: keyword, mixup: mild }
-  usual: { speed: narrow, pitch: one, freqmask: keyword, timemask: keyword }
+  usual: { speed: narrow, pitch: one, freqwarp: narrow, freqmask: keyword, timemask: keyword }
 
 train:
   epochs: 20

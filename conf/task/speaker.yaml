@@ -7,7 +7,7 @@ task:
   _target_: ablate.tasks.Speaker
   preset: speech  # where a tune's default recipe comes from
   candidates: { noise: white, reverb: room, speed: narrow, pitch: one }
-  usual: { specaug: keyword, freqmask: keyword, timemask: keyword }
+  usual: { specaug: keyword, freqmask: keyword, timemask: keyword, freqwarp: narrow }
 
 train:
   epochs: 15

@@ -8,7 +8,7 @@ task:
   preset: sounds  # where a tune's default recipe comes from
   candidates:
     { noise: white, gain: mild, shift: zeros, speed: range, pitch: two, reverb: room, specaug: keyword, mixup: mild }
-  usual: { freqmask: keyword, timemask: keyword, eventmix: mild }
+  usual: { freqmask: keyword, timemask: keyword, concatenate: tags }
 
 train:
   epochs: 20

@@ -96,10 +96,11 @@ def test_whole_numbers_point_to_regress_if_their_column_says_what_they_are(read)
 
 def test_of_several_columns_of_numbers_the_user_chooses(read):
     lines = ["path,label,age,rating,height", "a,7,41,3.5,180"]
-    with pytest.raises(InputError, match=r"rating and age.*data\.columns\.number=rating"):
+    with pytest.raises(InputError, match=r"rating and age and label.*data\.columns\.number=rating"):
         read("number", *lines)
     assert read("number", *lines, number="rating") == [3.5]
     assert read("number", *lines, label="height") == [180]
+    assert read("number", "path,label,age", "a,yes,41") == [41]
 
 
 def test_an_empty_transcript_is_one_of_no_words(read):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import torch
 
-from ablate.augment import Batch, Compose, CutMix, EventMix, Mixup, Noise, OneOf
+from ablate.augment import Batch, Compose, Concatenate, CutMix, EventMix, MixStyle, Mixup, Noise, OneOf
 from ablate.tasks import Asr
 from ablate.tasks.asr import plain_text
 from tests.tasks.corpora import corpus_of, values_of
@@ -75,6 +75,13 @@ def test_the_metric_and_the_tokens_suit_the_transcripts(texts, metric, tokens):
 def test_mixing_is_refused_with_the_reason(mixer):
     with pytest.raises(ValueError, match="no single transcript"):
         task_of(["a b"])[0].check([mixer])
+
+
+def test_utterances_can_be_joined_even_in_a_script_without_spaces():
+    task, split = task_of(["今天", "天气"])
+    assert task.check([Concatenate(), MixStyle()]) == []
+    joined = Concatenate(seed=0)(split.batch([0, 1])).transcripts
+    assert 0 < task.head(8, balance=False).loss(Batch(torch.randn(2, 9, 8), 25, transcripts=joined)) < torch.inf
 
 
 def test_an_utterance_too_short_for_its_transcript_is_counted_and_teaches_nothing():

@@ -4,7 +4,7 @@ import torch
 from sklearn.feature_selection import r_regression
 from sklearn.metrics import mean_absolute_error
 
-from ablate.augment import Batch, EventMix, Mixup
+from ablate.augment import Batch, Concatenate, EventMix, Mixup
 from ablate.errors import InputError
 from ablate.tasks import Regress
 from ablate.tasks.regress import correlation
@@ -58,9 +58,10 @@ def test_a_held_out_split_of_one_number_is_scored_with_a_warning():
 
 def test_what_cannot_be_learnt_is_refused():
     task, _ = task_of([1, 2])
-    assert task.check([Mixup()]) == []
+    assert task.check([Mixup(), Concatenate()]) == []
     for mistake, cause in [
         (lambda: task.check([EventMix()]), "use mixup"),
+        (lambda: task.check([Concatenate(labels="union")]), "has one number"),
         (lambda: task.head(4, balance=True), "no classes to balance"),
         (lambda: task_of([3, 3]), "every training clip has the number 3"),
         (lambda: task_of([3, 1e40]), "larger unit"),

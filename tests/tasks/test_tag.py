@@ -4,7 +4,8 @@ import torch
 from sklearn import metrics
 
 from ablate.analysis import Criteria, bootstrap
-from ablate.augment import Batch, EventMix, Mixup
+from ablate.augment import Batch, Concatenate, EventMix, Mixup
+from ablate.errors import InputError
 from ablate.tasks import Tag
 from tests.tasks.corpora import corpus_of, values_of
 
@@ -60,6 +61,9 @@ def test_a_constant_guess_scores_the_mean_share_of_the_tags():
 def test_mixers_combine_the_tags_and_the_loss_is_binary_cross_entropy():
     task, split = tagged([[1, 1, 0], [0, 1, 1]])
     assert EventMix(seed=0)(split.batch([0, 1])).labels.tolist() == [[1, 1, 1]] * 2
+    assert task.check([EventMix(), Mixup(), Concatenate(labels="union")]) == []
+    with pytest.raises(InputError, match="concatenate=tags"):
+        task.check([Concatenate(labels="blend")])
     labels = Mixup(alpha=10**6, seed=0)(split.batch([0, 1])).labels
     assert labels.numpy() == pytest.approx(np.array([[0.5, 1, 0.5]] * 2), abs=0.01)
     head, encoded = task.head(4, balance=False).eval(), Batch(torch.randn(2, 5, 4), 25, labels=labels)

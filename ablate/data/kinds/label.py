@@ -10,7 +10,7 @@ from ablate.data.entries import Entry
 from ablate.data.kinds.classes import OneClass, check_some_are_trained
 from ablate.data.kinds.events import weak_labels_error
 from ablate.data.kinds.kind import DemoPlan
-from ablate.data.kinds.number import NUMBER_COLUMNS
+from ablate.data.kinds.number import NUMBER_COLUMNS, is_number
 from ablate.data.kinds.tags import listing_cell
 from ablate.errors import InputError
 
@@ -25,23 +25,6 @@ class ClassLabel(OneClass):
     kaldi_file = "text"
     demo = DemoPlan(clips=(320, 240), speakers=(4, 12), words=(1, 1))
 
-    def read(self, columns: Columns) -> Sequence[str | None]:
-        labels, path = columns.names(self), columns.table.path
-        if cell := listing_cell(columns):
-            other = "use task=regress if that is one number" if _is_number(cell) else "rename that class if it is one"
-            raise InputError(
-                f"{path} lists several tags for a clip, as in {cell!r}, and each combination would become a class; "
-                f"use task=tag, or {other}"
-            )
-        names = set(filter(None, labels))
-        measured = are_fractions(names) or (columns.found.get(self) in NUMBER_COLUMNS and all(map(_is_number, names)))
-        if measured and len(names) > min(MOST_GRADES, len(labels) / FEWEST_CLIPS):
-            raise InputError(
-                f"The labels of {path} are numbers ({some(names)}), and each would become a class; "
-                "use task=regress, or put a letter before each if they do name classes"
-            )
-        return labels
-
     def check_columns(self, columns: Columns) -> None:
         if "event_labels" in columns.table.columns and self not in columns and "onset" not in columns:
             raise weak_labels_error(columns)
@@ -52,6 +35,23 @@ class ClassLabel(OneClass):
                 f"or name the column of classes with {columns.key}.label=NAME"
             )
         super().check_columns(columns)
+
+    def read(self, columns: Columns) -> Sequence[str | None]:
+        labels, path = columns.names(self), columns.table.path
+        if cell := listing_cell(columns):
+            other = "use task=regress if that is one number" if is_number(cell) else "rename that class if it is one"
+            raise InputError(
+                f"{path} lists several tags for a clip, as in {cell!r}, and each combination would become a class; "
+                f"use task=tag, or {other}"
+            )
+        names = set(filter(None, labels))
+        measured = are_fractions(names) or (columns.found.get(self) in NUMBER_COLUMNS and all(map(is_number, names)))
+        if measured and len(names) > min(MOST_GRADES, len(labels) / FEWEST_CLIPS):
+            raise InputError(
+                f"The labels of {path} are numbers ({some(names)}), and each would become a class; "
+                "use task=regress, or put a letter before each if they do name classes"
+            )
+        return labels
 
     def gather(self, rows: list[Entry], columns: Columns) -> list[Entry]:
         entries = super().gather(rows, columns)
@@ -77,8 +77,4 @@ LABEL = ClassLabel("label")
 def are_fractions(names: Iterable[str]) -> bool:
     """Whether all are numbers, and not all whole ones."""
     names = list(names)
-    return all(map(_is_number, names)) and any(re.search(r"[.,]\d*[1-9]", name) for name in names)
-
-
-def _is_number(name: str) -> bool:
-    return bool(re.fullmatch(r"[-+\N{MINUS SIGN}]?(\d+|\d*[.,]\d+)([eE][-+]?\d+)?", name))
+    return all(map(is_number, names)) and any(re.search(r"[.,]\d*[1-9]", name) for name in names)

@@ -1,6 +1,7 @@
 """A number for each clip: a rating, an age."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 
 from ablate.data.columns import Columns
@@ -28,6 +29,8 @@ class Number(Kind):
         refuse_events(columns)
         columns.require(self, "label")
         rivals = [name for name in self.usual_columns[self] if name in columns.table.columns]
+        if self in columns and "label" in columns and all(map(is_number, filter(None, columns.names("label")))):
+            rivals = list(dict.fromkeys([*rivals, columns.found["label"]]))
         if len(rivals) > 1 and not columns.named & {self, "label"}:
             raise InputError(
                 f"{columns.table.path} has the columns {' and '.join(rivals)}; "
@@ -41,3 +44,7 @@ class Number(Kind):
 
 
 NUMBER = Number("number")
+
+
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"[-+\N{MINUS SIGN}]?(\d+|\d*[.,]\d+)([eE][-+]?\d+)?", text))
