@@ -3,6 +3,7 @@ defaults:
   - config
   - _self_
 
+# Unless you type a number, train.epochs is auto: a pilot finds it, starting from the task's.
 budget: 75 # runs, the confirmation included; or a time, such as 20m or 2h
 target: null # the conditions to average: null for all, [clean,noisy], or with weights clean:1,noisy:2
 guard: {} # the largest loss allowed on a condition, as in guard.clean=0.01

@@ -1,6 +1,7 @@
 """Compose the words of a call with the YAML files, through a Hydra that nobody else in the process can see."""
 
 import copy
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -94,7 +95,7 @@ class Composer:
         overrides = ["model=custom"] if own_model and not any(word.key == "model" for word in words) else []
         if self.call.config_dir:
             overrides.append(f"hydra.searchpath=[{quote(f'file://{self.call.config_dir.absolute()}')}]")
-        for word in words:
+        for word in itertools.filterfalse(is_auto_epochs, words):
             if word.key in self.options and word.values:
                 if word.values == ("none",) and "none" not in self.options[word.key]:
                     continue
@@ -154,6 +155,8 @@ class Composer:
                 raise InputError(f"{word.key} is a setting of `ablate study`{hint}")
             if not self.is_tune and word.root in TUNE_KEYS and not word.prefix and word.root not in self.groups:
                 raise InputError(f"{word.key} is a setting of `ablate tune`")
+            if not self.is_tune and is_auto_epochs(word):
+                raise InputError("train.epochs=auto is for `ablate tune`, whose pilot finds the number: give one here")
             if self.is_tune and word.root in NOT_FOR_TUNE:
                 raise InputError(
                     f"{word.key} is a setting of `ablate study`: a tune has its own search, within budget="
@@ -178,6 +181,11 @@ class Composer:
         if not self.call.multirun:
             return "one run takes one: write a range as [a,b], a choice as 'a|b', or sweep with `ablate train -m`"
         return "a sweep takes one" if word.root in ("metric", "target", *REPORT_KEYS, "hydra") else ""
+
+
+def is_auto_epochs(word: Override) -> bool:
+    """Hydra never sees this word: the config keeps the task's number, from which the pilot starts."""
+    return word.key == "train.epochs" and [value.strip("'\"").lower() for value in word.values] == ["auto"]
 
 
 def _with_ready_conditions(words: Sequence[str]) -> Iterator[Override]:

@@ -9,7 +9,7 @@ from omegaconf import DictConfig
 
 from ablate.augment import Compose, Standardize, Transform
 from ablate.config.components import Component, Config, mapping, names, require
-from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, TUNE_KEYS, Composer, resolve
+from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, TUNE_KEYS, Composer, is_auto_epochs, resolve
 from ablate.config.launchers import LauncherSpec
 from ablate.config.pretrained import brought_by_model
 from ablate.config.recordings import SETTINGS, USES, own_recordings
@@ -45,7 +45,15 @@ def tune_spec(composer: Composer) -> TuneSpec:
         preset=settings["preset"] or settings["task"].get("preset") or "keywords",
         words=tuple(word.typed for word in composer.shared if word.root in lasting or _is_own_key(word)),
         config_dir=str(call.config_dir) if call.config_dir else None,
+        auto_epochs=_has_auto_epochs(composer, study.setup),
     )
+
+
+def _has_auto_epochs(composer: Composer, setup: SetupSpec) -> bool:
+    typed = [is_auto_epochs(word) for word in composer.words if word.key == "train.epochs"]
+    if any(typed) and setup.trainer:
+        raise InputError("train.epochs=auto cannot lengthen your own trainer: leave it out")
+    return any(typed) if typed else composer.call.command == "tune" and not setup.trainer
 
 
 def _is_own_key(word: Override) -> bool:
@@ -117,7 +125,9 @@ def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], pa
     for key in ("data", "task", "design"):
         if composer.names_own_code(key):
             settings[key] = _without_inherited(composer, key, settings[key])
-    settings |= brought_by_model(settings, [word.key for word in shared], config.hydra.runtime.choices.get("task"))
+    settings |= brought_by_model(
+        settings, [word.key for word in shared if not is_auto_epochs(word)], config.hydra.runtime.choices.get("task")
+    )
     recordings = own_recordings(settings)
     settings["conditions"] = recordings.conditions
     longer = mapping("longer", settings["longer"], ["arms", "multiple"])

@@ -42,6 +42,7 @@ class TuneSpec:
     preset: str
     words: tuple[str, ...]  # those that `confirm` starts from
     config_dir: str | None
+    auto_epochs: bool = False  # a pilot finds them, starting from those of the setup
 
     def __post_init__(self) -> None:
         seeds = self.study.seeds

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ablate.config.tuning import Budget
 from ablate.errors import InputError
 from ablate.records import RunRecord
 
@@ -24,6 +25,19 @@ def share_out(runs: int, candidates: int, seeds: int | None) -> Shares:
         if runs - 3 * count >= min(OPENING_RUNS, 5 * candidates):
             return Shares(runs - 3 * count, count)
     return Shares(0, seeds or max(FEWEST_SEEDS, min(USUAL_SEEDS, runs // 2)))
+
+
+def affords_pilot_run(
+    budget: Budget, earlier: Sequence[RunRecord], candidates: int, seeds: int | None, at_once: int
+) -> bool:
+    """A budget of runs must leave enough to confirm. A time must leave enough to search too, at the doubled length."""
+    if budget.seconds is None:
+        return max(len(earlier) + 1, 2) + 2 * (seeds or FEWEST_SEEDS) <= budget.runs  # one run alone shows nothing
+    if not earlier:
+        return True
+    runs = min(OPENING_RUNS, 5 * candidates) + 3 * (seeds or FEWER_SEEDS)
+    needed = 2 * earlier[-1].seconds * (1 + runs / at_once)
+    return OVERHEAD * (sum(run.seconds for run in earlier) + needed) <= budget.seconds
 
 
 def seeds_within(runs: int) -> int:

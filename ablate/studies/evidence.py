@@ -122,6 +122,10 @@ def gather_tune(
     def in_words(levels: Levels) -> dict[str, str]:
         return {group: rung.in_words for group, rung in tune.rungs_at(levels).items()}
 
+    about = _about(store, finished, tune.weights_for(scored))
+    if tune.pilot:
+        about["data"] = [*about["data"], tune.pilot.in_words(percent=about["percent"])]
+        about["warnings"] = [*tune.pilot.warnings(), *about["warnings"]]
     return reporting.Tuning(
         name=name,
         command=plan.command,
@@ -143,7 +147,7 @@ def gather_tune(
         preset=tune.preset,
         level=plan.question.level,
         folds=plan.question.folds,
-        **_about(store, finished, tune.weights_for(scored)),
+        **about,
         recipe_path=recipe_path.as_posix(),
         confirms=tune.confirms,
         changes=tune.changes,

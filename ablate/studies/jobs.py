@@ -29,7 +29,7 @@ def waiting_runs(
     """A record for each seed of an arm. With folds, the seed also says which speakers a validation run is scored on."""
     parts, folds = list(arm.parts), spec.folds if split == "valid" else 1
     about = setup.about.copy()
-    about["warnings"] = [*about["warnings"], *setup.task.check(setup.augmentations(parts))]
+    about["warnings"] = [*about["warnings"], *setup.warnings_of(parts)]
     recipe = config_of(setup.transforms(parts, seed=None))
     runs = []
     for seed in seeds:

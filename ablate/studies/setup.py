@@ -115,14 +115,17 @@ class Setup:
     def transforms(self, parts: Sequence[PartRecord], seed: int | None) -> Compose:
         return Compose(_merge(self.augmentations(parts), self.front_end), seed=seed)
 
+    def warnings_of(self, parts: Sequence[PartRecord]) -> list[str]:
+        augmentations = self.augmentations(parts)
+        return [*self.task.check(augmentations), *flattery_warnings(self.spec.conditions, augmentations)]
+
     def check(self, parts: Sequence[PartRecord]) -> list[str]:
         """Raise what would otherwise stop the arm's runs one by one, and return the task's warnings."""
         augmentations = self.augmentations(parts)
-        warnings = self.task.check(augmentations)
+        warnings = self.warnings_of(parts)
         for leaf in (leaf for step in augmentations for leaf in step.leaves() if isinstance(leaf, Foreign)):
             train = self.corpus.splits["train"]
             leaf.at_strength(100)(train.batch(range(min(len(train), 16))))  # only a trial shows what it does
-        warnings += flattery_warnings(self.spec.conditions, augmentations)
         unheard = set(digest_files([*condition_files(self.spec.conditions), *self.corpus.backgrounds]))
         files = [file for step in augmentations for file in step.source_files()]
         for file, digest in zip(files, digest_files(files), strict=True):

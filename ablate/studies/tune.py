@@ -16,9 +16,19 @@ from ablate.records import RunRecord, StudyRecord
 from ablate.search import Search, Trial
 from ablate.search.evidence import ROUND_RUNS
 from ablate.studies import jobs, preflight, reports
-from ablate.studies.budget import OVERHEAD, USUAL_SEEDS, Shares, check_affordable, runs_within, seeds_within, share_out
+from ablate.studies.budget import (
+    OVERHEAD,
+    USUAL_SEEDS,
+    Shares,
+    affords_pilot_run,
+    check_affordable,
+    runs_within,
+    seeds_within,
+    share_out,
+)
 from ablate.studies.estimate import seconds_per_run
 from ablate.studies.ladders import build_ladders, refreshed
+from ablate.studies.pilot import Pilot
 from ablate.studies.plan import Plan, PlanEntry, check_choice
 from ablate.studies.result import StudyResult
 from ablate.studies.setup import load_setup
@@ -35,15 +45,16 @@ def run_tune(spec: TuneSpec) -> StudyResult:
     check_affordable(spec.budget.runs, tuner.seeds)
     print(f"Candidates: {', '.join(ladders)}\n", flush=True)
     if spec.study.dry_run:
-        return StudyResult(preflight.usual_name(spec.study, tuner.setup, SUFFIX), tuner.describe(spec.budget))
+        return StudyResult(preflight.usual_name(spec.study, tuner.setup, SUFFIX), tuner.describe(spec))
 
     store = Store()
     name = preflight.choose_name(spec.study, [tuner.setup], store, SUFFIX)
     with tuner.session(store, name, 0 if spec.budget.seconds else spec.budget.runs):
+        pilot_runs = tuner.choose_epochs(spec.budget) if spec.auto_epochs else 0
         if spec.budget.seconds:
             shares = tuner.plan_for_time(spec.budget.seconds)
         else:
-            shares = share_out(spec.budget.runs, len(ladders), tuner.seeds)
+            shares = share_out(spec.budget.runs - pilot_runs, len(ladders), tuner.seeds)
         tuner.choose_recipe(shares.search_runs)
         tuner.confirm(shares.seeds)
     return tuner.publish()
@@ -52,9 +63,13 @@ def run_tune(spec: TuneSpec) -> StudyResult:
 def run_confirm(spec: TuneSpec, store: Store, name: str, tuned: TunePlan, seen: Container[str]) -> StudyResult:
     """The three arms of a finished tune again, under the setup and the objective of `spec`, in runs not yet `seen`."""
     ladders = {group: refreshed(ladder) for group, ladder in tuned.ladders.items()}
-    tuner = _Tuner(spec, replace(tuned, ladders=ladders, weights=spec.weights, guards=spec.guards, costs=()))
+    tuner = _Tuner(
+        spec, replace(tuned, ladders=ladders, weights=spec.weights, guards=spec.guards, costs=(), pilot=None)
+    )
     seeds = tuner.seeds or USUAL_SEEDS
     with tuner.session(store, name, 3 * seeds):
+        if spec.auto_epochs:
+            tuner.choose_epochs(Budget())
         tuner.confirm(seeds, seen)
     return tuner.publish()
 
@@ -94,6 +109,31 @@ class _Tuner:
                 preflight.check_name_is_still_free(self.spec, [self.setup], store, name)
             yield
 
+    def choose_epochs(self, budget: Budget) -> int:
+        """Run the pilot, train every later run as long as it says, and return how many runs it took."""
+        usual, settings = self.setup, self.spec.setup.train
+        steps = math.ceil(len(usual.corpus.splits["train"]) / settings.batch_size)
+        levels = self.tune.default if any(self.tune.default.values()) else dict.fromkeys(self.tune.ladders, 1)
+        pilot, runs = Pilot(chosen=settings.epochs), list[RunRecord]()
+        while not (pilot.is_settled or pilot.stopped_by):
+            if runs and not pilot.may_double(steps):
+                pilot = replace(pilot, stopped_by="limit")
+            elif not affords_pilot_run(budget, runs, len(self.tune.ladders), self.seeds, self._runs_at_once()):
+                pilot = replace(pilot, stopped_by="budget")
+            else:
+                epochs = settings.epochs * 2 ** len(runs)
+                self.setup = usual.with_epochs(epochs)
+                runs += self._train([(f"pilot of {epochs} epochs", levels, self.spec.seed)], "pilot")
+                if math.isnan(error := self._error(runs[-1])):
+                    pilot = replace(pilot, stopped_by="failure")
+                else:
+                    pilot = pilot.with_run(epochs, error, percent=usual.about["percent"])
+        self.setup = usual.with_epochs(pilot.chosen)
+        words = [word for word in self.tune.words if not word.lstrip("+").startswith("train.epochs=")]
+        self.tune = replace(self.tune, pilot=pilot, words=(*words, f"train.epochs={pilot.chosen}"))
+        self.runner.say(f"Every arm will train for {pilot.chosen} epochs.")
+        return len(runs)
+
     def plan_for_time(self, seconds: float) -> Shares:
         """Search in growing steps, and after each work out from the runs so far how many the time allows in all."""
         share = partial(share_out, candidates=len(self.tune.ladders), seeds=self.seeds)
@@ -103,13 +143,16 @@ class _Tuner:
             if {entry.key for entry in self.entries.values()} <= {entry.key for entry in earlier.runs}:
                 # The clock would allow more, now that these runs cost nothing. The same command gives the same answer.
                 return Shares(earlier.tune.search_runs, sum(entry.arm == "recipe" for entry in earlier.runs))
-        runs, at_once = 2, min(runs_at_once(self.spec), ROUND_RUNS)  # more workers than a round has runs stand idle
+        runs, at_once = 2, self._runs_at_once()
+        pilots = {entry.key for entry in self.entries.values() if entry.phase == "pilot"}
         while True:
             self._search(runs)
             finished = [run for run in self.runner.results.values() if run.status == "finished"]
             # Stored runs count with the time that they took, so that a tune that was stopped gets no second budget.
-            spent = max(time.monotonic() - self.started, sum(run.seconds for run in finished) * OVERHEAD / at_once)
-            affordable = min(runs + runs_within(seconds - spent, finished, at_once), MOST_RUNS)
+            taken = sum(run.seconds / (1 if run.key in pilots else at_once) for run in finished)
+            spent = max(time.monotonic() - self.started, taken * OVERHEAD)
+            typical = [run for run in finished if run.config["train"]["epochs"] == self.setup.spec.train.epochs]
+            affordable = min(runs + runs_within(seconds - spent, typical, at_once), MOST_RUNS)
             shares = share(affordable)
             if shares.search_runs <= runs:
                 return shares if runs == 2 else Shares(runs, self.seeds or seeds_within(affordable - runs))
@@ -134,8 +177,8 @@ class _Tuner:
         plan = replace(self._plan(), finished=True)
         return reports.publish(self.store, self.name, plan, list(self.runner.results.values()))
 
-    def describe(self, budget: Budget) -> str:
-        lines = []
+    def describe(self, spec: TuneSpec) -> str:
+        lines, budget = [], spec.budget
         for group, ladder in self.tune.ladders.items():
             for level, rung in enumerate(ladder.rungs, 1):
                 note = (
@@ -151,7 +194,15 @@ class _Tuner:
             lines.append(f"\n{shares.search_runs} runs to search, then {shares.seeds} seeds for each arm to confirm.")
         if each is not None:
             lines.append(f"At about {each:.1f} s a run, {at_once} at a time: {60 * at_once / each:.1f} runs a minute.")
+        if spec.auto_epochs:
+            lines.append(
+                f"That is for {self.spec.setup.train.epochs} epochs. A pilot takes a few of the runs, and may train "
+                "every arm some times as long; train.epochs=N leaves it out."
+            )
         return "\n".join(lines)
+
+    def _runs_at_once(self) -> int:
+        return min(runs_at_once(self.spec), ROUND_RUNS)  # more workers than a round has runs stand idle
 
     def _test_key(self, seed: int) -> str:
         """Of the baseline's run, which every confirmation has."""
@@ -181,18 +232,27 @@ class _Tuner:
     def _tell(self, search: Search, trials: Sequence[Trial], runs: Sequence[RunRecord]) -> None:
         if all(run.status != "finished" for run in self.runner.results.values()):
             raise reports.nothing_finished(self.name, runs)
+        merits = [self._merits(run) for run in runs]
+        guarded = [{name: each.get(name, math.nan) for name in self.tune.guards} for each in merits]
+        search.tell(trials, [self._objective(each) for each in merits], guarded if self.tune.guards else None)
+
+    def _merits(self, run: RunRecord) -> dict[str, float]:
+        """Its score in each condition, with higher always better. A failed run has none."""
         metric, higher_is_better = self.plan.deciding_metric(self.runner.results)
-        scores, guarded = [], []
-        for run in runs:
-            merits = {
-                name: at[metric] * (1 if higher_is_better else -1) for name, at in run.scores.items() if metric in at
-            }
-            weights = self.tune.weights_for(merits) if merits else {}
-            for condition in (*weights, *self.tune.guards) if merits else ():
-                check_choice("condition", condition, list(merits))  # a user's trainer may leave one out
-            scores.append(sum(weight * merits[name] for name, weight in weights.items()) if merits else math.nan)
-            guarded.append({name: merits.get(name, math.nan) for name in self.tune.guards})
-        search.tell(trials, scores, guarded if self.tune.guards else None)
+        return {name: at[metric] * (1 if higher_is_better else -1) for name, at in run.scores.items() if metric in at}
+
+    def _objective(self, merits: dict[str, float]) -> float:
+        if not merits:
+            return math.nan
+        weights = self.tune.weights_for(merits)
+        for condition in (*weights, *self.tune.guards):
+            check_choice("condition", condition, list(merits))  # a user's trainer may leave one out
+        return sum(weight * merits[name] for name, weight in weights.items())
+
+    def _error(self, run: RunRecord) -> float:
+        """How far it is from a perfect score, which is 1 where higher is better."""
+        _, higher_is_better = self.plan.deciding_metric(self.runner.results)
+        return higher_is_better - self._objective(self._merits(run))
 
     def _show_best(self, search: Search) -> None:
         unit = self.setup.task.units.get(self.plan.deciding_metric(self.runner.results)[0], "")

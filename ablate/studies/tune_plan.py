@@ -7,6 +7,7 @@ from typing import Any, Self
 from ablate.analysis import arm_of
 from ablate.records import PartRecord
 from ablate.studies.arms import Arm
+from ablate.studies.pilot import Pilot
 
 Levels = Mapping[str, int]  # by group: 0 is off, and 1 the first rung
 
@@ -39,6 +40,7 @@ class TunePlan:
     search_runs: int = 0  # 0: the recipe is the default, for want of budget
     confirms: str = ""  # the tune whose recipe this tries again, under `changes`
     changes: str = ""
+    pilot: Pilot | None = None  # None: the epochs were given
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
@@ -46,7 +48,8 @@ class TunePlan:
             group: Ladder(**{**ladder, "rungs": tuple(Rung(**rung) for rung in ladder["rungs"])})
             for group, ladder in stored["ladders"].items()
         }
-        return cls(**{**stored, "ladders": ladders, **{key: tuple(stored[key]) for key in ("words", "base", "costs")}})
+        typed = {"ladders": ladders, "pilot": stored.get("pilot") and Pilot(**stored["pilot"])}
+        return cls(**{**stored, **typed, **{key: tuple(stored[key]) for key in ("words", "base", "costs")}})
 
     @property
     def default(self) -> Levels:

@@ -15,7 +15,7 @@ from ablate.augment.waveform.tempo import Tempo
 
 # For each preset, its config groups and how many times as strong as the group's usual option each is.
 STRENGTHS: Mapping[str, Mapping[str, float]] = {
-    "speech": {"tempo": 1, "reverb": 2, "noise": 2},
+    "speech": {"tempo": 1, "reverb": 2, "noise": 1},
     "keywords": {"speed": 1, "pitch": 1, "shift": 2, "reverb": 2, "noise": 1, "gain": 1},
     "sounds": {"speed": 1, "pitch": 1, "shift": 1, "reverb": 1, "noise": 1, "gain": 1},
 }

@@ -50,11 +50,11 @@ def test_it_repeats_and_leaves_the_input_and_the_global_generators_alone():
 
 
 def test_the_record_holds_what_audiomentations_drew_for_each_clip():
-    out = Foreign(am.Compose([am.Gain(-6, -1, p=1)], p=0.4), seed=1)(batch())
+    out = Foreign(am.Compose([am.Gain(-6, -1, p=1)], p=0.5), seed=0)(Batch(AUDIO.repeat(5, 1), 8000))
     drawn = [json.loads(text or "{}") for text in out.draws["compose"]["parameters"]]
     gains = [each["Gain"]["amplitude_ratio"] if each else 1 for each in drawn]
     assert 1 in gains and len(set(gains)) > 2
-    torch.testing.assert_close(out.data, AUDIO * torch.tensor(gains)[:, None].float())
+    torch.testing.assert_close(out.data, AUDIO.repeat(5, 1) * torch.tensor(gains)[:, None].float())
 
 
 def test_a_pipeline_is_the_same_from_a_recipe_and_from_hydras_yaml():

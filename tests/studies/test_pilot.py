@@ -1,0 +1,52 @@
+"""`train.epochs=auto`, with a stand-in for training whose error follows from the epochs."""
+
+import pytest
+
+import ablate
+from ablate.studies import jobs
+from ablate.training import ReferenceTrainer, Result
+
+pytestmark = pytest.mark.usefixtures("working_folder")
+
+SMALL = {"hydra.launcher.n_jobs": 1, "conditions": None, "data.train_clips": 20, "data.held_out_clips": 10}
+
+
+@pytest.fixture
+def errors(monkeypatch):
+    """By epochs. An epoch takes a second."""
+    errors, clock = {12: 0.4, 24: 0.3, 48: 0.29}, [0]
+
+    def train(self, corpus, conditions, transforms, *, seed, split):
+        clock[0] += self.settings.epochs
+        accuracy = 1 - errors[self.settings.epochs] + seed % 5 / 1000
+        return Result(scores={"clean": {"accuracy": accuracy}}, higher_is_better={"accuracy": True})
+
+    monkeypatch.setattr(ReferenceTrainer, "train", train)
+    monkeypatch.setattr(jobs, "time", type("Clock", (), {"perf_counter": lambda: clock[0]}))
+    return errors
+
+
+def epochs_by_split(result, split):
+    return sorted({run.config["train"]["epochs"] for run in result.records if run.split == split})
+
+
+def test_every_arm_trains_as_long_as_it_pays_and_the_pilot_counts_toward_the_budget(errors):
+    result = ablate.tune(SMALL, candidates=["gain"], budget=9)
+    assert epochs_by_split(result, "valid") == [12, 24, 48] and epochs_by_split(result, "test") == [24]
+    assert len(result.records) == 9 and "cut training short" not in result.answer
+    assert "40.0% after 12, 30.0% after 24, 29.0% after 48" in ablate.load("demo-tune").reports[""].files["report.md"]
+    assert epochs_by_split(ablate.confirm("demo-tune", {"hydra.launcher.n_jobs": 1}, seeds=2), "test") == [24]
+
+
+@pytest.mark.parametrize(("budget", "tried", "chosen"), [(4, [], 12), (6, [12, 24], 24), ("100s", [12], 12)])
+def test_the_answer_says_when_the_budget_cut_training_short(errors, budget, tried, chosen):
+    result = ablate.tune(SMALL, candidates=["gain"], budget=budget)
+    assert (epochs_by_split(result, "valid"), epochs_by_split(result, "test")) == (tried, [chosen])
+    assert f"The budget cut training short at {chosen} epochs" in " ".join(result.answer.split())
+
+
+def test_a_number_of_epochs_leaves_the_pilot_out_and_a_study_needs_one(errors):
+    result = ablate.tune(SMALL, {"train.epochs": 48}, candidates=["gain"], budget=6)
+    assert (epochs_by_split(result, "valid"), epochs_by_split(result, "test")) == ([], [48])
+    with pytest.raises(ablate.AblateError, match="is for `ablate tune`"):
+        ablate.study(SMALL, {"train.epochs": "auto"})
