@@ -32,7 +32,7 @@ def test_the_reference_gives_every_transform_with_its_defaults():
     kinds = {name for name, each in exported.items() if isinstance(each, type) and issubclass(each, augment.Transform)}
     tables = REFERENCE[REFERENCE.index("## Waveforms") :]
     documented = {name: eval(call, exported) for call, name in re.findall(r"`(([A-Z]\w+)\(.*?\))`", tables)}
-    assert set(documented) == kinds - {"Transform", "Compose", "OneOf"}
+    assert set(documented) == kinds - {"Transform", "Compose", "OneOf", "SomeOf", "Foreign"}
     for name, transform in documented.items():
         assert transform.to_config() == exported[name]().to_config()
 

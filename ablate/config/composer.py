@@ -82,8 +82,10 @@ class Composer:
         return any(word.key == f"{group}._target_" for word in self.words)
 
     def first_option(self, group: str) -> str:
-        """The option to suggest: one that needs no files of the user's, `mild` where there is one."""
-        usable = [option for option in self.options[group] if option not in ("none", "recordings")]
+        """The option to suggest: one that needs no files and assumes no channel, `mild` where there is one."""
+        usable = [
+            option for option in self.options[group] if option not in ("none", "recordings", "telephone", "stream")
+        ]
         return "mild" if "mild" in usable else (usable or self.options[group])[-1]
 
     def for_hydra(self, words: Sequence[Override]) -> list[str]:

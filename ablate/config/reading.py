@@ -134,7 +134,7 @@ def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], pa
     require(isinstance(settings["base"], str | None), "base", "the path of a recipe", settings["base"])
     require(not isinstance(settings["name"], dict | list), "name", "text", settings["name"])
     return StudySpec(
-        setup=SetupSpec.from_config(settings | {"base": _base(composer.call.base, settings["base"])}),
+        setup=_with_base(SetupSpec.from_config(settings | {"base": ()}), composer.call.base, settings["base"]),
         parts=tuple(parts),
         task_name=config.hydra.runtime.choices.get("task") or "",
         name=None if settings["name"] is None else str(settings["name"]),
@@ -157,7 +157,7 @@ def _without_inherited(composer: Composer, key: str, node: Config) -> Config:
     return replace(component, arguments=kept).to_config()
 
 
-def _base(recipe: Compose | None, file: str | None) -> list[Config]:
+def _with_base(setup: SetupSpec, recipe: Compose | None, file: str | None) -> SetupSpec:
     """It is read now, so that later edits reach no arm. Its front end gives way to ours, from `features`."""
     if recipe is None:
         recipe = Compose.load(Path(file)) if file else Compose([])
@@ -167,8 +167,11 @@ def _base(recipe: Compose | None, file: str | None) -> list[Config]:
         )
     if not file:
         check_rebuilds(recipe)
-    steps = [*recipe.waveform.transforms, *recipe.features.transforms]
-    return [config_of(step) for step in steps if not isinstance(step, Standardize)]
+    # We know the shape of our own features only: not of an encoder's output, nor of those of a user's trainer.
+    is_ours = setup.trainer is None and setup.train.masks_on == "features"
+    masks = recipe.features_for(setup.features.bins, setup.features.hop_ms) if is_ours else recipe.features
+    steps = [*recipe.waveform.transforms, *masks.transforms]
+    return replace(setup, base=tuple(config_of(step) for step in steps if not isinstance(step, Standardize)))
 
 
 def _with_own_recordings(config: DictConfig) -> frozenset[str]:

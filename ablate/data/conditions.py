@@ -16,8 +16,9 @@ from ablate.data.bank import cached_bank
 from ablate.data.cache import digest_files
 from ablate.data.checks import check_flag, naming, some
 from ablate.data.corpus import SPLITS, Corpus, Split, sharing_warnings
+from ablate.data.decoding import audio_warnings, decode_all
 from ablate.data.kinds import Kind, as_kind
-from ablate.data.loading import check, decode_all
+from ablate.data.loading import check
 from ablate.data.sources import list_files, read_source
 from ablate.data.splitting import divide
 from ablate.data.surroundings import builtin_noises, builtin_rooms
@@ -80,7 +81,9 @@ def condition_warnings(corpus: Corpus, name: str, valid: Split, test: Split) -> 
     ]:
         return []
     shared = sharing_warnings({"train": corpus.splits["train"], "valid": valid, "test": test})
-    return [f"conditions.{name}: {warning}" for warning in shared]
+    return [
+        f"conditions.{name}: {warning}" for warning in [*shared, *(audio_warnings(valid.bank) if valid.bank else [])]
+    ]
 
 
 def condition_files(specs: Mapping[str, Spec | None]) -> list[Path]:
@@ -206,7 +209,7 @@ def _recordings(name: str, spec: Spec, corpus: Corpus, split: str, kind: Kind) -
     key = f"conditions.{name}"
     columns, audio_root, pattern = (spec.get(setting) for setting in ("columns", "audio_root", "speaker_pattern"))
     entries = read_source(spec["path"], kind, columns, audio_root, pattern, key)
-    entries, headers, problems = check(entries, kind, clean.fit, skip_bad, key)
+    entries, headers, problems = check(entries, kind, clean.fit, skip_bad, key, corpus.window)
     bank, _ = decode_all(entries, headers, corpus.sample_rate, problems, skip_bad, key)
 
     labels = {label for entry in entries for label in kind.classes(entry.clip)}

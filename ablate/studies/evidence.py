@@ -125,7 +125,7 @@ def gather_tune(
     about = _about(store, finished, tune.weights_for(scored))
     if tune.pilot:
         about["data"] = [*about["data"], tune.pilot.in_words(percent=about["percent"])]
-        about["warnings"] = [*tune.pilot.warnings(), *about["warnings"]]
+        about["cut_short"] = tune.pilot.caution()
     return reporting.Tuning(
         name=name,
         command=plan.command,

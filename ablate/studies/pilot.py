@@ -38,13 +38,13 @@ class Pilot:
         evidence = f" An augmented pilot's validation error was {tried}." if tried else ""
         return f"Every arm trained for {self.chosen} epochs.{evidence}"
 
-    def warnings(self) -> list[str]:
+    def caution(self) -> str:
         if not self.stopped_by:
-            return []
+            return ""
         still = "while more epochs were still helping" if len(self.epochs) > 1 else "before a longer run was tried"
         cause, cure = {
             "budget": ("The budget cut training short", "raise the budget"),
             "limit": ("The pilot reached its limit", f"confirm with train.epochs={2 * self.chosen}"),
             "failure": ("A failed run ended the pilot", "set train.epochs yourself"),
         }[self.stopped_by]
-        return [f"{cause} at {self.chosen} epochs, {still}. Augmentation slows learning, so it may gain more: {cure}."]
+        return f"{cause} at {self.chosen} epochs, {still}. Augmentation slows learning, so it may gain more: {cure}."

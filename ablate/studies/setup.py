@@ -11,7 +11,16 @@ from ablate.augment import Compose, Foreign, Transform, in_default_order
 from ablate.config.pretrained import checkpoint_of
 from ablate.config.spec import PartSpec, SetupSpec
 from ablate.config.transforms import build_transform
-from ablate.data import Corpus, Split, build_conditions, condition_files, condition_warnings, digest_files, rotate
+from ablate.data import (
+    Corpus,
+    Split,
+    build_conditions,
+    condition_files,
+    condition_warnings,
+    digest_files,
+    outline,
+    rotate,
+)
 from ablate.data.conditions import flattery_warnings
 from ablate.digests import fingerprint
 from ablate.errors import AblateError, InputError, InputTypeError
@@ -85,7 +94,7 @@ class Setup:
         checkpoint = checkpoint_of(self.spec.model)
         return About(
             corpus=self.corpus.name,
-            data=list(self.corpus.summary),
+            data=outline(self.corpus),
             warnings=[*self.corpus.warnings, *self.task.warnings, *chain.from_iterable(of_conditions)],
             synthetic=self.corpus.synthetic,
             model=checkpoint.name if checkpoint else (self.spec.trainer or self.spec.model).target,

@@ -102,7 +102,9 @@ class Foreign(Transform):
         return self.function.partition("@")[0].rpartition(".")[2] if self.name == "foreign" else self.name
 
     def _apply_gated(self, batch: Batch, draws: Draws, call: Call) -> Batch:
-        return self.apply(batch, draws)  # on the record itself, not on a copy of some of its rows
+        """On the record itself, not on a copy of some of its rows."""
+        draws["parameters"] = np.full(len(batch), "")
+        return self.apply(batch, draws) if draws["applied"].any() else batch
 
     def _changed(self, clip: np.ndarray, sample_rate: int, seed: int) -> tuple[np.ndarray, str]:
         python_random.seed(seed)
