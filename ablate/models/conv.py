@@ -70,13 +70,13 @@ class ConvEncoder(nn.Module):
 
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         counts = lengths.cpu().numpy()
-        clips, times = _places(counts)
-        frames = _rows(features.flatten(0, 1), clips * features.shape[1] + times)
+        clips, times = places(counts)
+        frames = take_rows(features.flatten(0, 1), clips * features.shape[1] + times)
         means = torch.segment_reduce(frames, "mean", lengths=lengths, unsafe=True)
-        frames, counts = self.layers[0](frames - _rows(means, clips), counts, self.colour(means))
+        frames, counts = self.layers[0](frames - take_rows(means, clips), counts, self.colour(means))
         for layer in self.layers[1:]:
             frames, counts = layer(frames, counts)
-        padded = _windows(frames, counts, np.arange(len(counts)), np.arange(counts.max())[None])
+        padded = windows(frames, counts, np.arange(len(counts)), np.arange(counts.max())[None])
         return padded, torch.from_numpy(counts).to(lengths.device)
 
 
@@ -93,27 +93,27 @@ class _Layer(nn.Module):
 
     def forward(self, frames: Tensor, counts: np.ndarray, bias: Tensor | None = None) -> tuple[Tensor, np.ndarray]:
         shortened = -(-counts // self.stride)
-        clips, times = _places(shortened)
-        output = self.filters(_windows(frames, counts, clips, times[:, None] * self.stride + self.taps).flatten(1))
-        output = self.norm(output if bias is None else output + _rows(bias, clips)).relu_()
+        clips, times = places(shortened)
+        output = self.filters(windows(frames, counts, clips, times[:, None] * self.stride + self.taps).flatten(1))
+        output = self.norm(output if bias is None else output + take_rows(bias, clips)).relu_()
         if self.training and self.dropout:
             # Several times faster than nn.Dropout on a CPU.
             output = output * torch.rand_like(output).ge_(self.dropout).div_(1 - self.dropout)
         return output + frames if self.stride == 1 and output.shape == frames.shape else output, shortened
 
 
-def _places(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def places(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's clip, and its time within that clip."""
     clips = np.repeat(np.arange(len(counts)), counts)
     return clips, np.arange(len(clips)) - (counts.cumsum() - counts)[clips]
 
 
-def _windows(frames: Tensor, counts: np.ndarray, clips: np.ndarray, times: np.ndarray) -> Tensor:
+def windows(frames: Tensor, counts: np.ndarray, clips: np.ndarray, times: np.ndarray) -> Tensor:
     """For each of `clips`, its frames at a row of `times`, with zeros for the times that lie outside it."""
     inside = (times >= 0) & (times < counts[clips, None])
     rows = np.where(inside, (counts.cumsum() - counts)[clips, None] + times, len(frames))
-    return _rows(functional.pad(frames, (0, 0, 0, 1)), rows.ravel()).view(*rows.shape, -1)
+    return take_rows(functional.pad(frames, (0, 0, 0, 1)), rows.ravel()).view(*rows.shape, -1)
 
 
-def _rows(table: Tensor, rows: np.ndarray) -> Tensor:
+def take_rows(table: Tensor, rows: np.ndarray) -> Tensor:
     return table.index_select(0, torch.from_numpy(rows).to(table.device, non_blocking=True))

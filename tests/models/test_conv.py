@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from ablate.models import ConvEncoder
+from ablate.models import Conv2dEncoder, ConvEncoder
 
 
 @pytest.mark.parametrize("stride", [1, 2, 4])
@@ -16,8 +16,27 @@ def test_a_layer_is_a_convolution(stride):
     assert lengths.tolist() == [convolved.shape[2]]
 
 
-def test_a_clip_hears_neither_its_padding_nor_its_neighbours():
-    encoder, features, lengths = ConvEncoder(6).eval(), torch.randn(3, 50, 6), torch.tensor([17, 1, 50])
+@pytest.mark.parametrize("stride", [1, 2, 3, 4, 10])
+def test_the_front_is_two_convolutions_centred_on_its_frames(stride):
+    encoder = Conv2dEncoder(7, strides=[stride], kernel=11, maps=32).eval()
+    [front], clip = encoder.layers, torch.randn(1, 63, 7)
+    picture = functional.pad(clip - clip.mean(1), (0, 0, front.reach, front.reach))
+    convolved = front.project(front.planes(picture[None])[0].permute(1, 2, 0).flatten(1))
+    frames, lengths = encoder(clip, torch.tensor([63]))
+    torch.testing.assert_close(frames[0], front.output(convolved))
+    assert lengths.tolist() == [len(range(0, 63, stride))]
+
+
+def test_a_masked_band_follows_the_loudness_of_its_frame():
+    encoder, lengths = Conv2dEncoder(12).eval(), torch.tensor([30])
+    swelling = torch.linspace(-2, 2, 30)[None, :, None].repeat(1, 1, 12)
+    masked = swelling.index_fill(2, torch.arange(3, 8), 0.7)
+    torch.testing.assert_close(encoder(masked, lengths)[0], encoder(swelling, lengths)[0])
+
+
+@pytest.mark.parametrize("model", [ConvEncoder, Conv2dEncoder])
+def test_a_clip_hears_neither_its_padding_nor_its_neighbours(model):
+    encoder, features, lengths = model(6).eval(), torch.randn(3, 50, 6), torch.tensor([17, 1, 50])
     torch.nn.init.normal_(encoder.colour.weight)
     together, counts = encoder(features, lengths)
     for row, length in enumerate(lengths):
@@ -25,8 +44,9 @@ def test_a_clip_hears_neither_its_padding_nor_its_neighbours():
         torch.testing.assert_close(together[row, : counts[row]], alone[0])
 
 
-def test_padding_stays_out_of_the_batch_statistics():
-    encoder, features, lengths = ConvEncoder(6).train(), torch.randn(2, 90, 6), torch.tensor([30, 20])
+@pytest.mark.parametrize("model", [ConvEncoder, Conv2dEncoder])
+def test_padding_stays_out_of_the_batch_statistics(model):
+    encoder, features, lengths = model(6).train(), torch.randn(2, 90, 6), torch.tensor([30, 20])
     assert torch.equal(encoder(features, lengths)[0], encoder(features[:, :30], lengths)[0])
 
 

@@ -1,0 +1,7 @@
+# For event times, with a frame every 80 ms: conv_events with 2-D convolutions in front.
+_target_: ablate.models.Conv2dEncoder
+maps: 8  # the channels of the 2-D convolutions
+channels: 64
+strides: [4, 2, 1, 1]  # the 2-D convolutions', then one layer each; their product is the input frames per output frame
+kernel: 5
+dropout: 0.0

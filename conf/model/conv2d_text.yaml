@@ -1,0 +1,7 @@
+# For CTC, at 25 frames a second: conv_text with 2-D convolutions in front.
+_target_: ablate.models.Conv2dEncoder
+maps: 8  # the channels of the 2-D convolutions
+channels: 64
+strides: [4, 1, 1, 1]  # the 2-D convolutions', then one layer each; their product is the input frames per output frame
+kernel: 5
+dropout: 0.1
