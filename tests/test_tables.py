@@ -1,3 +1,7 @@
+import gzip
+
+import openpyxl
+import pandas as pd
 import pytest
 
 from ablate import tables
@@ -7,6 +11,10 @@ CLEAN = 'path,label,offset\na.wav,"Rain, heavy",0.5\nb é.wav,Dog,1234.25\n'
 SAVED = {
     "clean": CLEAN,
     "byte order mark and Windows line ends": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "Excel's Windows CSV": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "Excel's Unicode Text": 'path\tlabel\toffset\r\na.wav\t"Rain, heavy"\t0.5\r\nb é.wav\tDog\t1234.25'.encode(
+        "utf-16"
+    ),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "semicolons and decimal commas": "path;label;offset\na.wav;Rain, heavy;0,5\nb é.wav;Dog;1.234,25\n",
     "tabs": "path\tlabel\toffset\na.wav\tRain, heavy\t0.5\nb é.wav\tDog\t1,234.25\n",
@@ -38,6 +46,65 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
     assert table.numbers("offset") == [0.5, 1234.25]
 
 
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return book
+
+
+def test_workbooks_parquet_and_gzip_give_the_same_table(tmp_path):
+    header, rows = ["Path", "label", "offset"], [[64760, "Rain, heavy", 0.5], ["b é.wav", "Dog", 1234.25]]
+    workbook(tmp_path / "a.XLSX", notes=[["About"]], clips=[["My clips"], [], header, rows[0], [], rows[1]])
+    pd.DataFrame(rows, columns=header).astype({"Path": str}).assign(audio=b"RIFF").to_parquet(tmp_path / "a.parquet")
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(CLEAN.replace("a.wav", "64760").encode()))
+    for name, lines in {"a.XLSX": [4, 6], "a.parquet": [1, 2], "a.csv.gz": [2, 3]}.items():
+        table = read_table(tmp_path / name, ["path"])
+        assert table.columns == {
+            "path": ["64760", "b é.wav"],
+            "label": ["Rain, heavy", "Dog"],
+            "offset": ["0.5", "1234.25"],
+        }
+        assert table.lines == lines
+
+
+@pytest.mark.parametrize("text", ["é", "très à côté – “it’s”", "😀©®±§¶", "\x01\x02é\x04", "encoding: cp1251 é", "犬ا"])  # noqa: RUF001
+def test_utf8_is_never_taken_for_another_encoding(read, text):
+    assert read("path,label\n" + f"a,{text}\n" * 50).columns["label"][0] == text
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.xls", "a.parquet", "a.csv.gz"])
+def test_a_damaged_file_is_named(tmp_path, name):
+    (tmp_path / name).write_text(CLEAN)
+    with pytest.raises(ValueError, match=f"{name} is damaged"):
+        read_table(tmp_path / name, ["path"])
+
+
+def test_a_workbook_of_two_tables_or_with_a_far_cell_is_refused(tmp_path):
+    book = workbook(tmp_path / "a.xlsx", train=[["path"], ["a"]], test=[["path"], ["b"]])
+    with pytest.raises(ValueError, match="on the sheets train and test"):
+        read_table(tmp_path / "a.xlsx", ["path"])
+    book["test"]["XFD100000"] = "stray"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(ValueError, match="reaches XFD100000, past the limit"):
+        read_table(tmp_path / "a.xlsx", ["path"])
+
+
+def test_what_a_packed_table_unpacks_to_counts_towards_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_BYTES", 50_000)
+    cells = [f"{'a' * 1000}{row}" for row in range(100)]
+    workbook(tmp_path / "a.xlsx", clips=[[cell] for cell in cells])
+    pd.DataFrame({"path": cells}).to_parquet(tmp_path / "a.parquet")
+    (tmp_path / "a.gz").write_bytes(gzip.compress("\n".join(cells).encode()))
+    for name in ("a.xlsx", "a.parquet", "a.gz"):
+        assert (tmp_path / name).stat().st_size < 50_000
+        with pytest.raises(ValueError, match="the limit for a table"):
+            read_table(tmp_path / name, ["path"])
+
+
 def test_rows_know_their_lines_in_the_file(read):
     assert read('Title\n\npath,label\na.wav,"two\nlines"\n\nb.wav,x\n').lines == [4, 7]
 
@@ -64,7 +131,7 @@ def test_three_digits_after_a_mark_are_read_as_the_rest_of_the_file_suggests(rea
         ('path,offset\n"a,1\nb,2\n', "line 2 cannot be read.*quotation marks"),
         ("path,offset,Offset\na,1,2\n", "two columns named offset"),
         ('{"offset": 1}\n[2]\n', "line 2 is not a JSON object"),
-        ("path,offset\né,1\n".encode("cp1252"), "not UTF-8"),
+        ("path,offset\nねこ、,1\n".encode("cp932"), "not text in UTF-8, UTF-16 or Windows-1252"),
         ("path,offset\n", "has no rows"),
         ("", "has no rows"),
     ],
