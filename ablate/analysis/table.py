@@ -1,6 +1,7 @@
 """The analysis of a pandas frame of runs."""
 
 import math
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from ablate.analysis.comparisons import Comparison, compare, comparison_of
 from ablate.analysis.criteria import Criteria, ScoresByArm
 from ablate.analysis.verdicts import Analysis
 from ablate.errors import InputError
+from ablate.tables import Table
 
 
 def analyse(
@@ -82,10 +84,7 @@ def scores_of(runs: pd.DataFrame, metric: str, baseline: str = BASELINE) -> Scor
             raise InputError(f"the runs mix more than one {column} ({mixed}): analyse one at a time")
     if runs[["arm", "seed"]].isna().any(axis=None):
         raise InputError("a run has no arm or no seed: fill them in")
-    try:
-        values = runs[metric].astype(float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the column {metric!r} must hold numbers: {error}") from None
+    values = _scores(runs[metric], metric)
     if "status" in runs:
         values = values.where(runs["status"].astype(str).str.lower() == "finished", math.nan)
 
@@ -98,3 +97,15 @@ def scores_of(runs: pd.DataFrame, metric: str, baseline: str = BASELINE) -> Scor
             raise InputError(f"{name} with seed {seed} appears more than once: keep one row per arm and seed")
         scores[arm][seed] = value
     return scores
+
+
+def _scores(column: pd.Series, metric: str) -> pd.Series:
+    """pandas leaves a column as text if a cell is `81.0%` or `-`."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column.astype(float)
+    cells = [str(cell).strip() for cell in column.tolist()]
+    try:
+        scores = Table(Path("runs"), {metric: cells}, list(range(1, len(cells) + 1))).scores(metric)
+    except InputError as error:
+        raise InputError(f"the column {metric!r} must hold numbers: {error}") from None
+    return pd.Series(scores, column.index, dtype=float)

@@ -4,14 +4,16 @@ import json
 import math
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ablate.analysis import BASELINE, Comparison, Criteria, conclude, scores_of, tidy
+from ablate.analysis import BASELINE, Comparison, Conclusion, Criteria, best_path, conclude, scores_of, tidy
 from ablate.analysis.comparisons import BY_DESIGN_NAME, comparison_of
+from ablate.analysis.criteria import ScoresByArm
 from ablate.errors import InputError, InputTypeError
 from ablate.report.study import Study
 from ablate.tables import Table, column_name, read_table
@@ -34,6 +36,7 @@ ERROR_NAMES = {
     *("mae", "mse", "rmse", "nll", "perplexity", "ppl", "dcf", "mindcf"),
 }
 MOST_ARMS = 2000
+_SUMMARY = re.compile(r"(grand |sub)?totals?|sum|mean|average|avg|median|overall|std|stdev|sd", re.IGNORECASE)
 
 
 def question_of(study: Study) -> str:
@@ -43,6 +46,8 @@ def question_of(study: Study) -> str:
     asked = {key: value for key, value in asked.items() if (key, value) not in UNSAID.items()}
     if study.groups:
         asked |= {"groups": dict(study.groups), "group_word": study.group_word}
+    if study.metric in study.units:
+        asked["unit"] = study.units[study.metric]
     comparison = study.conclusion.comparison
     if type(comparison) is not type(comparison_of(study.conclusion.design)):
         asked["comparison"] = comparison.meaning  # the design's name alone would mislead
@@ -62,7 +67,7 @@ def study_from_table(
     r"""Read anybody's table of runs, or a report's own runs.csv.
 
     Args:
-        path: A CSV, TSV or JSON Lines file with the columns arm, seed and the metric.
+        path: A table (CSV, TSV, JSON Lines, a workbook or Parquet) with the columns arm, seed and the metric.
         metric: The column of scores.
         higher_is_better: Needed for a metric that is named like an error or a loss.
         baseline: The name of the arm without augmentation.
@@ -83,6 +88,7 @@ def study_from_table(
         raise InputTypeError(f"study_from_table has no argument {min(unknown)}; it takes {', '.join(CRITERIA)}")
     metric = column_name(metric)
     table = read_table(path, ["arm", "seed", metric, "question", *DEFAULTS])
+    table, summaries = _without_summaries(table)
     runs, asked = _read_runs(table, metric, baseline), _question(table, metric)
     higher_is_better = _direction(metric, higher_is_better, asked.get("higher_is_better"))
     target = target or asked.get("target")
@@ -109,10 +115,13 @@ def study_from_table(
         raise InputError(f"{path} has {len(arms):,} arms and the limit is {MOST_ARMS:,}: use a part of it")
     if BASELINE not in arms and not comparison_of(comparison or design).fitted:
         raise InputError(f"no arm in {path} is named {baseline!r}: give --baseline one of {', '.join(arms[:12])}")
-    conclusion = conclude(scores_of(searched, metric), criteria, design, comparison=comparison)
+    scores = scores_of(searched, metric)
+    conclusion, lone = conclude(scores, criteria, design, comparison=comparison), list[str]()
     confirmed = set(runs.loc[runs["phase"] == "confirm", "arm"]) - {BASELINE}
     if len(confirmed) > 1:
         raise InputError(f"{path} confirms {len(confirmed)} arms: the phase confirm is for one recipe and the baseline")
+    if not confirmed:
+        conclusion, lone = _without_lone_runs(conclusion, scores)
     return Study(
         name=Path(path).stem,
         metric=metric,
@@ -124,8 +133,40 @@ def study_from_table(
         trivial_score=asked.get("constant"),
         groups=asked.get("groups", {}),
         group_word=asked.get("group_word", Study.group_word),
+        units={metric: asked["unit"]} if "unit" in asked else {},
+        warnings=[*summaries, *lone],
         data=[f"Scores from {Path(path).name}" + (f", with {baseline} as the baseline." * (baseline != BASELINE))],
     )
+
+
+def _without_summaries(table: Table) -> tuple[Table, list[str]]:
+    """A row such as `Total` or `noise,mean` is no run, though an arm with several seeds may have such a name."""
+    arms, seeds = (table.columns.get(name, [""] * len(table)) for name in ("arm", "seed"))
+    seeded = Counter(arm for arm, seed in set(zip(arms, seeds, strict=True)) if seed)
+    names = [seed if _is_summary(seed) else arm * (seeded[arm] < 2) for arm, seed in zip(arms, seeds, strict=True)]
+    left_out = {row: name for row, name in enumerate(names) if _is_summary(name)}
+    if not left_out:
+        return table, []
+    note = f"Rows that sum up other rows were left out: {', '.join(sorted(set(left_out.values())))}."
+    return table.only([row for row in range(len(table)) if row not in left_out]), [note]
+
+
+def _is_summary(cell: str) -> bool:
+    return bool(_SUMMARY.fullmatch(cell.rstrip(":.")))
+
+
+def _without_lone_runs(conclusion: Conclusion, scores: ScoresByArm) -> tuple[Conclusion, list[str]]:
+    """One run may be luck, or a row that is no run at all, so its arm is never the recipe. A fit pools its arms."""
+    lone = [arm for arm in scores if arm != BASELINE and sum(map(math.isfinite, scores[arm].values())) == 1]
+    if conclusion.comparison.fitted or not {step.arm for step in conclusion.path} & set(lone):
+        return conclusion, []
+    others = {arm: runs for arm, runs in scores.items() if arm not in lone}
+    path = best_path(others, conclusion.analysis.criteria, conclusion.comparison)
+    recipe = [BASELINE, *(step.arm for step in path if step.kept)][-1] if path else None
+    note = (
+        f"An arm with one run is never advised: {', '.join(lone[:5])}{', ...' * (len(lone) > 5)}. Give it more seeds."
+    )
+    return replace(conclusion, path=path, recipe=recipe), [note]
 
 
 def _question(table: Table, metric: str) -> dict[str, Any]:
@@ -137,7 +178,7 @@ def _question(table: Table, metric: str) -> dict[str, Any]:
         return {}
     groups = asked.get("groups", {})
     if not (
-        all(isinstance(asked.get(key, ""), str) for key in ("target", "group_word"))
+        all(isinstance(asked.get(key, ""), str) for key in ("target", "group_word", "unit"))
         and isinstance(asked.get("constant"), int | float | None)
         and isinstance(groups, dict)
         and all(isinstance(count, int) for count in groups.values())
@@ -174,7 +215,7 @@ def _read_runs(table: Table, metric: str, baseline: str) -> pd.DataFrame:
             raise InputError(f"{table.where(arms.index[0])}: {problem}; correct or remove the row")
     if unknown := set(runs["phase"]) - set(PHASES):
         raise InputError(f"{table.path} has the phase {min(unknown)!r}: use {', '.join(PHASES)}, or drop the column")
-    runs[metric] = [math.nan if score is None else score for score in table.numbers(metric)]
+    runs[metric] = [math.nan if score is None else score for score in table.scores(metric)]
     runs.loc[(runs["status"] == "finished") & ~runs[metric].map(math.isfinite), "status"] = "failed"
     return runs
 

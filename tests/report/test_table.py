@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from ablate import designs, report
+from ablate import analysis, designs, report
 from ablate.errors import InputError
 
 PLAIN = "arm,seed,wer\nbaseline,0,25.5\nbaseline,1,25.7\nnoise,0,21.1\nnoise,1,21.3\n"
@@ -25,6 +25,9 @@ def read(tmp_path):
         (PLAIN.replace("baseline", "None"), {"baseline": "none"}),
         (PLAIN.replace("wer", "error"), {"metric": "error"}),
         (PLAIN + "noise,2,\n", {}),
+        (PLAIN + "noise,2,NA\nbaseline,2,#N/A\n", {}),
+        (PLAIN + "Total,2,93.6\nMean:,,23.4\nnoise,avg,21.2\n", {}),
+        (PLAIN + "Gesamt,2,1\n", {}),
         (PLAIN.replace("noise,1", "\N{FULLWIDTH LATIN SMALL LETTER N}oise,1"), {}),
     ],
 )
@@ -67,11 +70,12 @@ def test_the_direction_of_an_error_is_not_guessed(tmp_path, metric):
         (PLAIN.replace("baseline", "plain"), "give --baseline one of plain, noise"),
         (PLAIN.replace("noise,1", "Noise,0"), "noise with seed 0 appears more than once"),
         (PLAIN.replace("noise,1", "noise,"), "line 5: a run needs an arm, and a whole number"),
+        (PLAIN.replace("21.3", "21.3%"), "line 2: wer '25.5' has no %"),
         (PLAIN.replace("21.3", "bad"), "line 5: wer must be a plain number"),
         ("arm,seed,wer,split\nbaseline,0,1,dev\nbaseline,1,2,test\n", "more than one split"),
         ("arm,seed,wer,condition\nbaseline,0,1,car\nbaseline,0,2,street\n", "--target one of car, street"),
         ("arm,seed,wer,condition\nbaseline,0,1,clean\na,0,2,clean\na,1,2,clean.\n", "line 4: no other arm has"),
-        ("arm,seed,wer,condition\nbaseline,0,1,clean\nTotal,0,1,\n", "line 3: a run needs its condition"),
+        ("arm,seed,wer,condition\nbaseline,0,1,clean\nnoise,0,1,\n", "line 3: a run needs its condition"),
         ("arm,seed,wer,status\nbaseline,0,1,ok\n", "status must be 'finished'"),
         ("arm,seed,wer,phase\nbaseline,0,1,tuning\n", "the phase 'tuning'"),
     ],
@@ -79,6 +83,20 @@ def test_the_direction_of_an_error_is_not_guessed(tmp_path, metric):
 def test_a_table_that_would_mislead_is_refused_with_the_cause(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_percentages_are_fractions_and_a_missing_score_is_a_failed_run(read):
+    text = "arm;seed;wer\nbaseline;0;81,0%\nbaseline;1;80,5 %\nnoise;0;70%\nnoise;1;NA\n"
+    runs = read(text).runs
+    assert (list(runs["wer"][:3]), runs["status"][3]) == ([0.81, 0.805, 0.7], "failed")
+    frame = pd.DataFrame({"arm": "baseline", "seed": [0, 1], "wer": ["81.0%", "80.5%"]})
+    assert analysis.scores_of(frame, "wer") == {"baseline": {0: 0.81, 1: 0.805}}
+
+
+def test_an_arm_of_one_run_is_never_advised(read):
+    study = read(PLAIN.replace("noise,1,21.3", ""))
+    assert study.conclusion.recipe is None
+    assert "An arm with one run is never advised: noise" in study.warnings[0]
 
 
 def test_a_plus_that_joins_nothing_is_part_of_the_name(read):
