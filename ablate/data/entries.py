@@ -1,6 +1,8 @@
 """What a reader finds: clips, where their audio lies, and what it left aside."""
 
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from ablate.data.clip import Clip
@@ -11,6 +13,13 @@ SPLIT_NAMES = {
     **dict.fromkeys(["test", "testing", "eval", "evaluation"], "test"),
 }
 _ROUNDING_SECONDS = 0.1  # tables round their times, and decoders disagree a little on an MP3's length
+
+
+def split_named(name: str) -> str | None:
+    """The one split among a name's words: `train-clean-100`, `Test_Set` and `cuts_dev.jsonl` each name one."""
+    words = re.split(r"[-._ 0-9]+", name.casefold())
+    splits = {SPLIT_NAMES.get(re.sub("(set|data)$", "", word)) for word in words} - {None}
+    return splits.pop() if len(splits) == 1 else None
 
 
 @dataclass(frozen=True)
@@ -33,9 +42,13 @@ class Entry:
         """The entry once its file's length is known: the whole file, if that was already cut to the table's times."""
         if not self.maybe_whole or self.duration is None:
             return self
-        spare = seconds - self.duration
-        whole = abs(spare) <= _ROUNDING_SECONDS or (spare < 0 and not self.offset)
-        return replace(self, offset=0.0, duration=None) if whole else self
+        shortest = self.duration / 2 if self.offset else 0  # a source that ends early gives a shorter cut
+        if shortest <= seconds <= self.duration + _ROUNDING_SECONDS:
+            return replace(self, offset=0.0, duration=None)
+        if self.offset >= seconds > 0 and not self.problem:
+            fix = "they must be in seconds or, if the files are already cut, set data.columns.start=none"
+            return replace(self, problem=f"its times lie past the end of the audio ({seconds:.2f} s); {fix}")
+        return self
 
 
 @dataclass(frozen=True)
@@ -49,4 +62,27 @@ class Findings:
     guesses: tuple[str, ...] = ()  # sentences: what was assumed, and the setting that changes it
 
     def __add__(self, other: "Findings") -> "Findings":
-        return Findings(*(tuple(dict.fromkeys(mine + vars(other)[name])) for name, mine in vars(self).items()))
+        return Findings.of([self, other])
+
+    @classmethod
+    def of(cls, parts: Iterable["Findings"]) -> "Findings":
+        """What was found in any of the parts, once each."""
+        parts = list(parts)
+        merged = ({item: None for part in parts for item in getattr(part, field.name)} for field in fields(cls))
+        return cls(*map(tuple, merged))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that a reader gives."""
+
+    entries: list[Entry]
+    findings: Findings = Findings()
+
+    @classmethod
+    def of(cls, parts: Iterable["Reading"]) -> "Reading":
+        parts = list(parts)
+        return cls([entry for part in parts for entry in part.entries], Findings.of(part.findings for part in parts))
+
+    def noting(self, *guesses: str, passed_over: Iterable[tuple[Path, str]] = ()) -> "Reading":
+        return replace(self, findings=self.findings + Findings(passed_over=tuple(passed_over), guesses=guesses))

@@ -1,7 +1,7 @@
-"""The user's own files: tables, folders and Kaldi directories, in one piece or a piece for each split."""
+"""The user's own files, in any layout and in one piece or a piece for each split."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,11 @@ from typing import Any
 from ablate.data.checks import user_path
 from ablate.data.columns import USUAL_COLUMNS, Columns
 from ablate.data.corpus import Corpus
-from ablate.data.entries import SPLIT_NAMES, Entry
-from ablate.data.folder import audio_files, is_stray, read_folder
-from ablate.data.kaldi import read_kaldi
+from ablate.data.entries import SPLIT_NAMES, Entry, Reading
 from ablate.data.kinds import Kind, as_kind
+from ablate.data.layouts.recognise import read_layout
+from ablate.data.layouts.source import Source
 from ablate.data.loading import Options, load
-from ablate.data.manifest import fields_of, read_manifest
 from ablate.errors import InputError
 
 Folds = int | str | Sequence[int | str] | None
@@ -27,6 +26,7 @@ def load_files(
     train: str | Path | None = None,
     valid: str | Path | None = None,
     test: str | Path | None = None,
+    layout: str | None = None,
     columns: Mapping[str, str | None] | None = None,
     audio_root: str | Path | None = None,
     speaker_pattern: str | None = None,
@@ -34,18 +34,19 @@ def load_files(
     test_fold: Folds = None,
     **options: Any,
 ) -> Corpus:
-    """A corpus of your own files: a table, a folder with a subfolder for each class, or a Kaldi directory.
+    """A corpus of your own files: a table, a folder with a subfolder for each class, or another known layout.
 
     Args:
         path: all the clips. Splits that they do not name are made from them.
-        kind: the kind of label: `label`, `text`, `speaker`, `events`, or a `Kind` of your own.
+        kind: the kind of label: `label`, `text`, `speaker`, `events`, `tags`, `number`, or a `Kind` of your own.
         train, valid, test: a source for each split; `train` takes the place of `path`.
+        layout: the layout's name, such as `audiofolder`; needed only where more than one fits.
         columns: a table's own name for a field, as in `{"label": "species"}`; `"none"` ignores the field.
         audio_root: where relative paths start.
         speaker_pattern: a regular expression whose one group finds the speaker in a clip's name.
         valid_fold, test_fold: the fold or folds to hold out; by default the last two.
-        options: `sample_rate`, `duration`, `fit`, `max_hours`, `skip_bad`, `valid_share`, `test_share` and `seed`,
-            as the manual describes them under `data.`.
+        options: `sample_rate`, `duration`, `fit`, `window`, `max_hours`, `skip_bad`, `valid_share`, `test_share`
+            and `seed`, as the manual describes them under `data.`.
 
     Example:
         >>> from pathlib import Path
@@ -63,21 +64,24 @@ def load_files(
     if main is None or (path is not None and train is not None):
         raise InputError("Name your clips with either data.path or data.train: a folder, a table or a Kaldi directory")
 
-    def read(source: str | Path, part: str | None) -> list[Entry]:
-        entries = read_source(user_path(f"data.{part or 'path'}", source), kind, columns, audio_root, speaker_pattern)
-        if part and len({entry.split for entry in entries}) > 1:
+    def read(source: str | Path, part: str | None) -> Reading:
+        found = user_path(f"data.{part or 'path'}", source)
+        reading = _read(found, kind, columns, audio_root, speaker_pattern, "data", layout)
+        if not part:
+            return _with_training_split(reading) if found.is_dir() else reading
+        if len({entry.split for entry in reading.entries}) > 1:
             raise InputError(f"data.{part} names {source}, which holds several splits; name it with data.path")
-        return [replace(entry, split=part) for entry in entries] if part else entries
+        return replace(reading, entries=[replace(entry, split=part) for entry in reading.entries])
 
-    entries = read(main, "train" if path is None else None)
+    reading = read(main, "train" if path is None else None)
     for part, source in {"valid": valid, "test": test}.items():
         if source is None:
             continue
-        if any(entry.split == part for entry in entries):
+        if any(entry.split == part for entry in reading.entries):
             raise InputError(f"data.path already has a {part} split; drop data.{part}")
-        entries += read(source, part)
-    entries = _split_by_fold(entries, {"test": test_fold, "valid": valid_fold})
-    return load(_name(user_path("data.path", main)), entries, kind, settings)
+        reading = Reading.of([reading, read(source, part)])
+    entries = _split_by_fold(reading.entries, {"test": test_fold, "valid": valid_fold})
+    return load(_name(user_path("data.path", main)), entries, kind, settings, reading.findings)
 
 
 def read_source(
@@ -87,32 +91,26 @@ def read_source(
     audio_root: str | Path | None = None,
     speaker_pattern: str | None = None,
     key: str = "data",
+    layout: str | None = None,
 ) -> list[Entry]:
-    """The entries of a table, a Kaldi directory, a folder, or a folder of such folders named for the splits.
-
-    Errors name the other arguments as settings under the config key `key`.
-    """
-    kind, columns = as_kind(kind), {} if columns is None else columns
-    _check_columns(columns, kind, f"{key}.columns")
-    root = None if audio_root is None else user_path(f"{key}.audio_root", audio_root)
-    entries = _read(user_path(f"{key}.path", source), kind, columns, root, key)
-    if speaker_pattern is None:
-        return entries
-    return _with_speakers(entries, str(speaker_pattern), f"{key}.speaker_pattern")
+    """The entries of a table or folder. Errors name the other arguments as settings under the config key `key`."""
+    return _read(source, as_kind(kind), columns, audio_root, speaker_pattern, key, layout).entries
 
 
-def list_files(source: str | Path, columns: Any, audio_root: str | Path | None, key: str) -> list[Path]:
+def list_files(
+    source: str | Path, columns: Any, audio_root: str | Path | None, key: str, layout: str | None = None
+) -> list[Path]:
     """The audio files of a source, whatever kind of label it gives."""
     if isinstance(columns, Mapping):
         columns = {field: name for field, name in columns.items() if field in USUAL_COLUMNS}
-    entries = read_source(source, _NoLabel("path"), columns, audio_root, key=key)
+    entries = read_source(source, _NoLabel("path"), columns, audio_root, key=key, layout=layout)
     return [file for file in dict.fromkeys(entry.path for entry in entries) if file.is_file()]
 
 
 class _NoLabel(Kind):
     """Asks nothing of a source but its audio."""
 
-    subfolder_for_each = "class"
+    field = subfolder_for_each = "speaker"  # which every layout can give
     kaldi_file = "wav.scp"
 
     def check_columns(self, columns: Columns) -> None:
@@ -122,36 +120,42 @@ class _NoLabel(Kind):
         return [None] * len(columns.table)
 
 
-def _check_columns(columns: object, kind: Kind, key: str) -> None:
+def _read(
+    path: str | Path,
+    kind: Kind,
+    columns: Mapping[str, str | None] | None,
+    audio_root: str | Path | None,
+    speaker_pattern: str | None,
+    key: str,
+    layout: str | None,
+) -> Reading:
+    root = None if audio_root is None else user_path(f"{key}.audio_root", audio_root)
+    source = Source(user_path(f"{key}.path", path), kind, {} if columns is None else columns, root, layout, key)
+    _check_columns(source.given_columns, source.fields, f"{key}.columns")
+    reading = read_layout(source)
+    if speaker_pattern is None:
+        return reading
+    return replace(reading, entries=_with_speakers(reading.entries, str(speaker_pattern), f"{key}.speaker_pattern"))
+
+
+def _check_columns(columns: object, fields: Collection[str], key: str) -> None:
     if not isinstance(columns, Mapping):
         raise InputError(f"{key} must give a column's name for a field, as in {key}.label=species, not {columns!r}")
-    fields = fields_of(kind)
     for field, name in columns.items():
-        if field not in fields:
+        if field not in fields and name is not None:
             raise InputError(f"{key}.{field} is not a field; the fields are {', '.join(fields)}")
         if not isinstance(name, str | int | float | None):
             raise InputError(f"{key}.{field} must be the name of one column, not {name!r}")
 
 
-def _read(path: Path, kind: Kind, columns: Mapping[str, str | None], root: Path | None, key: str) -> list[Entry]:
-    if path.is_file():
-        return read_manifest(path, kind, columns, root, f"{key}.columns")
-    if (path / "wav.scp").is_file():
-        return read_kaldi(path, kind, root)
-
-    folders = sorted(child for child in path.iterdir() if child.is_dir() and not is_stray(child.name))
-    parts = {folder: SPLIT_NAMES[folder.name.lower()] for folder in folders if folder.name.lower() in SPLIT_NAMES}
-    if "train" not in parts.values():
-        return read_folder(path, kind)
-    if others := [folder.name for folder in folders if folder not in parts and audio_files(folder)]:
-        if len(parts) == 1:  # a class that happens to be called train
-            return read_folder(path, kind)
-        raise InputError(f"{path} has {others[0]} beside its splits; name them with data.train, data.valid, data.test")
-    return [
-        replace(entry, split=part, clip=replace(entry.clip, name=f"{folder.name}/{entry.clip.name}"))
-        for folder, part in parts.items()
-        for entry in _read(folder, kind, columns, root, key)
-    ]
+def _with_training_split(reading: Reading) -> Reading:
+    """Corpora such as DCASE's come as `development` and `evaluation`, and the first is for training."""
+    splits = {entry.split for entry in reading.entries}
+    if splits & {None, "train"}:
+        return reading
+    first = "valid" if "valid" in splits else "test"
+    entries = [replace(entry, split="train") if entry.split == first else entry for entry in reading.entries]
+    return replace(reading, entries=entries).noting(f"Nothing is named train, so the {first} split is trained on.")
 
 
 def _split_by_fold(entries: list[Entry], asked: Mapping[str, Folds]) -> list[Entry]:

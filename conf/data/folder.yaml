@@ -1,9 +1,14 @@
-# Your own clips in a subfolder for each class (or speaker), or in train, valid and test folders of such subfolders.
+# Your own clips in a subfolder for each class or speaker, or as Speech Commands, LibriSpeech, Audacity or Raven has them.
 _target_: ablate.data.load_files
 path: null
 train: null  # in place of path: a table, folder or Kaldi directory for each split
 valid: null
 test: null
+layout: null  # such as subfolders or audiofolder; null: the one that fits
+audio_root: null  # where the audio is, if not with its metadata or annotations
+columns: {}  # a table's own name for a field, as in data.columns.label=species
+valid_fold: null  # of folders named fold1, fold2 and so on; null: the last but one
+test_fold: null  # null: the last
 speaker_pattern: null  # a regular expression that finds the speaker in a clip's name, such as '_([a-z]+)_'
 sample_rate: null  # null: the rate of most files, kept within 8 to 16 kHz
 duration: null  # cut clips to this many seconds

@@ -1,18 +1,22 @@
-# Your own clips listed in CSV, TSV or JSON Lines. NeMo, Common Voice, ESC-50, UrbanSound8K and DESED need no mapping.
+# Your own clips listed in a table: CSV, JSON Lines, Excel or Parquet. NeMo, lhotse, AudioSet and others need no mapping.
 _target_: ablate.data.load_files
 path: null
 train: null  # in place of path: a table, folder or Kaldi directory for each split
 valid: null
 test: null
+layout: null  # such as subfolders or audiofolder; null: the one that fits
 audio_root: null  # where relative paths start; null: at the table
 columns:  # null: find the column by its usual names; none: ignore it
   path: null
   label: null
   text: null
+  number: null
   speaker: null
   group: null
   onset: null
   offset: null
+  start: null
+  end: null
   duration: null
   split: null
   fold: null

@@ -28,9 +28,46 @@ def test_an_utterance_named_as_its_own_speaker_has_none(table):
     assert entry.clip.speaker is None
 
 
-def test_a_piped_command_is_refused_and_never_run(table, tmp_path):
+def test_the_fifth_field_of_a_segment_is_its_channel(table):
+    table("d/text", "one HELLO", "two")
+    table("d/segments", "one call 0 1 0", "two call 0 1 1")
+    entries = read_source(table("d/wav.scp", "call call.wav").parent, "text")
+    assert [(entry.channel, entry.clip.text) for entry in entries] == [(0, "HELLO"), (1, "")]
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "channel"),
+    [
+        ("flac -c -d -s x.flac", "x.flac", None),
+        ("/usr/bin/flac -cds 'my x.flac'", "my x.flac", None),
+        ("sox x.wav -t wav -", "x.wav", None),
+        ("sox x.mp3 -r 16k -b 16 -e signed-integer -t wav - remix 2", "x.mp3", 1),
+        ("$KALDI_ROOT/tools/sph2pipe -f wav -p -c 2 x.sph", "x.sph", 1),
+        ("ffmpeg -threads 1 -i x.m4a -ar 16000 -map_channel 0.0.1  -f wav -threads 1 pipe:1", "x.m4a", 1),
+    ],
+)
+def test_a_command_that_only_decodes_stands_for_its_file(table, tmp_path, command, file, channel):
     table("d/text", "one HELLO")
-    table("d/wav.scp", f"one touch {tmp_path / 'ran'} | ")
+    [entry] = read_source(table("d/wav.scp", f"one {command} |").parent, "text")
+    assert (entry.path, entry.channel) == (tmp_path / "d" / file, channel)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "touch {ran}",
+        "flac -cds x.flac; touch {ran}",
+        "flac -cds x.flac | sox -t wav - -t wav - speed 0.9",
+        "flac -cds --skip=100 x.flac",
+        "sox x.wav -t wav - speed 0.9",
+        "sox -r 8000 x.wav -t wav -",
+        "sox x.wav y.wav -t wav -",
+        "ffmpeg -ss 3 -i x.m4a -f wav -",
+    ],
+)
+def test_any_other_command_is_refused_and_never_run(table, tmp_path, command):
+    table("d/text", "one HELLO")
+    table("d/wav.scp", f"one {command.format(ran=tmp_path / 'ran')} | ")
     with pytest.raises(ValueError, match=r"d/wav\.scp line 1 is a piped command"):
         load_files(tmp_path / "d", kind="text", skip_bad=True)
     assert not (tmp_path / "ran").exists()

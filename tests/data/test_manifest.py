@@ -23,9 +23,66 @@ def test_nemo_segments_select_their_stretch_of_the_recording(wav, table):
     assert valid.batch([0]).transcripts == ["say dev"]
 
 
-def test_a_duration_without_an_offset_column_cuts_nothing(table):
-    [entry] = read_source(table("a.jsonl", '{"audio_filepath": "a.wav", "duration": 1.2, "text": "a"}'), "text")
-    assert entry.duration is None
+@pytest.mark.parametrize(
+    ("column", "duration", "kept"),
+    [("audio_filepath", 1.2, 1.2), ("audio_filepath", 1.99, None), ("audio_filepath", 0, None), ("path", 1.2, None)],
+)
+def test_only_nemo_cuts_a_file_to_its_duration_and_not_for_rounding(table, column, duration, kept):
+    [entry] = read_source(table("a.jsonl", json.dumps({column: "a.wav", "duration": duration, "text": "a"})), "text")
+    assert entry.given_length(2.0).duration == kept
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("start,end", "0,1.5", "62.5,63"),
+        ("Start Time,End Time", "0:00,0:01.5", "1:02.5,0:01:03"),
+        ("start_ms,end_ms", "0,1500", "62500,63000"),
+        ("start,duration", "0,1.5", "62.5,0.5"),
+        ("offset,end", "0,1.5", "62.5,63"),
+    ],
+)
+def test_times_are_segments_or_events_under_any_usual_names(table, header, first, second):
+    path = table("a.csv", f"path,{header},label", f"a.wav,{first},cat", f"a.wav,{second},dog")
+    assert [(entry.offset, entry.duration) for entry in read_source(path, "label")] == [(0, 1.5), (62.5, 0.5)]
+    assert read_source(path, "events")[0].clip.events == (Event("cat", 0, 1.5), Event("dog", 62.5, 63))
+
+
+@pytest.mark.parametrize(
+    ("times", "seconds", "stretch"),
+    [
+        ("30,40", 60, (30, 10)),
+        ("30,40", 10.02, (0, None)),
+        ("30,40", 9.2, (0, None)),
+        ("06:30:00,06:31:00", 60, (0, None)),
+        ("2024-05-01 06:30,2024-05-01 06:31", 60, (0, None)),
+    ],
+)
+def test_a_file_that_is_already_cut_to_its_times_is_used_whole(table, times, seconds, stretch):
+    [entry] = read_source(table("a.csv", "path,start,end,label", f"a.wav,{times},cat"), "label")
+    entry = entry.given_length(seconds)
+    assert (entry.offset, entry.duration, entry.problem) == (*stretch, "")
+
+
+def test_a_segment_needs_both_its_times_or_neither(table):
+    path = table("a.csv", "path,start,end,label", "a.wav,,2,cat", "b.wav,,,cat")
+    assert [entry.problem for entry in read_source(path, "label")] == ["has only one of start and end", ""]
+
+
+def test_times_in_samples_are_not_taken_for_those_of_a_file_that_is_already_cut(table):
+    [entry] = read_source(table("a.csv", "path,start,stop,label", "a.wav,8000,24000,cat"), "label")
+    assert "must be in seconds" in entry.given_length(10).problem
+
+
+@pytest.mark.parametrize("header", ["set,SpeakerID", "Subset,spk_id", "partition,Speaker Name"])
+def test_splits_and_speakers_go_by_other_names(table, header):
+    path = table("a.csv", f"path,label,{header}", "a.wav,cat,train-clean,ann", "b.wav,cat,Test Set,bob")
+    assert [(e.split, e.clip.speaker) for e in read_source(path, "label")] == [("train", "ann"), ("test", "bob")]
+
+
+def test_columns_that_only_look_familiar_change_nothing(table):
+    path = table("a.csv", "path,text,set,tags,start", "a.wav,hi,A,news,7", "b.wav,ho,B,sport,9")
+    assert {(e.split, e.clip.label, e.offset) for e in read_source(path, "text")} == {(None, None, 0)}
 
 
 def test_nemo_speaker_manifests_name_the_speaker_as_label(table):
@@ -122,7 +179,9 @@ def test_a_manifest_saved_by_a_spreadsheet_gives_the_same_corpus(wav, table):
     ("kind", "lines", "columns", "cause"),
     [
         ("events", ["filename\tevent_labels", "a.wav\tDog,Speech"], {}, "weak labels"),
-        ("label", ["filename\tevent_labels", "a.wav\tDog,Speech"], {}, "weak labels"),
+        ("label", ["filename\tevent_labels", "a.wav\tDog,Speech", "b.wav\tDog", "c.wav\tSpeech"], {}, "task=tag"),
+        ("label", ["path,label,start", "a.wav,dog,0", "a.wav,cat,5"], {}, "no end column"),
+        ("label", ["path,label,start,end", "a.wav,dog,1 s,2 s"], {}, "start must be a plain number"),
         ("label", ["path,label,onset,offset", "a.wav,dog,0,1"], {}, "use task=events"),
         ("text", ["path,words", "a.wav,hi"], {}, "no text column; its columns are path, words.*data.columns.text"),
         ("label", ["path,label", "a.wav,dog"], {"label": "kind"}, "no column kind"),

@@ -23,7 +23,7 @@ def test_an_option_holds_only_settings_that_its_loader_takes(option):
     loader = getattr(data, config.pop("_target_").removeprefix("ablate.data."))
     passed_on = {data.load_demo: [], data.load_soundscapes: [data.load_files, Options]}.get(loader, [Options])
     assert set(config) <= {name for each in (loader, *passed_on) for name in inspect.signature(each).parameters}
-    assert set(config.get("columns", ())) <= set(USUAL_COLUMNS)
+    assert set(config.get("columns", ())) <= {*USUAL_COLUMNS, "number"}
 
 
 @pytest.mark.parametrize("option", ["folder", "manifest", "kaldi"])

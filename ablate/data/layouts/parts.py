@@ -1,0 +1,84 @@
+"""Folders that hold a part of a corpus each: its splits, or its folds."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ablate.data.checks import some
+from ablate.data.entries import SPLIT_NAMES, Reading, split_named
+from ablate.data.folder import subfolders
+from ablate.data.layouts.known import fitting_layouts, is_marked_at_the_top
+from ablate.data.layouts.source import Source
+from ablate.errors import InputError
+
+
+def parts_of(source: Source) -> dict[Path, Source]:
+    """The subfolders that are splits or folds, if the folder is made of such."""
+    folders = {folder: replace(source, path=folder) for folder in subfolders(source.path)}
+    exact = {folder for folder in folders if folder.name.lower() in SPLIT_NAMES}
+    has_train = any(split_named(folder.name) == "train" for folder in exact)
+
+    def is_part(inner: Source) -> bool:
+        if not any(_place(inner.path)):
+            return False
+        if has_train and inner.path in exact:
+            return True
+        if not inner.audio:  # beside a plain `train`, a recipe's `train_sp` or `train_5k` is a copy
+            return not has_train and bool(fitting_layouts(inner))
+        # One that holds its clips itself, with no listing of them, is a class such as train_horn.
+        may_be_class = source.kind.subfolder_for_each and any(file.parent == inner.path for file in inner.audio)
+        return not may_be_class or bool(fitting_layouts(inner))
+
+    parts = {folder: inner for folder, inner in folders.items() if is_part(inner)}
+    is_divided = len(set(map(_place, parts))) > 1
+    if not is_divided and not has_train:
+        return {}
+    if others := [folder.name for folder, inner in folders.items() if folder not in parts and inner.audio]:
+        if not is_divided or source.layout:  # a class that happens to be called train
+            return {}
+        raise InputError(
+            f"{source.path} has {others[0]} beside its splits; name them with data.train, data.valid, data.test "
+            f"or, if none of them is a split, name the layout, as in {source.key}.layout=subfolders"
+        )
+    return parts
+
+
+def read_parts(source: Source, parts: Mapping[Path, Source], read: Callable[[Source], Reading]) -> Reading:
+    readings, guesses = [], []
+    for split in ("train", "valid", "test"):
+        joined = [folder for folder in parts if _place(folder)[0] == split]
+        names = some(folder.name for folder in joined)
+        if len(joined) > 1 and not all(parts[f].audio or f.name.lower() in SPLIT_NAMES for f in joined):
+            raise InputError(f"{source.path} has several {split} splits ({names}); name one with data.{split}")
+        if len(joined) > 1:
+            guesses.append(f"The {split} split is {names} together. To use one, name it with data.{split}.")
+    for folder, inner in parts.items():
+        split, fold = _place(folder)
+        reading = below(inner, read(inner))
+        entries = [replace(entry, split=split, fold=fold or entry.fold) for entry in reading.entries]
+        readings.append(replace(reading, entries=entries))
+    beside = [*replace(source, depth=0).files, *(folder for folder in subfolders(source.path) if folder not in parts)]
+    return Reading.of(readings).noting(*guesses, passed_over=[(path, "beside the splits") for path in beside])
+
+
+def only_folder(source: Source, layout: str | None) -> Source | None:
+    """The one folder that holds all the audio, such as `data/`, if it is a corpus and not just a class."""
+    tops = {source.path / source.name(file).partition("/")[0] for file in source.audio}
+    if len(tops) != 1 or not min(tops).is_dir():
+        return None
+    inner = replace(source, path=min(tops))
+    return inner if is_marked_at_the_top(inner, layout) or parts_of(inner) else None
+
+
+def below(folder: Source, reading: Reading) -> Reading:
+    """With the folder's name before that of each clip."""
+    names = (f"{folder.path.name}/{entry.clip.name}" for entry in reading.entries)
+    entries = [replace(e, clip=replace(e.clip, name=name)) for e, name in zip(reading.entries, names, strict=True)]
+    return replace(reading, entries=entries)
+
+
+def _place(folder: Path) -> tuple[str | None, str | None]:
+    """The split or the fold that a folder is named for."""
+    fold = re.fullmatch(r"fold[-_ ]?0*(\d+)", folder.name, re.IGNORECASE)
+    return split_named(folder.name), fold[1] if fold else None

@@ -1,0 +1,124 @@
+"""Find the audio files that a table or listing names."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from ablate.data.checks import some
+from ablate.data.columns import Columns
+from ablate.data.folder import all_files, is_clip, subfolders
+from ablate.data.layouts.source import Source
+from ablate.errors import InputError
+
+_SEARCH_DEPTH = 3
+
+
+def locate(source: Source, columns: Columns) -> tuple[list[Path | None], list[str]]:
+    """Each row's file, which may not exist, and what was guessed to find it.
+
+    Paths start at the table or the audio root, or where a known corpus keeps its audio. If no file is in any of those
+    places, the folders near the table are searched.
+    """
+    columns.require("path")
+    table, folds = columns.table.path, columns.names("fold")
+    cells = [as_path(cell) for cell in columns.table.columns[columns.found["path"]]]
+    home, beside = source.audio_root or table.parent, _audio_beside(source, table)
+    roots = [home, home / "clips", home / "audio", *beside, *(folder / table.stem for folder in beside)]
+    with_suffix = _suffix_finder()
+
+    @cache
+    def place(root: Path, fold: str | None, cell: str) -> Path:
+        return with_suffix((root / f"fold{fold}" if fold else root) / cell)
+
+    def placed(root: Path, by_fold: bool, rows: range) -> list[Path | None]:
+        return [place(root, folds[row] if by_fold else None, cells[row]) if cells[row] else None for row in rows]
+
+    sample = range(0, len(cells), len(cells) // 20 + 1)
+    found = {(r, by_fold): sum(map(_exists, placed(r, by_fold, sample))) for by_fold in (False, True) for r in roots}
+    paths = placed(*max(found, key=found.__getitem__), range(len(cells)))
+    if any(map(_exists, paths)):
+        return paths, []
+
+    wanted = set(cells)
+
+    def names_of(file: Path) -> list[str]:
+        tails = ["/".join(file.parts[-depth:]) for depth in range(1, _SEARCH_DEPTH + 2)]
+        return [name for tail in tails for name in (tail, tail.removesuffix(file.suffix)) if name in wanted]
+
+    files, guesses = search(source, table, names_of)
+    return [files.get(cell, path) for cell, path in zip(cells, paths, strict=True)], guesses
+
+
+def search(source: Source, table: Path, names_of: Callable[[Path], list[str]]) -> tuple[dict[str, Path], list[str]]:
+    """The audio near a table, under each of the table's names that `names_of` gives for a file."""
+    folders = [source.audio_root or table.parent, *_audio_beside(source, table)]
+    if not source.audio_root and re.search(r"(meta(data)?|truth|labels?|annotations?)$", table.parent.name.lower()):
+        with suppress(OSError):  # as FSD50K.dev_audio lies beside FSD50K.ground_truth
+            folders += [f for f in subfolders(table.parent.parent) if re.search("audio|wav|clips", f.name.lower())]
+    matches: dict[str, set[Path]] = defaultdict(set)
+    for file in {file for folder in set(folders) for file in all_files(folder, _SEARCH_DEPTH)}:
+        for name in names_of(file):
+            if is_clip(file):
+                matches[name].add(file)
+    if any(len(files) > 1 for files in matches.values()):
+        matches = _in_one_folder(matches, table, source.key)
+    files = {name: min(files) for name, files in matches.items() if files}
+    if not files:
+        return {}, []
+    folder = os.path.commonpath({file.parent for file in files.values()})
+    return files, [f"The audio of {table.name} was found in {folder}. Name another place with {source.key}.audio_root."]
+
+
+def recipe_root(source: Source, folder: Path, files: Sequence[str]) -> Path:
+    """Where the relative paths of Kaldi and lhotse start: at the recipe, which lies some way above its listings."""
+    roots = [source.audio_root] if source.audio_root else [folder, *folder.parents[:3], Path.cwd()]
+    return max(roots, key=lambda root: sum(_exists(root / file) for file in files[:20]))
+
+
+def as_path(cell: str) -> str:
+    return os.path.expanduser(cell.replace("\\", "/"))  # noqa: PTH111 (pathlib's fails on an unknown ~name)
+
+
+def _audio_beside(source: Source, table: Path) -> list[Path]:
+    """ESC-50, UrbanSound8K and DESED mirror their folder of tables with one of audio."""
+    parts = table.parent.parts
+    places = [place for place, part in enumerate(parts) if part in ("meta", "metadata") and not source.audio_root]
+    return [Path(*parts[:place], "audio", *parts[place + 1 :]) for place in places[-1:]]
+
+
+def _suffix_finder() -> Callable[[Path], Path]:
+    """A function that adds the suffix to a path that lacks it, and lists each folder once."""
+
+    @cache
+    def by_stem(folder: Path) -> dict[str, list[Path]]:
+        files = defaultdict(list)
+        with suppress(OSError, ValueError):
+            for file in sorted(folder.iterdir()):
+                files[file.stem].append(file)
+        return files
+
+    def with_suffix(path: Path) -> Path:
+        return path if _exists(path) else next(filter(is_clip, by_stem(path.parent).get(path.name, [])), path)
+
+    return with_suffix
+
+
+def _in_one_folder(matches: Mapping[str, set[Path]], table: Path, key: str) -> dict[str, set[Path]]:
+    """Where names recur, the folder that has most of them. DESED keeps a copy of each under the name plus `_16k`."""
+    counts = Counter(folder for files in matches.values() for folder in {file.parent for file in files})
+    best, *rivals = sorted(folder for folder in counts if counts[folder] == max(counts.values()))
+    if counts[best] < len(matches) or not all(str(rival).startswith(f"{best}_16k") for rival in rivals):
+        name = min(name for name in matches if len(matches[name]) > 1)
+        raise InputError(
+            f"{table} names {name}, which could be any of {some(map(str, matches[name]), 3)}; "
+            f"give the folder in the table, or with {key}.audio_root"
+        )
+    return {name: {file for file in files if file.parent == best} for name, files in matches.items()}
+
+
+def _exists(path: Path | None) -> bool:
+    return path is not None and os.path.isfile(path)  # noqa: PTH113 (pathlib's fails on a name that is too long)

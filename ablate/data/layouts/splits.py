@@ -1,0 +1,55 @@
+"""Splits that the names of files and folders give."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ablate.data.checks import some
+from ablate.data.entries import Reading, split_named
+from ablate.data.layouts.source import Source
+
+
+def split_by_paths(reading: Reading, root: Path) -> Reading:
+    """As Hugging Face's `datasets` finds them: in the folders below `root` or, failing that, in the files' names."""
+    entries = reading.entries
+    if any(entry.split or entry.fold for entry in entries):
+        return reading
+    classes = {entry.clip.label for entry in entries}
+
+    def of_folder(folder: Path) -> str | None:
+        names = folder.parts[len(root.parts) :] if folder.is_relative_to(root) else folder.parts[::-1]
+        return _first_split([name for name in names if name not in classes])
+
+    folders = {folder: of_folder(folder) for folder in {entry.path.parent for entry in entries}}
+    splits = [folders[entry.path.parent] for entry in entries]
+    if len({split or "train" for split in splits}) < 2:
+        splits = [split_named(entry.path.stem) for entry in entries]
+        if None in splits or len(set(splits)) < 2:
+            return reading
+    reading = replace(reading, entries=[replace(e, split=s or "train") for e, s in zip(entries, splits, strict=True)])
+    if None not in splits:
+        return reading
+    return reading.noting(f"{splits.count(None):,} clips lie in no folder that names a split, and are trained on.")
+
+
+def read_shards(source: Source, files: Sequence[Path], read: Callable[[Source, Path], Reading]) -> Reading:
+    """A corpus in several listings. If some of them are named for a split, the others are no part of it."""
+    if source.path.is_file():
+        return read(source, source.path)
+    splits = {file: _first_split(source.name(file).split("/")) for file in files}
+    kept = [file for file in files if splits[file]] or files
+    parts = [read(source, file) for file in kept]
+    parts = [
+        replace(part, entries=[replace(entry, split=entry.split or splits[file]) for entry in part.entries])
+        for file, part in zip(kept, parts, strict=True)
+    ]
+    # The shards of one split differ only in their numbers. Other names may be of other languages, or of copies.
+    training = {re.sub(r"\d+(-of-.*)?", "N", source.name(file)) for file in kept if splits[file] in (None, "train")}
+    guesses = [f"{some(training)} were joined. To use one, name it with {source.key}.train."] * (len(training) > 1)
+    passed_over = [(file, "its name gives no split") for file in sorted(set(files) - set(kept))]
+    return Reading.of(parts).noting(*guesses, passed_over=passed_over)
+
+
+def _first_split(names: Sequence[str]) -> str | None:
+    return next(filter(None, map(split_named, names)), None)

@@ -1,0 +1,57 @@
+"""A folder with a subfolder for each class or speaker."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from ablate.data.checks import some
+from ablate.data.clip import Clip
+from ablate.data.entries import SPLIT_NAMES, Entry, Reading, split_named
+from ablate.data.layouts.source import Source
+from ablate.errors import InputError
+from ablate.tables import WORKBOOK_SUFFIXES
+
+_TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".parquet", *WORKBOOK_SUFFIXES}
+
+
+def fits(source: Source) -> bool:
+    return source.path.is_dir()
+
+
+def read(source: Source) -> Reading:
+    folder, kind = source.path, source.kind
+    tables = [source.name(file) for file in source.files if file.suffix.lower() in _TABLE_SUFFIXES]
+    hint = f" If the labels are in {some(tables, 3)}, point {source.key}.path at the table." if tables else ""
+    if not kind.subfolder_for_each:
+        raise InputError(f"{folder} is a folder of audio, which gives no {kind.plural}; list them in a manifest.{hint}")
+    entries = []
+    for path in source.audio:
+        name = source.name(path)
+        owner = name.partition("/")[0] if "/" in name else None
+        labels: dict[str, Any] = {kind.field: owner}
+        problem = "" if owner else "lies outside the subfolders that name the clips"
+        entries.append(Entry(Clip(name, **labels), path, problem=problem))
+
+    owners = {getattr(entry.clip, kind.field) for entry in entries} - {None}
+    if not owners:
+        found = f"has audio ({some(entry.clip.name for entry in entries)}) but no" if entries else "has no audio in"
+        raise InputError(f"{folder} {found} subfolders; make one for each {kind.subfolder_for_each}.{hint}")
+    if len(owners) > 1 and all(map(_names_a_part, owners)) and not source.layout:
+        raise InputError(
+            f"The subfolders of {folder} ({some(owners)}) look like parts of a corpus. Give each a subfolder for each "
+            f"{kind.subfolder_for_each} or, if they are what is to be learnt, set {source.key}.layout=subfolders.{hint}"
+        )
+    guesses = [f"Each subfolder of {folder.name} was taken for a {kind.subfolder_for_each}.{hint}"] if tables else []
+    return Reading(_split_within_each(entries)).noting(*guesses, passed_over=source.unused(set(source.audio)))
+
+
+def _names_a_part(name: str) -> bool:
+    return bool(split_named(name) or re.fullmatch(r"(fold|shard|part|chunk|batch)[-_ ]?\d+", name, re.IGNORECASE))
+
+
+def _split_within_each(entries: list[Entry]) -> list[Entry]:
+    """Splits may also lie below the classes: `dog/train/` beside `dog/test/`."""
+    splits = [SPLIT_NAMES.get([*entry.clip.name.casefold().split("/"), ""][1]) for entry in entries]
+    if None in splits or "train" not in splits:
+        return entries
+    return [replace(entry, split=split) for entry, split in zip(entries, splits, strict=True)]
