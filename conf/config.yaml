@@ -29,6 +29,7 @@ defaults:
   - freqmask: none
   - timemask: none
   - oneof: none
+  - someof: none
   - override hydra/launcher: joblib
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none

@@ -3,6 +3,7 @@
 from ablate.augment import old_paths, paddlespeech
 from ablate.augment.adapters.foreign import Foreign
 from ablate.augment.adapters.kaldi import Dither, KaldiFbank
+from ablate.augment.adapters.paddlespeech.drops import DropBands, DropChunks
 from ablate.augment.core.batch import Batch, Draws, Event, pad
 from ablate.augment.core.parameters import Choice, Parameter, parameter
 from ablate.augment.core.randomness import Random
@@ -13,6 +14,7 @@ from ablate.augment.features.mix_style import MixStyle
 from ablate.augment.features.preprocessing import LogMel, Normalize, Standardize
 from ablate.augment.features.specaugment import FreqMask, SpecAugment, TimeMask, TimeWarp
 from ablate.augment.pipelines.compose import Compose, OneOf
+from ablate.augment.pipelines.some_of import SomeOf
 from ablate.augment.waveform.band_limit import BandLimit
 from ablate.augment.waveform.bursts import Bursts
 from ablate.augment.waveform.clip import Clip
@@ -41,6 +43,8 @@ __all__ = [
     "CutMix",
     "Dither",
     "Draws",
+    "DropBands",
+    "DropChunks",
     "Equalizer",
     "Event",
     "EventMix",
@@ -62,6 +66,7 @@ __all__ = [
     "Random",
     "Reverb",
     "Shift",
+    "SomeOf",
     "SpecAugment",
     "Speed",
     "Stage",

@@ -22,6 +22,7 @@ def all_configs():
     configs = {
         "Compose": Compose([Speed(), Noise(), Gain()]).to_config(),
         "OneOf": OneOf([Speed(), Noise()]).to_config(),
+        "SomeOf": augment.SomeOf([Speed(), Noise(), Gain()]).to_config(),
         "Foreign": {"_target_": "ablate.augment.Foreign", "function": "tests.augment.tones.crackle"},
     }
     for name in augment.__all__:

@@ -1,0 +1,1 @@
+# No choice of several transforms.
