@@ -1,5 +1,6 @@
 """Audio files of any rate, channel count and encoding, as mono float32."""
 
+import math
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +15,14 @@ from ablate.data.recording import Recording
 from ablate.errors import InputError
 
 T = TypeVar("T")
+_Facts = tuple[int, float, str, str]  # of a Header, after its stamp
 
 MAX_CLIP_SECONDS = 600
 _AUDIO_SUFFIXES = {
     *(".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"),
     *(".au", ".caf", ".sph", ".m4a", ".aac", ".wma", ".amr", ".webm"),
 }
+_SMALL_BYTES, _SAMPLE = 500_000, 200
 _LOUD_PEAK = 10  # times full scale: more than any codec overshoots
 _WILD_PEAK = 2.0**32  # more than floats that were saved at the scale of integers; its power overflows the features
 _CANCELLED = 0.02  # of the power that unrelated channels would leave in their mean
@@ -39,12 +42,27 @@ def is_audio(path: Path) -> bool:
     return path.suffix.lower() in _AUDIO_SUFFIXES or not _probe(path, timed=True)[2]
 
 
-def read_headers(paths: Iterable[Path], untimed: Container[Path] = ()) -> dict[Path, Header]:
-    """Each file's rate and length, from decoding its two ends. For an `untimed` one, the length that it claims."""
-    files = list(dict.fromkeys(paths))
-    stamps, timed = [stamp(path) for path in files], [path not in untimed for path in files]
-    facts = cached_json("headers", [stamps, timed], lambda: list(map(_probe, progress(files, "Checking files"), timed)))
-    return {path: Header(stamp, *fact) for path, stamp, fact in zip(files, stamps, facts, strict=True)}
+def read_headers(
+    paths: Iterable[Path], untimed: Container[Path] = (), *, by_sample: bool = False
+) -> dict[Path, Header]:
+    """Each file's rate and length, from decoding its two ends. For an `untimed` one, the length that it claims.
+
+    Opening a small file costs half as much as decoding it. So `by_sample`, if a sample of the small untimed files has
+    one rate, the others are taken to have it too, with a length of NaN. Decoding finds out what they really hold.
+    """
+    stamps = {path: stamp(path) for path in paths}
+
+    def probe_all() -> list[_Facts]:
+        small = [path for path, its in stamps.items() if path in untimed and its[1:] and its[1] < _SMALL_BYTES]
+        known = {path: _probe(path, timed=False) for path in small[:: len(small) // _SAMPLE + 1] if by_sample}
+        if len(rates := {rate for rate, *_ in known.values()}) == 1 and 0 not in rates:
+            known = dict.fromkeys(small, (rates.pop(), math.nan, "", "")) | known
+        files = progress(list(stamps), "Checking files")
+        return [known.get(path) or _probe(path, timed=path not in untimed) for path in files]
+
+    key = [list(stamps.values()), [path in untimed for path in stamps], by_sample]
+    facts = cached_json("headers", key, probe_all)
+    return {path: Header(stamps[path], *fact) for path, fact in zip(stamps, facts, strict=True)}
 
 
 def decode(
@@ -93,7 +111,7 @@ def _mono(channels: np.ndarray, flaws: set[str]) -> np.ndarray:
     return mean
 
 
-def _probe(path: Path, timed: bool) -> tuple[int, float, str, str]:
+def _probe(path: Path, timed: bool) -> _Facts:
     try:
         with Recording(path) as recording:
             seconds = recording.claimed_seconds

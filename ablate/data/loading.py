@@ -65,7 +65,9 @@ class Options:
 def load(name: str, entries: Sequence[Entry], kind: Kind, options: Options, findings: Findings | None = None) -> Corpus:
     """Entries keep the split that they were given. A split that none was given is taken from the training clips."""
     fit = Fit(options.duration, options.fit)
-    entries, headers, problems = check(entries, kind, fit, options.skip_bad, window=options.window)
+    entries, headers, problems = check(
+        entries, kind, fit, options.skip_bad, window=options.window, sized=bool(options.max_hours)
+    )
     rates = Counter(header.sample_rate for header in headers.values() if not header.problem)
     sample_rate = options.sample_rate or min(max(rates.most_common(1)[0][0], 8000), 16000)
     findings = (findings or Findings()) + Findings(guesses=tuple(_guesses(entries, rates, sample_rate, options)))
@@ -95,16 +97,27 @@ def load(name: str, entries: Sequence[Entry], kind: Kind, options: Options, find
 
 
 def check(
-    entries: Sequence[Entry], kind: Kind, fit: Fit, skip_bad: bool, key: str = "data", window: float | None = None
+    entries: Sequence[Entry],
+    kind: Kind,
+    fit: Fit,
+    skip_bad: bool,
+    key: str = "data",
+    window: float | None = None,
+    *,
+    sized: bool = False,
 ) -> tuple[list[Entry], dict[Path, Header], list[str]]:
-    """The entries that look usable, cut and grouped; their files' headers; and what is wrong with the rest."""
+    """The entries that look usable, cut and grouped; their files' headers; and what is wrong with the rest.
+
+    Only if `sized` does every header have a length.
+    """
     kind.check_fit(fit)
     can_cut = not kind.fit_problem(Fit(USUAL_WINDOW_SECONDS), math.inf)
     if window and not can_cut:
         raise InputError(f"data.window cannot share out {kind.plural} among windows; list segments in a manifest")
     uses = Counter(entry.path for entry in entries)
     all_timed = window or kind.fit_problem(fit, math.inf)
-    headers = read_headers(uses, untimed=() if all_timed else uses.keys() - {e.path for e in entries if has_times(e)})
+    untimed = () if all_timed else uses.keys() - {entry.path for entry in entries if has_times(entry)}
+    headers = read_headers(uses, untimed, by_sample=not (sized or skip_bad))  # what is skipped takes no part in a split
     entries = [entry.given_length(headers[entry.path].seconds) for entry in entries]
     found = [problem_of(entry, headers[entry.path], kind) for entry in entries]
     lengths = [0 if bad else seconds_of(entry, headers[entry.path]) for entry, bad in zip(entries, found, strict=True)]
@@ -136,10 +149,10 @@ def _guesses(entries: Sequence[Entry], rates: Counter[int], sample_rate: int, op
     if windows := [entry for entry in entries if isinstance(entry, Window)]:
         recordings = counted(len({window.path for window in windows}), "recording")
         yield f"{len(windows):,} windows of {windows[0].duration:g} s were cut from {recordings} (data.window)."
-    if not options.sample_rate and (higher := sum(count for rate, count in rates.items() if rate > sample_rate)):
+    if not options.sample_rate and max(rates) > sample_rate:
         yield (
-            f"Sound above {sample_rate / 2000:g} kHz was dropped from {counted(higher, 'file')} with a sample rate of "
-            f"up to {max(rates) / 1000:g} kHz (data.sample_rate)."
+            f"Sound above {sample_rate / 2000:g} kHz was dropped, from files with a sample rate of up to "
+            f"{max(rates) / 1000:g} kHz (data.sample_rate)."
         )
     if made := [part for part in SPLITS[1:] if all(entry.split != part for entry in entries)]:
         taken = f"The {' and '.join(made)} clips were drawn at random from the training clips"

@@ -145,6 +145,16 @@ def test_channels_that_cancel_and_samples_far_past_full_scale_are_named(pets, wa
     np.testing.assert_allclose(np.abs(decode(pets / "cat/phases.wav", 8000)), np.abs(noise(1)[:, 0]), atol=1e-4)
 
 
+def test_files_outside_the_sample_that_is_opened_first_are_still_decoded_rightly(pets, wav, table, monkeypatch):
+    wav("pets/cat/s0_1.wav", seconds=0.5, rate=16000)
+    expected = load_files(pets, kind="label", skip_bad=True).fingerprint
+    monkeypatch.setattr("ablate.data.audio._SAMPLE", 3)
+    assert load_files(pets, kind="label").fingerprint == expected
+    table("pets/cat/s1_0.wav", "not audio")
+    with pytest.raises(ValueError, match=r"s1_0\.wav: not audio"):
+        load_files(pets, kind="label")
+
+
 def test_one_channel_can_be_asked_for(wav):
     path = wav("call.wav", audio=noise(1, 2))
     np.testing.assert_allclose(decode(path, 8000, channel=1), noise(1, 2)[:, 1], atol=1e-4)
