@@ -30,7 +30,7 @@ READY_RECIPES = {file.stem: file for file in sorted(Path(__file__).with_name("re
 
 _VERSION = 2  # of the cached conditions: raise it when a transform's output changes
 _CORRUPTION_KEYS = {"noise", "snr_db", "rir", "recipe"}
-_RECORDING_KEYS = {"path", "columns", "audio_root", "speaker_pattern", "skip_bad"}
+_RECORDING_KEYS = {"path", "layout", "columns", "audio_root", "speaker_pattern", "skip_bad"}
 _DEFAULT_SNR_DB = [5, 15]
 
 
@@ -108,7 +108,9 @@ def condition_files(specs: Mapping[str, Spec | None]) -> list[Path]:
         if "recipe" in spec:
             files += _recipe(name, spec).source_files()
         if "path" in spec:
-            files += list_files(spec["path"], spec.get("columns"), spec.get("audio_root"), f"conditions.{name}")
+            files += list_files(
+                spec["path"], spec.get("columns"), spec.get("audio_root"), f"conditions.{name}", spec.get("layout")
+            )
     return files
 
 
@@ -153,7 +155,7 @@ def _checked(specs: Mapping[str, Spec | None]) -> dict[str, Spec]:
         if extra := set(spec) - (_RECORDING_KEYS if "path" in spec else _CORRUPTION_KEYS):
             raise InputError(
                 f"conditions.{name} cannot take {some(extra)}: a condition has either noise, snr_db, rir and recipe, "
-                "or path with columns, audio_root, speaker_pattern and skip_bad"
+                "or path with layout, columns, audio_root, speaker_pattern and skip_bad"
             )
         if not {"noise", "rir", "recipe", "path"} & set(spec) or ("snr_db" in spec and "noise" not in spec):
             wanted = "noise" if "snr_db" in spec else "noise, rir, recipe or path"
@@ -208,7 +210,7 @@ def _recordings(name: str, spec: Spec, corpus: Corpus, split: str, kind: Kind) -
     clean, skip_bad = corpus.splits[split], spec.get("skip_bad", False)
     key = f"conditions.{name}"
     columns, audio_root, pattern = (spec.get(setting) for setting in ("columns", "audio_root", "speaker_pattern"))
-    entries = read_source(spec["path"], kind, columns, audio_root, pattern, key)
+    entries = read_source(spec["path"], kind, columns, audio_root, pattern, key, spec.get("layout"))
     entries, headers, problems = check(entries, kind, clean.fit, skip_bad, key, corpus.window)
     bank, _ = decode_all(entries, headers, corpus.sample_rate, problems, skip_bad, key)
 

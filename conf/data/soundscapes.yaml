@@ -1,6 +1,7 @@
 # Scenes with exact event times for task=events, built from any labelled clips (a folder or table) and background noise.
 _target_: ablate.data.load_soundscapes
 path: null
+layout: null  # such as subfolders or audiofolder; null: the one that fits
 train: null  # in place of path: a table, folder or Kaldi directory for each split
 valid: null
 test: null
