@@ -55,14 +55,6 @@ def rebuilt(transform: Any, changes: Mapping[str, Any]) -> Any:
     return new
 
 
-def reassign(transform: Any, cls: type, name: str, value: Any) -> None:
-    """Change one argument of `cls` in place, along with all that its `__init__` checks and derives from it."""
-    fresh = cls(**{key: getattr(transform, key) for key in argument_names(cls)} | {name: value})
-    kept = {*vars(nn.Module()), "_streams"}  # the mode, the hooks and the place in the sequence of draws
-    derived = {key: each for key, each in vars(fresh).items() if key not in kept}
-    vars(transform).update(derived, _modules=transform._modules | fresh._modules)
-
-
 def describe(transform: Any) -> dict[str, Any]:
     cls = type(transform)
     module = PACKAGE if cls.__module__.startswith(f"{PACKAGE}.") else cls.__module__

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ablate.augment.core import arrays, config, strength, witness, words
+from ablate.augment.core import arrays, assignment, config, strength, witness, words
 from ablate.augment.core.batch import LAYOUTS, Batch, Domain, Draws
 from ablate.augment.core.compiler import uncompiled
 from ablate.augment.core.parameters import brief, number, whole_number
@@ -88,24 +88,6 @@ def _also_module_apply(apply: Callable[..., Batch]) -> Callable[..., Batch]:
     return either
 
 
-def _marks_as_built(cls: type, init: Callable[..., None]) -> Callable[..., None]:
-    """Once `__init__` has run, assigning to one of its arguments runs it again."""
-
-    @functools.wraps(init)
-    def marking(self: Any, *args: Any, **kwargs: Any) -> None:
-        init(self, *args, **kwargs)
-        if cls is next(base for base in type(self).__mro__ if _has_our_init(base)):
-            self._built_as = next(base for base in type(self).__mro__ if base.__module__.startswith(config.PACKAGE))
-
-    return marking
-
-
-def _has_our_init(cls: type) -> bool:
-    return cls.__module__.startswith(config.PACKAGE) and "__init__" in vars(cls)
-
-
-_our_arguments = functools.cache(config.argument_names)
-
 # Hidden from type checkers, which would hold every subclass's `apply` to the signature of nn.Module's.
 _Module: Any = nn.Module
 
@@ -139,7 +121,7 @@ class Transform(_Module):
     mixes: ClassVar[bool] = False  # `apply` gets every row, and reads draws["applied"] itself
     needs_full_scale: ClassVar[bool] = False  # its result depends on the audio lying between -1 and 1
     time_axis: int | None = None
-    _built_as: type | None = None
+    _is_built = False
     _has_run = False
     # A method of (clip, sample_rate, RandomForOne) that gives what `draw` and `apply` give for one bare float32 clip.
     # It is for transforms so cheap that building a Batch would take most of their time.
@@ -164,18 +146,23 @@ class Transform(_Module):
             cls.apply = _also_module_apply(cls.apply)  # type: ignore[method-assign]
         if vars(cls).keys() & {"draw", "apply"} and "_shortcut" not in vars(cls):
             cls._shortcut = None
-        if _has_our_init(cls):  # a user's `__init__` may do what must not be done twice
-            cls.__init__ = _marks_as_built(cls, cls.__init__)  # type: ignore[method-assign]
+        if "__init__" in vars(cls) and assignment.is_ours(cls):
+            cls.__init__ = assignment.marking_as_built(cls.__init__)  # type: ignore[method-assign]
         if cls.domain == "features" and cls.stage <= Stage.LOG_MEL:
             cls.stage = Stage.TIME_MASK
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if self._built_as is None or name not in _our_arguments(self._built_as):
+        if not self._is_built or name not in assignment.our_arguments(assignment.our_class(self)):
             super().__setattr__(name, value)
         elif name == "p":  # a schedule sets it often, and nothing is derived from it
             super().__setattr__(name, self._checked_p(value))
         else:
-            config.reassign(self, self._built_as, name, value)
+            assignment.rebuild(self, {name: value})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if not self._is_built and assignment.our_class(self) is not Transform:  # pickled before it had new arguments
+            assignment.rebuild(self, {})
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         """Plain data for every example. A False in an `applied` field leaves that example alone."""
@@ -212,12 +199,12 @@ class Transform(_Module):
         if torch.compiler.is_compiling():
             if not is_training and not any(leaf.preprocessing for leaf in self.leaves()):
                 return x  # so that a model in evaluation stays one graph, and can be exported
-            return self._forward(x, sample_rate, train, inplace, time_axis)
+            return self._run_on_input(x, sample_rate, train, inplace, time_axis)
         is_usual = is_training and self._has_run and not inplace and time_axis is None and not witness.FOLDER
         if self._shortcut and is_usual and arrays.is_plain_clip(x, sample_rate):
             random = self._streams.open_for_clip(self.seed, self.name)
             return self._shortcut(x, sample_rate, random) if random._passes(self.p) else x
-        return self._forward(x, sample_rate, train, inplace, time_axis)
+        return self._run_on_input(x, sample_rate, train, inplace, time_axis)
 
     @uncompiled
     def replay(self, batch: Batch, draws: Mapping[str, Mapping[str, Any]]) -> Batch:
@@ -264,7 +251,9 @@ class Transform(_Module):
         return checked
 
     @uncompiled
-    def _forward(self, x: Any, sample_rate: float | None, train: bool, inplace: bool, time_axis: int | None) -> Any:
+    def _run_on_input(
+        self, x: Any, sample_rate: float | None, train: bool, inplace: bool, time_axis: int | None
+    ) -> Any:
         if isinstance(x, Batch):
             if sample_rate not in (None, x.sample_rate):
                 raise InputError(f"sample_rate={sample_rate} contradicts the Batch's {x.sample_rate}: leave it out")
@@ -280,7 +269,7 @@ class Transform(_Module):
             raise InputError("mixing needs several clips, and got one: mix whole batches, in a collate function")
         if rate is None:
             raise InputError(f"{taker} needs the audio's rate: call it with sample_rate=, or on a Batch")
-        out = self._start(batch, Call(train, batch.data, None, None, None, False))
+        out = self._start(batch, Call(train, batch.data, returns_draws=False))
         return arrays.from_batch(out, x, is_one_clip, time_axis, inplace)
 
     def _start(self, batch: Batch, call: Call) -> Batch:
@@ -291,8 +280,8 @@ class Transform(_Module):
             with torch.autocast(device, enabled=False):  # half precision is too coarse for filters and sums
                 return self._start(batch, call)
         if data.dtype.itemsize < 4:
-            out = self._start(batch.replace(data=data.float()), call)
-            return out.replace(data=out.data.to(data.dtype))
+            out = self._start(widened := batch.replace(data=data.float()), call)
+            return batch if out is widened else out.replace(data=out.data.to(data.dtype))
         if not is_padded(batch):
             return self._run(batch, call)
         cleared = with_zero_padding(batch)

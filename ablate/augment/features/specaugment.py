@@ -45,7 +45,7 @@ class TimeWarp(Transform):
 
     Args:
         max_frames: The farthest move (the paper's W). Clips of 2W frames or fewer are left alone.
-        **common: `p`, `seed` and `name`, as for every `Transform`.
+        **common: `p`, `seed`, `name` and `time_axis`, as for every `Transform`.
 
     Example:
         >>> import torch
@@ -93,7 +93,7 @@ class FreqMask(Transform):
         rule: How a band is placed. By the "paper", it lies wholly inside the features. By "paddlespeech", the start
             leaves room for one drawn width, and the band has a second one, cut off at the edge. It is skipped where
             the first does not fit.
-        **common: `p`, `seed` and `name`, as for every `Transform`.
+        **common: `p`, `seed`, `name` and `time_axis`, as for every `Transform`.
 
     Example:
         >>> import torch
@@ -156,7 +156,7 @@ class TimeMask(Transform):
         fill: What replaces them: "zero", or the clip's "mean".
         rule: How a run is placed, as for `FreqMask`. It matters for clips shorter than T: by the "paper", a run
             that does not fit hides the whole clip, and by "paddlespeech" it is skipped.
-        **common: `p`, `seed` and `name`, as for every `Transform`.
+        **common: `p`, `seed`, `name` and `time_axis`, as for every `Transform`.
 
     Example:
         >>> import torch
@@ -238,7 +238,7 @@ class SpecAugment(Transform):
         fill: What replaces the hidden values: "zero", or the clip's "mean".
         adaptive_freq_width: The `adaptive_width` of `FreqMask`.
         rule: How the masks are placed: as in the "paper", or as "paddlespeech" does.
-        **common: `p`, `seed` and `name`, as for every `Transform`.
+        **common: `p`, `seed`, `name` and `time_axis`, as for every `Transform`.
 
     Example:
         >>> import torch

@@ -190,13 +190,15 @@ class Compose(Container):
         """The text of the recipe, for a file in `folder`."""
         return recipes.to_yaml(self.to_config(), folder)
 
-    def _forward(self, x: Any, sample_rate: float | None, train: bool, inplace: bool, time_axis: int | None) -> Any:
+    def _run_on_input(
+        self, x: Any, sample_rate: float | None, train: bool, inplace: bool, time_axis: int | None
+    ) -> Any:
         if self._origin.has_encoder:  # it lies between the halves, so a call is for one of them
             is_audio = x.domain == "waveform" if isinstance(x, Batch) else sample_rate and getattr(x, "ndim", 1) < 3
             half = self.waveform if is_audio else self.features
-            return half._forward(x, sample_rate, train, inplace, time_axis)
+            return half._run_on_input(x, sample_rate, train, inplace, time_axis)
         # With no members there is no domain by which to read a bare array.
-        return super()._forward(x, sample_rate, train, inplace, time_axis) if self.leaves() else x
+        return super()._run_on_input(x, sample_rate, train, inplace, time_axis) if self.leaves() else x
 
     def _default_rate(self) -> float | None:
         if self.domain == "features":

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -121,6 +123,13 @@ def test_what_is_saved_after_an_assignment_is_what_runs():
     with pytest.raises(ValueError, match="weights must hold 2 numbers"):
         choice.weights = [1]
     assert choice.weights is None
+
+
+def test_a_transform_that_was_pickled_without_todays_arguments_gets_their_defaults():
+    old, features = FreqMask(seed=0), np.ones((50, 80))
+    for name in ("rule", "adaptive_width", "time_axis", "_is_built"):
+        del vars(old)[name]
+    assert np.array_equal(pickle.loads(pickle.dumps(old))(features), FreqMask(seed=0)(features))
 
 
 def test_an_assignment_does_not_restart_the_sequence_of_draws():
