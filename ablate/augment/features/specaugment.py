@@ -196,7 +196,7 @@ class TimeMask(Transform):
         cap = frames if self.max_fraction == 1 else _share(frames, self.max_fraction)
         columns = self.max_count if self.adaptive_count else self.count
         start, width = _placed(self, columns, frames, cap, random)
-        applied = (cap[:, 0] > 0) & (columns > 0)
+        applied: Any = (cap[:, 0] > 0) & (columns > 0)
         if self.adaptive_count or self.max_fraction < 1:  # some clips get fewer runs than there are columns
             count = _share(frames, self.adaptive_count) if self.adaptive_count else columns
             in_use = (np.arange(columns) < count) & (cap > 0)
