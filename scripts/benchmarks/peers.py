@@ -23,6 +23,8 @@ from ablate import augment
 
 RATE = 16000
 SPEEDS = (0.9, 1.1)  # without 1.0, which every library skips
+# Files of a minute, and their sample rate. Neither source fits our cache.
+LARGE_SOURCES = {"six-hours": (360, RATE), "two-hours-44k": (120, 44100)}
 
 # Transforms one batch, given as (clips, samples) or (clips, frames, bins).
 Runner = Callable[[np.ndarray], Any]
@@ -79,27 +81,31 @@ def lhotse_gsm(clip: np.ndarray, rate: int) -> np.ndarray:
     return soxr.resample(coded[0].astype(np.float32), 8000, rate)
 
 
-def write_sounds(folder: Path, count: int, envelope: np.ndarray) -> Path:
-    """Noise as 16-bit WAV at the clips' rate, so that no peer has to resample. Past sixteen, the files are copies."""
+def write_sounds(folder: Path, count: int, envelope: np.ndarray, rate: int = RATE) -> Path:
+    """Noise as 16-bit WAV. Past sixteen, the files are copies."""
     folder.mkdir()
     for index in range(count):
         if index < 16:
             noise = np.random.default_rng(index).normal(0, 0.1, len(envelope))
-            soundfile.write(folder / f"{index}.wav", noise * envelope, RATE)
+            soundfile.write(folder / f"{index}.wav", noise * envelope, rate)
         else:
             shutil.copy(folder / f"{index % 16}.wav", folder / f"{index}.wav")
     return folder
 
 
-def build_rows(folder: Path, minutes: int) -> dict[str, Row]:
-    """All the rows. Their recordings are written to `folder`: `minutes` files of a minute for the large source."""
-    minute = np.ones(60 * RATE)
-    noise, hours = write_sounds(folder / "noise", 8, minute), write_sounds(folder / "hours", minutes, minute)
+def build_rows(folder: Path, wanted: list[str]) -> dict[str, Row]:
+    """All the rows, with their recordings in `folder`. The large sources are written in full only if `wanted`."""
+    noise = write_sounds(folder / "noise", 8, np.ones(60 * RATE))
     rooms = write_sounds(folder / "rooms", 16, np.logspace(0, -3, RATE // 2))
-    return classic_rows(noise, hours, rooms) | channel_rows(write_sounds(folder / "bursts", 8, np.ones(6000)))
+    rows = classic_rows(noise, rooms)
+    for name, (minutes, rate) in LARGE_SOURCES.items():
+        files = write_sounds(folder / name, minutes if name in wanted or not wanted else 1, np.ones(60 * rate), rate)
+        peer = clip_by_clip(am.AddBackgroundNoise(files, 10, 25, p=1))
+        rows[name] = Row(augment.Noise(source=files), {"audiomentations": peer})
+    return rows | channel_rows(write_sounds(folder / "bursts", 8, np.ones(6000)))
 
 
-def classic_rows(noise: Path, hours: Path, rooms: Path) -> dict[str, Row]:
+def classic_rows(noise: Path, rooms: Path) -> dict[str, Row]:
     """Every peer gets the ranges of our defaults. Where it documents two methods, both are tried.
 
     torch-audiomentations has no part in reverb and recorded noise: it reads files through `torchaudio.info`, now gone.
@@ -136,9 +142,6 @@ def classic_rows(noise: Path, hours: Path, rooms: Path) -> dict[str, Row]:
             },
         ),
         "recorded-noise": Row(augment.Noise(source=noise), {"audiomentations": clip_by_clip(recorded)}),
-        "six-hours": Row(
-            augment.Noise(source=hours), {"audiomentations": clip_by_clip(am.AddBackgroundNoise(hours, 10, 25, p=1))}
-        ),
         "white-noise": Row(
             augment.Noise(),
             {

@@ -126,7 +126,7 @@ def main() -> None:
     np.empty(31 * 2**20, dtype=np.uint8)
 
     with tempfile.TemporaryDirectory() as folder:
-        rows = build_rows(Path(folder), minutes=360 if "six-hours" in (arguments.rows or ["six-hours"]) else 1)
+        rows = build_rows(Path(folder), arguments.rows)
         if unknown := [name for name in arguments.rows if name not in rows]:
             parser.error(f"no row is named {unknown[0]}: choose from {', '.join(rows)}")
         try:

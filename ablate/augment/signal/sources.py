@@ -1,9 +1,9 @@
 """The recordings that a transform draws from: finding them, choosing among them and reading them."""
 
 import glob
-import math
 import os
 import warnings
+import wave
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,18 +14,19 @@ import soundfile
 
 from ablate.augment.core.parameters import brief
 from ablate.augment.signal.cache import briefly_remembered, remembered
+from ablate.augment.signal.rates import REACH, change_rate
 from ablate.errors import InputError, InputTypeError, MissingFileError
 
 Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
-# With the last three, which soundfile cannot decode, so that leaving them out is not silent.
+# With the last line, which soundfile cannot decode, so that leaving them out is not silent.
 AUDIO_SUFFIXES = {
     *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf"),
-    *(".sph", ".nist", ".w64", ".rf64", ".m4a", ".aac", ".wma"),
+    *(".sph", ".nist", ".w64", ".rf64"),
+    *(".m4a", ".aac", ".wma", ".mp4", ".3gp", ".webm", ".amr", ".mka", ".mov"),
 }
 # Long recordings are decoded a block at a time, so a draw costs the same whatever their size.
 BLOCK_SECONDS = 10
-FILTER_REACH = 11  # of SciPy's resampling filter, in samples at the lower rate
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,9 @@ class Recording:
     sample_rate: int
     frames: int
     modified_ns: int
-    is_16_bit: bool = False
+    channels: int = 1
     seekable: bool = True
+    first_byte: int | None = None  # of the samples, in a plain 16-bit WAV file
 
     def length(self, sample_rate: int) -> int:
         return -(-self.frames * sample_rate // self.sample_rate)
@@ -60,13 +62,11 @@ class Recording:
     def _resampled(self, decode: Callable[[int, int], np.ndarray], rate: int, start: int, length: int) -> np.ndarray:
         if rate == self.sample_rate:
             return decode(start, start + length)
-        from scipy.signal import resample_poly  # slow to import, and often not needed
-
         # Whole periods of the two rates, with a margin for the filter, so that stretches join without a seam.
         up, down = Fraction(rate, self.sample_rate).as_integer_ratio()
-        margin = math.ceil(FILTER_REACH / min(up, down))
+        margin = REACH // min(up, down) + 1
         first, last = max(start // up - margin, 0), -(-(start + length) // up) + margin
-        audio = resample_poly(decode(first * down, last * down), up, down, window=("kaiser", 7.0))
+        audio = change_rate(decode(first * down, last * down), up, down)
         return audio[start - first * up :][:length]
 
     def _mixed(self, start: int, stop: int) -> np.ndarray:
@@ -75,21 +75,27 @@ class Recording:
         return sum(others, first) / (1 + len(others)) if others else first
 
     def _channels(self, start: int, stop: int) -> np.ndarray:
-        first = start if self.seekable else 0
-        # Numpy turns integers into floats three times as fast as libsndfile does.
-        dtype = "int16" if self.is_16_bit else "float32"
+        stop = min(stop, self.frames)
         try:
-            audio, _ = soundfile.read(
-                self.path, min(stop, self.frames) - first, first, dtype=dtype, always_2d=True, fill_value=0
-            )
-        except soundfile.LibsndfileError as error:
-            raise InputError(f"Cannot read {self.path} ({error.error_string}): replace or remove it.") from error
-        if not self.seekable:
-            audio = audio[start:].copy()
-        if self.is_16_bit:
-            return audio * np.float32(2**-15)
+            if self.first_byte and self.path.stat().st_mtime_ns == self.modified_ns:
+                return self._copied(self.first_byte + 2 * self.channels * start, stop - start)
+            first = start if self.seekable else 0
+            audio, _ = soundfile.read(self.path, stop - first, first, dtype="float32", always_2d=True, fill_value=0)
+        except (soundfile.LibsndfileError, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error.error_string
+            raise InputError(f"Cannot read {self.path} ({cause}): replace or remove it.") from error
         if not np.isfinite(audio).all():
             raise InputError(f"{self.path} holds NaN or infinite samples: replace or remove it.")
+        return audio if self.seekable else audio[start:].copy()
+
+    def _copied(self, first_byte: int, frames: int) -> np.ndarray:
+        """16-bit samples as they lie in the file, in a fraction of the time that libsndfile takes to open and read."""
+        samples = np.zeros((frames, self.channels), "<i2")
+        with self.path.open("rb") as file:
+            file.seek(first_byte)
+            file.readinto(samples.data)
+        audio = samples.astype(np.float32)
+        audio *= 2**-15
         return audio
 
 
@@ -164,7 +170,7 @@ def _find(entry: str | os.PathLike[str]) -> dict[str, Recording]:
         raise InputError(f"source {entry} holds no audio that can be read: give WAV, FLAC, Ogg or MP3 files.")
     if skipped := [path for path, recording in opened.items() if not recording]:
         message = f"Left out {len(skipped)} empty or unreadable audio file(s) of {entry}, such as {skipped[0].name}."
-        warnings.warn(message, stacklevel=2)
+        warnings.warn(f"{message} Convert them to WAV or FLAC.", stacklevel=2)
     root = os.path.commonpath([recording.path.parent for recording in recordings])
     return {recording.path.relative_to(root).as_posix(): recording for recording in recordings}
 
@@ -172,8 +178,17 @@ def _find(entry: str | os.PathLike[str]) -> dict[str, Recording]:
 def _open(path: Path) -> Recording | None:
     try:
         with soundfile.SoundFile(path) as file:
-            encoding = file.subtype == "PCM_16", file.seekable()
-            recording = Recording(path, file.samplerate, file.frames, path.stat().st_mtime_ns, *encoding)
+            layout = file.channels, file.seekable(), _first_byte(path) if file.subtype == "PCM_16" else None
+            recording = Recording(path, file.samplerate, file.frames, path.stat().st_mtime_ns, *layout)
             return recording if file.frames else None
     except soundfile.LibsndfileError:
+        return None
+
+
+def _first_byte(path: Path) -> int | None:
+    """Where the samples of a WAV file start, since `wave` reads no further than its header."""
+    try:
+        with path.open("rb") as file, wave.open(file):
+            return file.tell()
+    except (wave.Error, EOFError, RuntimeError):
         return None

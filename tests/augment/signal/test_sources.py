@@ -1,9 +1,11 @@
+import itertools
 import multiprocessing
 import os
 import pickle
 import re
 import shutil
 from concurrent.futures import ProcessPoolExecutor
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -13,6 +15,8 @@ from scipy.signal import resample_poly
 
 from ablate.augment import Batch, Compose, Noise, Reverb, Shift
 from ablate.augment.signal import background, cache
+from ablate.augment.signal.rates import change_rate
+from ablate.augment.signal.sources import Recordings
 from tests.augment.tones import RATE, hiss, rms, tone, write
 
 
@@ -91,7 +95,7 @@ def any_size(request, monkeypatch):
         monkeypatch.setattr(background, "MAX_BYTES", 0)
 
 
-@pytest.mark.parametrize("source_rate", [8000, RATE, 11025, 44100])
+@pytest.mark.parametrize("source_rate", [8000, RATE, 11025, 12347, 44100])
 def test_a_long_recording_is_read_without_seams(source_rate, any_size, tmp_path):
     recording = hiss(23 * source_rate + 7)
     whole = resample_poly(recording, RATE, source_rate, window=("kaiser", 7.0))
@@ -104,7 +108,7 @@ def test_a_long_recording_is_read_without_seams(source_rate, any_size, tmp_path)
 
 @pytest.mark.parametrize(
     ("name", "subtype", "channels"),
-    [("a.wav", "PCM_16", 1), ("a.flac", "PCM_16", 3), ("a.wav", "PCM_24", 2), ("a.wav", "GSM610", 1)],
+    [("a.wav", "PCM_16", 1), ("a.wav", "PCM_16", 2), ("a.flac", "PCM_16", 3), ("a.wav", "GSM610", 1)],
 )
 def test_a_stretch_is_the_mean_of_the_channels_whatever_the_encoding(name, subtype, channels, any_size, tmp_path):
     soundfile.write(tmp_path / name, hiss(12 * 8000, channels), 8000, subtype)  # GSM cannot seek
@@ -143,6 +147,30 @@ def test_of_recordings_larger_than_memory_only_the_stretch_is_read_once_and_litt
     assert decoded == [64000] * 6 * 32
     assert 4 * sum(decoded) > cache.BRIEF_BYTES >= cache._brief_store.currsize
     assert cache._store.currsize == lasting
+
+
+@pytest.mark.parametrize("change", ["titled", "big-endian", "cut off", "rewritten as floats"])
+def test_a_16_bit_wav_file_is_read_as_libsndfile_reads_it(change, tmp_path):
+    path = tmp_path / "noise.wav"
+    with soundfile.SoundFile(path, "w", RATE, 2, "PCM_16", "BIG" if change == "big-endian" else "FILE") as file:
+        file.title = "rain on a roof"
+        file.write(hiss(3000, 2))
+    if change == "cut off":
+        os.truncate(path, 5001)
+    recording = Recordings(path)[path.name]
+    if change == "rewritten as floats":
+        os.utime(write(path, hiss(3000, 2, seed=1)), (1, 1))
+    assert np.array_equal(recording.read(RATE), soundfile.read(path, dtype="float32")[0])
+    path.unlink()
+    with pytest.raises(ValueError, match=f"Cannot read {re.escape(str(path))}"):
+        recording.read(RATE)
+
+
+def test_between_any_two_usual_rates_it_resamples_as_scipy_does():
+    for old, new in itertools.permutations([8000, 11025, 16000, 22050, 44100, 48000], 2):
+        for clip in hiss(1), hiss(882), hiss(1000):
+            expected = resample_poly(clip, new, old, window=("kaiser", 7.0))
+            np.testing.assert_allclose(change_rate(clip, *Fraction(new, old).as_integer_ratio()), expected, atol=1e-6)
 
 
 def test_a_rewritten_file_is_not_served_from_the_cache(tmp_path):
