@@ -35,9 +35,13 @@ SHEETS = {
         "BandLimit(300, 3400, order=8)",
         "Gain(-20)",
         "Clip(15)",
+        'Codec("mulaw")',
         'Codec("gsm")',
         'Codec("mp3", 8)',
+        'Codec("opus", 6)',
         "PacketLoss(0.25, burst=3)",
+        "DropBands(2, width=0.15)",
+        "DropChunks(3)",
     ],
     "mixing": ["Mixup(2)", "CutMix(5)", "EventMix(0)", "Concatenate()"],
     "features": [

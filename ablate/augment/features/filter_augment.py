@@ -6,10 +6,9 @@ import numpy as np
 
 from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws, beside
-from ablate.augment.core.parameters import Choice, Parameter, bounds, number, one_of, parameter
+from ablate.augment.core.parameters import Parameter, bounds, number, one_of, parameter, whole_parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.errors import InputError
 
 GAIN_LIMITS = (-60, 60)
 NARROWEST = 6 / 128  # a band's least share of the bins, as in the authors' setting
@@ -50,17 +49,15 @@ class FilterAugment(Transform):
     ) -> None:
         super().__init__(**common)
         self.gain_db = parameter("gain_db", gain_db, *GAIN_LIMITS)
-        self.bands = parameter("bands", bands, 1, MOST_BANDS)
-        if np.any(np.mod(self.bands.values if isinstance(self.bands, Choice) else self.bands, 1)):
-            raise InputError(f"bands is a count, so it takes whole numbers, not {bands}")
+        self.bands = whole_parameter("bands", bands, 1, MOST_BANDS)
         self.shape = one_of("shape", shape, ["linear", "step"])
         self.db_per_unit = number("db_per_unit", db_per_unit, 0.001, 1000)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         """`edges` are shares of the bins, from 0 to 1. Clips with fewer bands than the most repeat the 1."""
-        least, most = map(int, bounds(self.bands))
-        bands = random.sample(self.bands if isinstance(self.bands, Choice) else (least, most + 1)).astype(np.int64)
+        bands, most = random.count(self.bands), int(bounds(self.bands)[1])
         edge, count = np.arange(most + 1), bands[:, None]
+        # Each band gets its least width, and random cuts share out the rest.
         spare = np.sort(np.where(edge < count, random.uniform(most + 1) * (edge > 0), 1), axis=1)
         edges = np.where(edge < count, spare * (1 - count * NARROWEST) + edge * NARROWEST, 1)
         gains = random.sample(self.gain_db, most + 1) * (edge < count + (self.shape == "linear"))

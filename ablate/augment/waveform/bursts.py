@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
-import torch
 
 from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws, beside
@@ -12,12 +11,12 @@ from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.background import SYNTHETIC_SECONDS, Background
-from ablate.augment.signal.clips import on_host
+from ablate.augment.signal.clips import norms, on_host, unpadded
 from ablate.augment.signal.sources import Source
 from ablate.augment.waveform.noise import SNR_LIMITS
 
 FADE_SECONDS = 0.005  # so that a cut makes no click
-DECAY_DB = 40  # of a synthetic burst, from its start to its end
+DECAY = 4.6  # a synthetic burst falls by 40 dB, which is this power of e
 COLOR = "pink"
 
 
@@ -73,7 +72,7 @@ class Bursts(Transform):
         stretches = {"source": names.ravel(), "start": starts.ravel()}
         used = self._background.audible(stretches, lengths.ravel(), rate).reshape(lengths.shape)
         return {
-            "applied": used.any(axis=1) & (on_host(torch.linalg.vector_norm(batch.data, dim=1)) > 0),
+            "applied": used.any(axis=1) & (on_host(norms(batch.data)) > 0),
             "snr_db": snr_db,
             "source": np.where(used, names, ""),
             "start": starts * used,
@@ -84,22 +83,18 @@ class Bursts(Transform):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         rate, used = batch.sample_rate, draws["seconds"] > 0
         onsets, lengths = (np.rint(draws[key][used] * rate).astype(np.int64) for key in ("onset", "seconds"))
-        sounds = self._background.read(
-            {key: draws[key][used] for key in ("source", "start")}, lengths, rate, max(lengths)
-        )
+        stretches = {key: draws[key][used] for key in ("source", "start")}
+        sounds = unpadded(self._background.read(stretches, lengths, rate, lengths.max()), lengths)
         fade = np.linspace(0, 1, round(FADE_SECONDS * rate) + 2, dtype=np.float32)[1:-1]
-        levels = 10 ** (-draws["snr_db"] / 20)
+        levels = (10 ** (-draws["snr_db"] / 20)).tolist()
         track = np.zeros(batch.data.shape, dtype=np.float32)
-        for row, onset, length, padded in zip(
-            used.nonzero()[0], onsets.tolist(), lengths.tolist(), sounds, strict=True
-        ):
-            sound = padded[:length]
+        for row, onset, sound in zip(used.nonzero()[0], onsets, sounds, strict=True):
+            length = len(sound)
             if self.source is None:
-                sound *= np.exp(np.arange(length, dtype=np.float32) * (-DECAY_DB / 8.686 / length))
+                sound *= np.exp(np.arange(length, dtype=np.float32) * (-DECAY / length))
             sound[: len(fade)] *= fade[:length]
             sound[::-1][: len(fade)] *= fade[:length]
-            sound *= float(levels[row]) / max(float(sound @ sound) / length, 1e-30) ** 0.5
-            track[row, onset : onset + length] += sound
+            track[row, onset : onset + length] += sound * (levels[row] * length**0.5 / (norms(sound) + 1e-20))
         return batch.replace(data=beside(batch.data, track).mul_(batch.rms().detach()).add_(batch.data))
 
     def source_files(self) -> list[Path]:

@@ -46,10 +46,8 @@ class Codec(Transform):
         **common: Unpack[Common],
     ) -> None:
         super().__init__(**common)
-        names: Any = (
-            codec.split("|") if isinstance(codec, str) else codec.values if isinstance(codec, Choice) else codec
-        )
-        names = names if isinstance(names, Sequence) and names else [names]
+        given = str(codec).split("|") if isinstance(codec, str | Choice) else codec
+        names = given if isinstance(given, Sequence) and given else [given]
         self.codec = "|".join(one_of("codec", name, RATES) for name in names)
         self.bitrate_kbps = parameter("bitrate_kbps", bitrate_kbps, *KBPS_LIMITS)
 

@@ -76,7 +76,7 @@ class Concatenate(Transform):
             out = out.replace(transcripts=[f"{own} {texts[i]}".strip() if join else own for own, i, join in pairs])
         if batch.events is not None:
             events = [list(own) for own in batch.events]
-            for row in np.flatnonzero(joined):
+            for row in np.flatnonzero(joined).tolist():
                 delay = float(starts[row] / batch.sample_rate)
                 later = batch.events[partner[row]]
                 events[row] += [dataclasses.replace(e, onset=e.onset + delay, offset=e.offset + delay) for e in later]

@@ -3,7 +3,7 @@ import pytest
 import torch
 from scipy.signal import correlate, resample_poly
 
-from ablate.augment import Batch, Codec
+from ablate.augment import Batch, Choice, Codec
 from ablate.errors import InputError
 from tests.augment.tones import RATE, decibels, hiss, rms, tone
 
@@ -48,7 +48,7 @@ def test_a_lower_bit_rate_does_more_damage(codec):
 
 
 def test_the_record_holds_each_clips_codec_and_the_bit_rate_that_it_had():
-    draws = Codec(codec=["gsm", "mp3"], bitrate_kbps=8, seed=0)(Batch(hiss(8, 400), 44100)).draws["codec"]
+    draws = Codec(codec=Choice("gsm", "mp3"), bitrate_kbps=8, seed=0)(Batch(hiss(8, 400), 44100)).draws["codec"]
     assert set(zip(draws["codec"], draws["bitrate_kbps"], strict=True)) == {("gsm", 13), ("mp3", 32)}
 
 
