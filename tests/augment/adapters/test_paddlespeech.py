@@ -12,6 +12,9 @@ from ablate.augment import (
     Batch,
     Choice,
     Compose,
+    DropBands,
+    DropChunks,
+    Event,
     FreqMask,
     SpecAugment,
     TimeMask,
@@ -178,6 +181,37 @@ def test_cmvn_removes_only_what_it_is_told_to(entry, expected, load):
 def test_a_manifest_may_name_its_audio_under_feat(load, tmp_path):
     (tmp_path / "data/list").write_text('{"utt": "a", "feat": "data/sound.wav", "feat_shape": [0.125]}')
     assert load(AUGMENTATION).source_files() == [tmp_path / "data/sound.wav"] * 2
+
+
+def test_audio_augment_changes_the_speed_and_drops_bands_and_chunks(load):
+    speed, bands, chunks = load("audio_augment: {speeds: [80, 100], drop_freq_prob: 0.5, sample_rate: 8000}").transforms
+    assert speed.factor == Choice(1.25, 1)  # 80 leaves 80% of the samples
+    assert (bands.count, bands.p, chunks.count, chunks.seconds) == ((0, 3), 0.5, (0, 5), (0.125, 0.25))
+
+
+def test_a_config_with_both_blocks_serves_the_audio_and_the_encoders_output(load):
+    chain = load(WAV2VEC2 + "audio_augment: {speeds: [80]}")
+    assert chain(CLIP, sample_rate=16000).shape == (12800,)
+    assert chain(torch.ones(2, 100, 1024)).shape == (2, 100, 1024)
+
+
+def test_a_dropped_band_is_gone_and_the_rest_of_the_spectrum_stays():
+    click = Batch(torch.eye(1, 8000).roll(4000), 8000)
+    draws = {"dropbands": {"applied": [True], "low_hz": [[1000.0, 0.0]], "high_hz": [[1380.0, 0.0]]}}
+    gains = torch.fft.rfft(DropBands().replay(click, draws).data[0]).abs()
+    assert gains[[500, 1000, 1190, 1380, 2000]].tolist() == pytest.approx([1, 0.5, 0, 0.5, 1], abs=0.02)
+
+
+def test_dropped_chunks_are_silent_and_take_a_hidden_event_with_them():
+    hidden, heard = Event("tap", 0.1, 0.15), Event("dog", 0.0, 1.0)
+    batch = Batch(torch.ones(200, 8000), 8000, events=[[hidden, heard]] * 200)
+    counts = (DropChunks(seed=0)(batch).draws["dropchunks"]["samples"] > 0).sum(axis=1)
+    assert set(counts) == set(range(6))
+    out = DropChunks().replay(
+        batch.select([0]), {"dropchunks": {"applied": [True], "start": [[700]], "samples": [[600]]}}
+    )
+    assert (out.data[0] == 0).nonzero().ravel().tolist() == list(range(700, 1300))
+    assert out.events == [[heard]]
 
 
 @pytest.mark.parametrize(
