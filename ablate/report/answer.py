@@ -28,7 +28,9 @@ def advice(found: Findings) -> Note:
         return Note("No run of the baseline has finished, so there is nothing to compare with.", "No recipe.")
     if recipe is None:
         score = f"{study.target} {study.metric} is {units.amount(found.mean(BASELINE))}"
-        return Note(f"The baseline's {score}, and no other arm has finished most of its runs.", "No recipe.")
+        return Note(
+            f"The baseline's {score}, and no other arm has two or more runs, most of them finished.", "No recipe."
+        )
     if recipe == BASELINE and found.mean(BASELINE) == (1 if study.higher_is_better else 0):
         return Note(
             f"Its {study.metric} on {study.target} is already {units.amount(found.mean(BASELINE))}. If that is the "

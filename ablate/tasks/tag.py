@@ -45,7 +45,7 @@ class Tag(Task):
         self.warnings = [
             f"On the {part} split, map and macro_f1 leave out the tags that no clip has: {some(absent, MOST_NAMED)}."
             for part in ("valid", "test")
-            if (absent := set(self.classes).difference(*(clip.value for clip in corpus.splits[part].clips)))
+            if (absent := set(self.classes).difference(*map(self.kind.classes, corpus.splits[part].clips)))
         ]
 
     def head(self, width: int, balance: bool) -> Head:

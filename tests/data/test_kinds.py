@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ablate.data.sources import read_source
+from ablate.data.sources import load_files, read_source
 from ablate.errors import InputError
 
 TAGS = [("cat", "dog"), ("dog",), ("cat", "owl"), ("owl",), ()]
@@ -37,9 +37,12 @@ def test_tags_are_read_in_any_form_and_classify_refuses_them(read, form):
         read("label", *TAG_TABLES[form])
 
 
-def test_timed_events_can_be_read_as_their_clips_tags(read):
-    lines = ["filename,onset,offset,event_label", "a,0,1,dog", "a,2,3,cat", "a,4,5,dog", "b,,,"]
-    assert read("tags", *lines) == [("cat", "dog"), ()]
+def test_a_window_of_a_recording_has_the_tags_of_its_own_events(table, wav):
+    events = ["0.2,1.5,dog", "1.2,1.4,cat", "3.5,3.6,cat"]
+    lines = [f"{wav(f'{name}.wav', seconds=4).name},{event}" for name in "abc" for event in events]
+    corpus = load_files(table("clips.csv", "filename,onset,offset,event_label", *lines), kind="tags", window=1)
+    assert corpus.classes == ("cat", "dog")
+    assert corpus.splits["test"].batch(range(4)).labels.tolist() == [[0, 1], [1, 1], [0, 0], [1, 0]]
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,11 @@ class Kind(str):
         """What a layout lacks when it cannot give these labels."""
         return f"{self} labels"
 
+    @property
+    def reads_events(self) -> bool:
+        """Whether an annotation with times is an event in its recording, and not a clip of its own."""
+        return self.field == "events"
+
     def demo_value(self, text: str, voice: Voice) -> Any:
         """The `Clip.value` of a clip of the demo, in which this voice says these words."""
         return None

@@ -8,7 +8,6 @@ from ablate.data.checks import some
 from ablate.data.columns import Columns
 from ablate.data.entries import Entry
 from ablate.data.kinds.classes import OneClass, check_some_are_trained
-from ablate.data.kinds.events import weak_labels_error
 from ablate.data.kinds.kind import DemoPlan
 from ablate.data.kinds.number import NUMBER_COLUMNS, is_number
 from ablate.data.kinds.tags import listing_cell
@@ -26,8 +25,6 @@ class ClassLabel(OneClass):
     demo = DemoPlan(clips=(320, 240), speakers=(4, 12), words=(1, 1))
 
     def check_columns(self, columns: Columns) -> None:
-        if "event_labels" in columns.table.columns and self not in columns and "onset" not in columns:
-            raise weak_labels_error(columns)
         numbers = [name for name in NUMBER_COLUMNS if name in columns.table.columns]
         if numbers and self not in columns and "onset" not in columns:
             raise InputError(

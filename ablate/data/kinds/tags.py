@@ -13,15 +13,20 @@ from ablate.data.clip import Clip
 from ablate.data.columns import Columns
 from ablate.data.entries import Entry
 from ablate.data.kinds.classes import check_some_are_trained, in_words, label_weights
+from ablate.data.kinds.events import EVENTS
 from ablate.data.kinds.kind import DemoPlan, Kind
 from ablate.data.synthesis import Voice
 from ablate.errors import InputError
 
 
 class Tags(Kind):
-    """`Clip.value` is a sorted tuple of them. Batches carry them multi-hot, so that a mixer can combine them."""
+    """`Clip.value` is a sorted tuple of them. Batches carry them multi-hot, so that a mixer can combine them.
+
+    A table of timed events fills `Clip.events` instead, so that a window of a recording has only its own tags.
+    """
 
     plural = "tags"
+    reads_events = True
     demo = DemoPlan(clips=(320, 160), speakers=(4, 12), words=(1, 3))
 
     def demo_value(self, text: str, voice: Voice) -> tuple[str, ...]:
@@ -33,8 +38,12 @@ class Tags(Kind):
 
     def check_columns(self, columns: Columns) -> None:
         columns.require("label")
+        if "onset" in columns:
+            EVENTS.check_columns(columns)
 
     def read(self, columns: Columns) -> Sequence[tuple[str, ...]]:
+        if "onset" in columns:
+            return [()] * len(columns.table)
         cells, lists = columns.names("label"), columns.lists("label")
         if {tag for tags in lists for tag in tags} == {"0", "1"} and max(map(len, lists)) > 1:
             raise InputError(f"{columns.table.path} gives its tags as lists of 0 and 1; list their names instead")
@@ -49,9 +58,11 @@ class Tags(Kind):
         return [tuple(sorted(tags)) for tags in lists]
 
     def gather(self, rows: list[Entry], columns: Columns) -> list[Entry]:
-        """Rows that name the same audio are one clip, with all their tags. The times of events are ignored."""
+        """Rows that name the same audio are one clip, with all their tags."""
+        if "onset" in columns:
+            return EVENTS.gather([replace(row, clip=replace(row.clip, events=())) for row in rows], columns)
         entries: dict[tuple, Entry] = {}
-        for row in rows if "onset" in columns else super().gather(rows, columns):
+        for row in super().gather(rows, columns):
             key = row.path, row.offset, row.duration, row.channel
             entry = entries.setdefault(key, row)
             if (row.split, row.fold) != (entry.split, entry.fold):
@@ -63,7 +74,7 @@ class Tags(Kind):
         return list(entries.values())
 
     def classes(self, clip: Clip) -> list[str]:
-        return list(clip.value or ())
+        return sorted({*(clip.value or ()), *EVENTS.classes(clip)})
 
     def check_classes(self, split: str, present: set[str], in_training: set[str]) -> None:
         if not present:
@@ -73,7 +84,7 @@ class Tags(Kind):
     def targets(self, clips: Sequence[Clip], classes: Mapping[str, int]) -> dict[str, Any]:
         labels = torch.zeros(len(clips), len(classes))
         for row, clip in enumerate(clips):
-            labels[row, [classes[tag] for tag in clip.value]] = 1
+            labels[row, [classes[tag] for tag in self.classes(clip)]] = 1
         return {"labels": labels}
 
     def cells(self, batch: Batch, row: int, classes: Sequence[str]) -> dict[str, Any]:
