@@ -113,6 +113,8 @@ def read_table(path: str | Path, expected: Collection[str], *, may_be_empty: boo
     names = {column_name(name) for name in expected}
     if not path.is_file():
         raise MissingFileError(f"There is no table at {path}")
+    if path.name.lower().endswith((".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".7z")):
+        raise InputError(f"{path} is an archive; unpack it, and name the folder or table that it holds")
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         table = _read_workbook(path, names)
     elif path.suffix.lower() == ".parquet":

@@ -83,6 +83,12 @@ def test_a_damaged_file_is_named(tmp_path, name):
         read_table(tmp_path / name, ["path"])
 
 
+def test_an_archive_is_refused_unopened(tmp_path):
+    (tmp_path / "corpus.tar.gz").touch()
+    with pytest.raises(ValueError, match="is an archive; unpack it"):
+        read_table(tmp_path / "corpus.tar.gz", ["path"])
+
+
 def test_a_workbook_of_two_tables_or_with_a_far_cell_is_refused(tmp_path):
     book = workbook(tmp_path / "a.xlsx", train=[["path"], ["a"]], test=[["path"], ["b"]])
     with pytest.raises(ValueError, match="on the sheets train and test"):

@@ -177,6 +177,20 @@ def test_lhotse_cuts(wav, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({"supervisions": [{"id": "a0", "start": 0, "duration": 1, "speaker": "ann"}]}, "has no text"),
+        ({"recording": {"id": "r", "sources": [{"type": "command", "channels": [1], "source": "true"}]}}, "never"),
+        ({"channel": [0, 1], "supervisions": [{"id": "a0", "start": 0, "duration": 1, "channel": 1, "text": ""}]}, ""),
+    ],
+)
+def test_what_a_lhotse_cut_lacks_is_named(table, change, problem):
+    whole = cut("b", "b.wav", 0, 1, ("b0", 0, 1, "hi", "ann"))
+    first, _ = read_source(table("cuts.jsonl", json.dumps(whole | change), json.dumps(whole)), "text")
+    assert problem in first.problem if problem else (first.problem, first.channel) == ("", 1)
+
+
 def test_fsd50k(wav, table):
     for number in range(3):
         wav(f"fsd/FSD50K.{'dev' if number < 2 else 'eval'}_audio/{number}.wav")

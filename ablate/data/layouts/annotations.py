@@ -43,7 +43,8 @@ def read_annotations(
     audio = source.audio if home == source.path else list(filter(is_clip, all_files(home, depth=3)))
     find = _recording_finder(audio)
     rows: dict[tuple[Path, float | None, float | None, str], str] = {}
-    used, left_out, claims = set(), [], {}
+    claims: dict[tuple[Path, str], Path] = {}  # which of the files with one name is about a recording
+    used, left_out = set(), []
     for file in files:
         stretches = list(stretches_of(file))
         if not stretches and not find(file, ""):

@@ -49,7 +49,8 @@ def _names_files(column: str) -> bool:
 
 def _columns(source: Source, path: Path) -> Columns:
     table = source.read_table(path)
-    return source.columns(table, path=[*sorted(filter(_names_files, table.columns), key=len), *source.fields["path"]])
+    own, usual = sorted(filter(_names_files, table.columns), key=len), source.fields["path"]
+    return source.columns(table, path=[*own, *usual] if source.path.is_dir() else [*usual, *own])
 
 
 def _read_table(source: Source, path: Path) -> Reading:

@@ -19,6 +19,7 @@ from ablate.errors import InputError
 from ablate.tables import column_name, first_lines, json_lines, read_text, table_of
 
 Record = dict[str, Any]
+_CUT = r'"supervisions": ?\[|"tracks": ?\[\{"cut"|"type": ?"PaddingCut"'
 _LABELS = ("text", "speaker", "language", "gender")
 
 
@@ -32,7 +33,7 @@ def read(source: Source) -> Reading:
 
 def _files(source: Source) -> list[Path]:
     listings = [file for file in source.files if re.search(r"\.jsonl(\.gz)?$", file.name.lower())]
-    return [file for file in listings if re.search(r'"(supervisions|tracks)": ?\[', "".join(first_lines(file)[:1]))]
+    return [file for file in listings if re.search(_CUT, "".join(first_lines(file)[:1]))]
 
 
 def _read_file(source: Source, path: Path) -> Reading:

@@ -54,9 +54,9 @@ def read_parts(source: Source, parts: Mapping[Path, Source], read: Callable[[Sou
         if len(joined) > 1:
             guesses.append(f"The {split} split is {names} together. To use one, name it with data.{split}.")
     for folder, inner in parts.items():
-        split, fold = _place(folder)
+        part, fold = _place(folder)
         reading = below(inner, read(inner))
-        entries = [replace(entry, split=split, fold=fold or entry.fold) for entry in reading.entries]
+        entries = [replace(entry, split=part, fold=fold or entry.fold) for entry in reading.entries]
         readings.append(replace(reading, entries=entries))
     beside = [*replace(source, depth=0).files, *(folder for folder in subfolders(source.path) if folder not in parts)]
     return Reading.of(readings).noting(*guesses, passed_over=[(path, "beside the splits") for path in beside])

@@ -42,7 +42,8 @@ def read(source: Source) -> Reading:
             f"{kind.subfolder_for_each} or, if they are what is to be learnt, set {source.key}.layout=subfolders.{hint}"
         )
     guesses = [f"Each subfolder of {folder.name} was taken for a {kind.subfolder_for_each}.{hint}"] if tables else []
-    return Reading(_split_within_each(entries)).noting(*guesses, passed_over=source.unused(set(source.audio)))
+    entries = _split_within_each(entries) if kind.shares_classes else entries
+    return Reading(entries).noting(*guesses, passed_over=source.unused(set(source.audio)))
 
 
 def _names_a_part(name: str) -> bool:
