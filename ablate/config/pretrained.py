@@ -33,11 +33,9 @@ def brought_by_model(settings: Config, typed: Collection[str], task: str | None)
     for key in typed:
         if key.startswith("features."):
             raise InputError(f"{checkpoint.name} brings its own features: leave {key} out")
-    files = (groups.CONF / "task" / f"{name}.yaml" for name in (task, "classify"))
-    of_task, train = (
-        read_yaml(next(file for file in files if file.exists()))["train"],
-        mapping("train", settings["train"]),
-    )
+    shipped = task if task in groups.options()["task"] else "classify"  # which a user's own task starts from
+    of_task = read_yaml(groups.CONF / "task" / f"{shipped}.yaml")["train"]
+    train = mapping("train", settings["train"])
     for key, value in fine_tuning(checkpoint, model.arguments.get("freeze"), of_task["epochs"]).items():
         if f"train.{key}" not in typed and train.get(key, of_task[key]) == of_task[key]:
             train[key] = value

@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from ablate.augment import Standardize, Transform, pad
 from ablate.models.front_ends import AstLogMel, Samples, StandardizedSamples, WhisperLogMel
+from ablate.models.packing import of_like_length, through_layers
 
 
 class Family(nn.Module):
@@ -67,10 +68,7 @@ class Whisper(Family):
         hidden = functional.gelu(self.model.conv2(hidden * _valid(lengths, hidden.shape[2])[:, None])).transpose(1, 2)
         hidden = (hidden + self.model.embed_positions.weight[: hidden.shape[1]]).contiguous()
         hidden, lengths = functional.dropout(hidden, self.model.dropout, self.training), (lengths + 1) // 2
-        attended = _valid(lengths, hidden.shape[1])[:, None, None]
-        for layer in self.layers:
-            hidden = layer(hidden, attended)
-        return self.model.layer_norm(hidden), lengths
+        return self.model.layer_norm(through_layers(self.layers, hidden, _valid(lengths, hidden.shape[1]))), lengths
 
 
 class Wav2Vec2(Family):
@@ -105,7 +103,13 @@ class Wav2Vec2(Family):
         return projected[0] if isinstance(projected, tuple) else projected, lengths.new_tensor(counts)
 
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        return self.model.encoder(features, attention_mask=_valid(lengths, features.shape[1]))[0], lengths
+        # Its positions come from a convolution or from distances, so clips cannot share a row.
+        encoded = torch.zeros_like(features)
+        for group in of_like_length(lengths):
+            longest = int(lengths[group].max())
+            valid = _valid(lengths[group], longest)
+            encoded[group, :longest] = self.model.encoder(features[group, :longest], attention_mask=valid)[0]
+        return encoded, lengths
 
 
 class Ast(Family):
@@ -136,9 +140,8 @@ class Ast(Family):
         tokens = torch.cat([embeddings.cls_token, embeddings.distillation_token], 1) + positions[:, :2]
         patches = patches + positions[:, 2:].unflatten(1, (self.bands, -1))[:, :, :times].flatten(1, 2)
         hidden = embeddings.dropout(torch.cat([tokens.expand(len(patches), -1, -1), patches], 1))
-        attended = functional.pad(_valid(lengths, times).repeat(1, self.bands), (2, 0), value=True)[:, None, None]
-        for layer in self.layers:
-            hidden = layer(hidden, attended)
+        valid = functional.pad(_valid(lengths, times).repeat(1, self.bands), (2, 0), value=True)
+        hidden = through_layers(self.layers, hidden, valid)
         return self.model.layernorm(hidden[:, 2:]).unflatten(1, (self.bands, times)).mean(1), lengths
 
 

@@ -1,7 +1,7 @@
 """A pretrained encoder from transformers, and the way in which it is fine-tuned."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import islice
 from typing import Any, Self
 
@@ -13,7 +13,6 @@ from ablate.errors import InputError
 from ablate.models.checkpoint import Checkpoint
 
 Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]  # frames and lengths, to the same
-SHORTEST_SHARE = 0.75  # of the longest clip among those that are computed together on a CPU
 
 
 class PretrainedEncoder(nn.Module):
@@ -64,13 +63,9 @@ class PretrainedEncoder(nn.Module):
 
     def _encode(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         clips = [clip[:size].split(self.family.longest) for clip, size in zip(features, lengths.tolist(), strict=True)]
-        pieces = [piece for clip in clips for piece in clip]
-        for group in _of_like_length([len(piece) for piece in pieces], SHORTEST_SHARE if features.is_cpu else 0):
-            padded, sizes = pad([pieces[index] for index in group])
-            frames, counts = self.family(padded, lengths.new_tensor(sizes))
-            for index, encoded, count in zip(group, frames, counts.tolist(), strict=True):
-                pieces[index] = encoded[:count]
-        in_order = iter(pieces)
+        padded, sizes = pad([piece for clip in clips for piece in clip])
+        frames, counts = self.family(padded, lengths.new_tensor(sizes))
+        in_order = (piece[:count] for piece, count in zip(frames, counts.tolist(), strict=True))
         padded, sizes = pad([torch.cat(list(islice(in_order, len(clip)))) for clip in clips])
         return padded, lengths.new_tensor(sizes)
 
@@ -84,12 +79,3 @@ def fine_tuning(checkpoint: Checkpoint, freeze: object, epochs: int) -> dict[str
 
 def _is_all(freeze: object) -> bool:
     return freeze is True or freeze == "all"
-
-
-def _of_like_length(lengths: list[int], shortest_share: float) -> Iterator[list[int]]:
-    """Groups of indices. Padded to one length, a batch of words would cost twice as much."""
-    rest = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    while rest:
-        count = sum(lengths[index] >= shortest_share * lengths[rest[0]] for index in rest)
-        yield rest[:count]
-        rest = rest[count:]

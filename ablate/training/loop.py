@@ -101,6 +101,7 @@ class TrainingLoop:
         self.task, self.split, self.transforms, self.seed, self.settings = task, split, transforms, seed, settings
         self.features, self.masks = Features(split, transforms), _masks(transforms)
         self.network = Network(task, encoder, self.features.stored.bins, settings)
+        self.network.check(transforms)
         self.weights = [weight for weight in self.network.parameters() if weight.requires_grad]
         groups = [
             {"params": list(self.network.encoder.parameters()), "factor": 1},

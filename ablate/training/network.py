@@ -6,10 +6,12 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from ablate.augment import Batch, Transform
+from ablate.augment import Batch, Compose, FilterAugment, FreqWarp, Transform
 from ablate.errors import InputError, InputTypeError
-from ablate.models.pretrained import Step
+from ablate.models.front_ends import FrontEnd
+from ablate.models.pretrained import PretrainedEncoder, Step
 from ablate.tasks import Task
+from ablate.tasks.task import active
 from ablate.training.settings import Settings
 from ablate.training.state import seeded
 
@@ -30,6 +32,18 @@ class Network(nn.Module):
         halves = getattr(self.encoder, "split_at_masks", lambda: None)() or (None, whole)
         self.before_masks, self.after_masks = (whole, None) if settings.masks_on == "encoder" else halves
         self.to(self.device)
+
+    def check(self, transforms: Compose) -> None:
+        """Refuse what would train without an error, and give a verdict on something else."""
+        is_pretrained = any(isinstance(module, PretrainedEncoder) for module in self.encoder.modules())
+        if is_pretrained and not any(isinstance(step, FrontEnd) for step in transforms.leaves()):
+            raise InputError("PretrainedEncoder cannot read our LogMel: use model=pretrained, which brings its own")
+        for step in active([transforms]) if self.before_masks else ():
+            if isinstance(step, FilterAugment | FreqWarp):
+                raise InputError(
+                    f"{step.name} acts on mel bins, but here feature transforms get the encoder's channels: "
+                    "use equalizer or pitch, which act on the audio"
+                )
 
     def forward(self, features: Batch, masks: Transform, train: bool) -> Batch:
         """The head's input."""

@@ -1,6 +1,7 @@
 import importlib.util
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from ablate import tasks, training
-from ablate.augment import Batch, Compose, FreqMask, TimeMask, pad
+from ablate.augment import Batch, Compose, FreqMask, FreqWarp, LogMel, TimeMask, pad
 from ablate.errors import AblateError, MissingFileError
 from ablate.models import PretrainedEncoder
 from ablate.models.checkpoint import Checkpoint
@@ -70,7 +71,7 @@ def test_at_full_length_the_output_is_that_of_transformers(saved, name):
 
 @pytest.mark.parametrize("name", CONFIGS)
 def test_a_clip_of_any_length_hears_neither_padding_nor_neighbours(saved, name):
-    batch = features_of(saved[name][0], [noise(size) for size in (13_000, 5, 70_000, 16_000, 14_321)])
+    batch = features_of(saved[name][0], [noise(size) for size in (13_000, 5, 70_000, 16_000, 9_321)])
     encoder = PretrainedEncoder(saved[name][0]).eval()
     together, counts = encoder(batch.data, batch.lengths)
     assert counts.tolist() == pytest.approx((batch.sizes / encoder.frame_stride).tolist(), abs=1)
@@ -116,6 +117,15 @@ def test_training_changes_all_but_what_is_frozen(saved, name, kind, freeze, lear
     )
     changed = [key for key, weight in encoder.family.model.named_parameters() if not weight.equal(before[key])]
     assert {next((part for part in learning if key.startswith(part)), key) for key in changed} == learning
+
+
+def test_a_model_is_not_trained_on_input_that_means_something_else(saved):
+    whisper, wav2vec2 = (partial(PretrainedEncoder, saved[name][0]) for name in ("whisper", "wav2vec2"))
+    with pytest.raises(AblateError, match="cannot read our LogMel"):
+        Network(tasks.Classify(demo()), whisper, 80, training.Settings()).check(Compose([LogMel()]))
+    warped = Compose([*Checkpoint.find(saved["wav2vec2"][0]).front_end(8000), FreqWarp()])
+    with pytest.raises(AblateError, match="freqwarp acts on mel bins"):
+        Network(tasks.Classify(demo()), wav2vec2, 160, training.Settings()).check(warped)
 
 
 def without_a_weight(folder):
