@@ -50,6 +50,8 @@ def _recipe(found: Findings) -> Iterator[Block]:
         call = f"features = recipe(clip, sample_rate={study.sample_rate})"
         if any("Mix" in str(study.parameters.get(part)) for part in parts_of(recipe)):
             call = "augmented = recipe(batch)  # a Batch with labels, since clips are mixed"
+        if study.sample_rate is None:  # a script's recipe, which has no front end
+            call = "features = recipe.features(my_front_end(recipe.waveform(audio, sample_rate)))"
         yield Code(f"from ablate.augment import Compose\n{load}\n{call}", "python")
 
 
