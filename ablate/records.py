@@ -34,6 +34,8 @@ class About(TypedDict):
     group_word: NotRequired[str]
     test_split: NotRequired[str]  # its fingerprint
     longer: NotRequired[int]  # the epochs of a run that was trained for longer than its study's others
+    placeholders: NotRequired[list[str]]  # those in the command of a user's script
+    directions: NotRequired[dict[str, bool]]  # whether higher is better, where the user says so for a script's metric
     variant: NotRequired[str]  # what tells its setup from the others of a sweep
 
 

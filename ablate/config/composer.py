@@ -17,7 +17,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.basecontainer import BaseContainer
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from ablate.config import groups
+from ablate.config import groups, script
 from ablate.config.call import Call
 from ablate.config.components import Config, flatten
 from ablate.config.words import Override, combinations, parse, quote
@@ -95,6 +95,8 @@ class Composer:
         open_keys += tuple(f"{group}." for group in groups.SETUP_GROUPS if self.names_own_code(group))
         listed = re.findall(r"^  - (\w+):", (groups.CONF / "config.yaml").read_text(), re.MULTILINE)
         overrides = ["model=custom"] if own_model and not any(word.key == "model" for word in words) else []
+        if script.names_command(words) and all(word.key != "data" for word in words):
+            overrides.append("data=none")
         if self.call.config_dir:
             overrides.append(f"hydra.searchpath=[{quote(f'file://{self.call.config_dir.absolute()}')}]")
         for word in itertools.filterfalse(is_auto_epochs, words):

@@ -8,6 +8,7 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from ablate.augment import Compose, Standardize, Transform
+from ablate.config import script
 from ablate.config.components import Component, Config, mapping, names, require
 from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, TUNE_KEYS, Composer, is_auto_epochs, resolve
 from ablate.config.launchers import LauncherSpec
@@ -62,12 +63,12 @@ def _is_own_key(word: Override) -> bool:
 
 def _candidates(composer: Composer, config: DictConfig) -> list[PartSpec]:
     """The groups that are switched on or listed, or else the task's usual ones."""
-    settings = resolve(config, ["candidates", "task"])
+    settings = resolve(config, ["candidates", "task", "data"])
     chosen = {word.key: word for word in composer.words if word.key in composer.groups}
     on = [group for group in composer.groups if group not in chosen and config.get(group)]
     on += [group for group, word in chosen.items() if set(word.values) - {"none"}]
     wanted = {*on, *_known_groups(composer, names("candidates", settings["candidates"]))}
-    if not wanted and not composer.call.transforms:
+    if by_default := not wanted and not composer.call.transforms:
         wanted = set(_known_groups(composer, list(_options(settings["task"], "candidates"))))
 
     parts: list[PartSpec] = []
@@ -79,6 +80,8 @@ def _candidates(composer: Composer, config: DictConfig) -> list[PartSpec]:
             raise InputError(f"{group} has more than {MOST_ALTERNATIVES:,} alternatives: try fewer")
         if words or group in wanted:
             parts += filter(None, _alternatives(composer, composer.shared, group, words))
+    if by_default and mapping("data", settings["data"]).get("_target_") == script.NO_DATA:
+        parts = [part for part in parts if script.suits_any_script(part.config) or composer.words_for(part.group)]
     parts += _objects(composer)
     if not parts:
         raise InputError("every augmentation is off, so there is nothing to study")
@@ -146,7 +149,7 @@ def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], pa
         base_file=settings["base"],
         launcher=LauncherSpec(config),
         commands=_command_lines(composer, config, shared),
-        notes=recordings.notes,
+        notes=(*recordings.notes, *script.unread_notes(shared)),
     )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from ablate import training
 from ablate.analysis import Criteria
+from ablate.config import script
 from ablate.config.components import Component, Config, is_number, mapping, require
 from ablate.config.words import command_line
 from ablate.errors import InputError
@@ -49,9 +50,12 @@ class SetupSpec:
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
         trainer = mapping("trainer", {} if config.get("trainer") is None else config["trainer"])
+        if trainer.get("_target_") is None and trainer.pop("command", None) is not None:
+            trainer = script.config_of(config["trainer"], config.get("data"))
         if trainer.get("_target_") is None and (unread := sorted(trainer.keys() - {"_target_"})):
             raise InputError(
-                f"trainer.{unread[0]} has no effect without a trainer: name yours with trainer._target_=..."
+                f"trainer.{unread[0]} has no effect without a trainer: "
+                "name yours with trainer.command=... or trainer._target_=..."
             )
         conditions = mapping("conditions", {} if config.get("conditions") is None else config["conditions"])
         return cls(
@@ -62,6 +66,10 @@ class SetupSpec:
             conditions={name: mapping(f"conditions.{name}", at) for name, at in conditions.items() if at is not None},
             base=tuple(config["base"]),
         )
+
+    @property
+    def runs_script(self) -> bool:
+        return self.trainer is not None and self.trainer.target == script.TARGET
 
     def to_config(self) -> Config:
         """As a run stores it."""
@@ -147,6 +155,8 @@ class StudySpec:
         is_multiple = type(self.longer_multiple) is int and 2 <= self.longer_multiple <= MOST_TIMES_LONGER
         require(is_multiple, "longer.multiple", f"a whole number from 2 to {MOST_TIMES_LONGER}", self.longer_multiple)
         require(self.dry_run in (True, False), "dry_run", "true or false", self.dry_run)
+        if self.folds > 1 and self.setup.runs_script:
+            raise InputError("folds cannot rotate a script's own data: let the script choose its fold by {seed}")
         if self.longer_arms and self.setup.trainer:
             raise InputError(
                 "longer.arms cannot lengthen your own trainer: run the study again with its setting raised"

@@ -54,7 +54,7 @@ class TuneSpec:
             )
         for condition, loss in self.guards.items():
             require(is_number(loss) and loss >= 0, f"guard.{condition}", "a loss of 0 or more, such as 0.01", loss)
-        for condition in (*(self.weights or ()), *self.guards):
+        for condition in () if self.study.setup.runs_script else (*(self.weights or ()), *self.guards):
             if condition not in (known := ["clean", *self.study.setup.conditions]):
                 raise InputError(f"there is no condition {condition} here; {nearest(condition, known)}")
 

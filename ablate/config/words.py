@@ -21,7 +21,7 @@ DEEPEST = 20  # brackets within brackets, which Hydra's parser takes ever longer
 # Paths and names: Hydra would trip over `=`, `~` or `é`, split at a comma, and read `2024` as a number.
 TEXT_KEYS = re.compile(
     r"name|base|target|noises|rooms|task\.wake_word|data\.(train|valid|test|background)|conditions\..*\.(noise|rir|recipe)"
-    r"|model\.(name|revision)|.*\.(path|source|audio_root|columns\..*)"
+    r"|model\.(name|revision)|trainer\.(command|inputs)|.*\.(path|source|audio_root|columns\..*)"
 )
 
 

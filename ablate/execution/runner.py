@@ -31,6 +31,8 @@ LONGEST_ARRAY = 1000  # Slurm refuses more jobs at once, unless its MaxArraySize
 def runs_at_once(spec: StudySpec) -> int:
     if spec.launcher.n_jobs is None:
         return spec.launcher.array_parallelism
+    if spec.launcher.n_jobs == -1 and spec.setup.runs_script:  # a script is written to have the machine to itself
+        return max(len(usable_gpus(spec.setup.train.device)), 1)
     return local_workers(spec.launcher.n_jobs, spec.setup.train.threads, spec.setup.train.device)
 
 

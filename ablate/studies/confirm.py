@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ablate.config import script
 from ablate.config.call import Call, read_call
 from ablate.config.pretrained import OF_THE_MODEL
 from ablate.config.reading import tune_spec
@@ -71,12 +72,13 @@ def _refuse_unread_by_trainer(words: Sequence[str]) -> None:
         if word.root in ("model", "train") and word.key not in ("train.device", "train.threads"):
             raise InputError(
                 f"{word.key} has no effect on your own trainer: change its arguments with trainer.NAME=..., "
-                "or add trainer._target_=null to use our training loop"
+                "or go back to our training loop with trainer._target_=null or trainer.command=null"
             )
 
 
 def _kept(words: Sequence[str], changes: Call) -> list[str]:
     """Another model, trainer, task, layout or objective starts afresh, without the arguments of the one before."""
+    words = [word.typed for word in script.kept_for_confirm([*map(parse, words)], [*map(parse, changes.words)])]
     keys = {parse(word).key for word in changes.words}
     replaced = {key.removesuffix("._target_") for key in keys} | {"target" for key in keys if key.startswith("target.")}
     if "model" in replaced and any(parse(word).key == "model.name" for word in (*words, *changes.words)):

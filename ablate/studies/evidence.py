@@ -18,6 +18,7 @@ from ablate.config.components import Config, flatten
 from ablate.records import PartRecord, RunRecord
 from ablate.studies.arms import Candidates, labels_of
 from ablate.studies.plan import Plan, PlanEntry, check_choice
+from ablate.studies.script_scores import alerts, has_test_split
 from ablate.studies.tune_plan import Levels, TunePlan
 from ablate.tracking import Store
 from ablate.usercode import objects
@@ -64,7 +65,7 @@ def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord]
         command=plan.command,
         metric=metric,
         higher_is_better=higher_is_better,
-        target=plan.target,
+        target=plan.target_in(results),
         conclusion=design.conclude(*plan.question_and_scores(results)),
         runs=pd.DataFrame([row for entry, run in planned for row in _rows(store, entry, run, first)]),
         curves=pd.DataFrame(
@@ -85,7 +86,7 @@ def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord]
             ],
             columns=["arm", "seed", "phase", "condition", "label", "score"],
         ),
-        changed=_changed(plan.candidates, finished),
+        changed={} if "placeholders" in first.about else _changed(plan.candidates, finished),
         examples={
             (entry.arm, entry.seed): dict(np.load(io.BytesIO(store.read(run, "examples.npz"))))
             for entry, run in finished
@@ -97,9 +98,9 @@ def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord]
         },
         trivial_score=first.about["trivial"].get(metric),
         class_metric=first.about.get("class_metric", "F1"),
-        **_about(store, finished, [plan.target]),
+        **_about(store, plan, metric, finished, [plan.target]),
         train_commands={entry.arm: run.command for entry, run in finished if entry.phase != "budget"},
-        sample_rate=first.recipe["tested_with"]["sample_rate"],
+        sample_rate=(first.recipe["tested_with"] or {}).get("sample_rate"),
         recipe_path=recipe_path.as_posix(),
         study_command=" ".join(filter(None, study_words)),
         recipes_tested=store.tested_recipes(first.data),
@@ -122,7 +123,7 @@ def gather_tune(
     def in_words(levels: Levels) -> dict[str, str]:
         return {group: rung.in_words for group, rung in tune.rungs_at(levels).items()}
 
-    about = _about(store, finished, tune.weights_for(scored))
+    about = _about(store, plan, metric, finished, tune.weights_for(scored))
     if tune.pilot:
         about["data"] = [*about["data"], tune.pilot.in_words(percent=about["percent"])]
         about["cut_short"] = tune.pilot.caution()
@@ -148,6 +149,7 @@ def gather_tune(
         level=plan.question.level,
         folds=plan.question.folds,
         **about,
+        has_test_split=has_test_split(first),
         recipe_path=recipe_path.as_posix(),
         confirms=tune.confirms,
         changes=tune.changes,
@@ -155,17 +157,22 @@ def gather_tune(
     )
 
 
-def _about(store: Store, finished: Finished, deciding: Iterable[str]) -> Config:
+def _about(store: Store, plan: Plan, metric: str, finished: Finished, deciding: Iterable[str]) -> Config:
     """What every kind of report says of the data and the model."""
     about = finished[0][1].about
     warnings = dict.fromkeys(text for _, run in finished for text in run.about["warnings"])
     # Recordings from deployment have speakers of their own, and a verdict rests on the fewest. 0 means unknown.
     counts = [about["groups"][condition] for condition in deciding] if "groups" in about else []
     known = {split: [count[split] for count in counts if count[split]] for split in ("valid", "test")}
+    guards = plan.tune.guards if plan.tune else {}
+    limits = {"margin": plan.question.margin if plan.question.scale == "points" else None}
+    limits |= {f"guard.{condition}": loss for condition, loss in guards.items()}
+    is_script = "placeholders" in about
     return {
         "groups": {split: min(numbers) for split, numbers in known.items() if numbers},
         **{key: value for key, value in about.items() if key in ABOUT_KEYS},
-        "warnings": [*warnings, *_notes(finished)],
+        "warnings": [*warnings, *_notes(finished) * (not is_script)],
+        "alerts": list(alerts([run for _, run in finished], metric, limits)) if is_script else [],
         "test_uses": store.test_uses(about["test_split"]) if "test_split" in about else 0,
     }
 
@@ -177,7 +184,7 @@ def _rows(store: Store, entry: PlanEntry, run: RunRecord | None, example: RunRec
             "arm": entry.arm,
             "seed": entry.seed,
             "phase": entry.phase,
-            "split": "test" if entry.phase == "confirm" else "valid",
+            "split": "test" if entry.phase == "confirm" and has_test_split(example) else "valid",
             "condition": condition,
             "status": run.status if run else "missing",
             "error": run.error if run else "",

@@ -80,6 +80,6 @@ def replay(name: str, arm: str, out: Path, *, seed: int, epoch: int, example: in
 def _load(spec: StudySpec) -> tuple[Setup, list[PartRecord]]:
     parts = [identify(part) for part in spec.parts]
     setup = load_setup(spec.setup)
-    for warning in setup.task.check(setup.augmentations(parts)):
+    for warning in setup.warnings_of(parts):
         print(f"Warning: {warning}")
     return setup, parts

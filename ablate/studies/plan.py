@@ -11,6 +11,7 @@ from ablate.config.components import Component
 from ablate.designs import Question
 from ablate.errors import InputError, nearest
 from ablate.records import PartRecord, RunRecord
+from ablate.studies.script_scores import script_direction
 from ablate.studies.tune_plan import TunePlan
 
 if TYPE_CHECKING:
@@ -79,14 +80,23 @@ class Plan:
             return self.metric or "score", True
         metric = self.metric or run.about["metric"] or next(iter(run.higher_is_better))
         check_choice("metric", metric, list(run.higher_is_better))
-        check_choice("target", self.target, list(run.scores))
+        check_choice("target", self.target_in(results), list(run.scores))
+        if "directions" in run.about:
+            check_choice("metric", metric, list(run.scores[self.target_in(results)]))
+            return metric, script_direction(run, metric)
         return metric, run.higher_is_better[metric]
+
+    def target_in(self, results: Mapping[str, RunRecord]) -> str:
+        """A user's script may score no condition named clean. Then its first one stands in."""
+        scored = next((run.scores for run in results.values() if run.scores), [self.target])
+        return next(iter(scored)) if self.target == "clean" and "clean" not in scored else self.target
 
     def question_and_scores(self, results: Mapping[str, RunRecord]) -> tuple[Question, pd.DataFrame]:
         """As designs take them. A run that failed scores NaN, and one that waits has no row."""
         metric, higher_is_better = self.deciding_metric(results)
+        target = self.target_in(results)
         rows = [
-            (run.arm, run.seed, run.phase, results[run.key].scores.get(self.target, {}).get(metric, math.nan))
+            (run.arm, run.seed, run.phase, results[run.key].scores.get(target, {}).get(metric, math.nan))
             for run in self.runs
             if run.key in results
         ]

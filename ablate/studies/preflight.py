@@ -19,7 +19,8 @@ from ablate.tracking import Store
 def check_and_describe(spec: StudySpec, setup: Setup, parts: Sequence[PartRecord]) -> None:
     if spec.metric is not None and setup.trainer.metrics is not None:
         check_choice("metric", spec.metric, list(setup.trainer.metrics))
-    check_choice("target", spec.target, ["clean", *spec.setup.conditions])
+    if not spec.setup.runs_script:  # whose conditions only its results tell
+        check_choice("target", spec.target, ["clean", *spec.setup.conditions])
     if spec.target != "clean" and not setup.trainer.scores_conditions:
         raise InputError(f"target={spec.target} needs a trainer that takes `conditions` and scores them")
     check_rotates(spec, [spec.target])

@@ -8,6 +8,7 @@ from itertools import chain
 
 from ablate import training
 from ablate.augment import Compose, Foreign, Transform, in_default_order
+from ablate.augment.features.front_end import OwnFrontEnd
 from ablate.config.pretrained import checkpoint_of
 from ablate.config.spec import PartSpec, SetupSpec
 from ablate.config.transforms import build_transform
@@ -26,6 +27,7 @@ from ablate.digests import fingerprint
 from ablate.errors import AblateError, InputError, InputTypeError
 from ablate.records import About, PartRecord
 from ablate.studies import identity
+from ablate.studies.script import Script
 from ablate.tasks import Task
 
 
@@ -35,13 +37,16 @@ def load_setup(spec: SetupSpec) -> "Setup":
 
 @lru_cache(maxsize=2)  # a worker trains run after run on one setup
 def _load(config: str) -> "Setup":
-    return Setup(SetupSpec.from_config(json.loads(config)))
+    spec = SetupSpec.from_config(json.loads(config))
+    return ScriptSetup(spec) if spec.runs_script else Setup(spec)
 
 
 forget_setups = _load.cache_clear  # between two calls, the files may change
 
 
 class Setup:
+    final_split = "test"  # on which a recipe is tried again with fresh seeds
+
     def __init__(self, spec: SetupSpec, corpus: Corpus | None = None) -> None:
         self.spec = spec
         self._folds: dict[tuple[int, int], Setup] = {}
@@ -144,6 +149,28 @@ class Setup:
                     "give each its own files"
                 )
         return warnings
+
+
+class ScriptSetup(Setup):
+    """A user's script brings the data, the task, the front end and the conditions."""
+
+    def __init__(self, spec: SetupSpec) -> None:
+        self.spec, self._folds = spec, {}
+        self.trainer = self.script = Script(**spec.trainer.arguments if spec.trainer else {})
+        self.corpus, self.about, self.conditions = self.script.corpus, self.script.about, {"valid": {}, "test": {}}
+        self.final_split = "test" if "split" in self.script.placeholders else "valid"
+        base = [identity.of_transform(build_transform(step)) for step in spec.base]
+        self.fingerprint = fingerprint(training.VERSION, self.script.fingerprint, base)
+
+    def transforms(self, parts: Sequence[PartRecord], seed: int | None) -> Compose:
+        steps = self.augmentations(parts)
+        on_features = any(step.domain == "features" for step in steps)
+        return Compose(_merge(steps, [OwnFrontEnd()] * on_features), seed=seed)
+
+    def warnings_of(self, parts: Sequence[PartRecord]) -> list[str]:
+        return self.script.check_recipe(self.augmentations(parts))
+
+    check = warnings_of
 
 
 def identify(spec: PartSpec) -> PartRecord:

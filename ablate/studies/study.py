@@ -50,6 +50,7 @@ def run_study(spec: StudySpec) -> StudyResult:
             store.save_study(StudyRecord(name, plan.to_stored(), {"data": setup.corpus.name}))
             runner.finish(records)
             wanted = design.next_runs(*plan.question_and_scores(runner.results))
+            wanted = [run for run in wanted if run.phase != "confirm" or setup.final_split == "test"]
     return reports.publish(store, name, replace(plan, finished=True), list(runner.results.values()))
 
 

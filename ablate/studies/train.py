@@ -37,7 +37,8 @@ def train_one(spec: StudySpec) -> StudyResult:
         raise RunFailedError(f"{run.arm} with seed {run.seed} failed: {run.error}")
     metric, higher_is_better = Plan.of(spec).deciding_metric({run.key: run})
     _check_direction(spec, metric, higher_is_better)  # a user's trainer tells only now
-    return StudyResult.of_run(name, run, reused=reused, score=run.scores[spec.target][metric])
+    score = run.scores[Plan.of(spec).target_in({run.key: run})][metric]
+    return StudyResult.of_run(name, run, reused=reused, score=score)
 
 
 def train_sweep(sweeps: Sequence[SweepSpec]) -> StudyResult:

@@ -206,7 +206,8 @@ class _Tuner:
 
     def _test_key(self, seed: int) -> str:
         """Of the baseline's run, which every confirmation has."""
-        (run,) = jobs.waiting_runs(self.spec, self.setup, self.tune.arm_at({}), self.environment, [seed], "test")
+        baseline, split = self.tune.arm_at({}), self.setup.final_split
+        (run,) = jobs.waiting_runs(self.spec, self.setup, baseline, self.environment, [seed], split)
         return run.key
 
     def _search(self, runs: int) -> Search:
@@ -255,7 +256,7 @@ class _Tuner:
         return higher_is_better - self._objective(self._merits(run))
 
     def _show_best(self, search: Search) -> None:
-        unit = self.setup.task.units.get(self.plan.deciding_metric(self.runner.results)[0], "")
+        unit = self.setup.about.get("units", {}).get(self.plan.deciding_metric(self.runner.results)[0], "")
         plain = f"{search.gain:+.3g} {unit}".rstrip()
         gain = f"{100 * search.gain:+.1f} points" if self.setup.about["percent"] else plain
         best = self.tune.arm_at(search.best).name
@@ -263,7 +264,7 @@ class _Tuner:
 
     def _train(self, wanted: Sequence[tuple[str, Levels, int]], phase: str) -> list[RunRecord]:
         """Each is given as its role in the confirmation, its levels and its seed."""
-        runs, split = [], "test" if phase == "confirm" else "valid"
+        runs, split = [], self.setup.final_split if phase == "confirm" else "valid"
         for role, levels, seed in wanted:
             arm, every_level = self.tune.arm_at(levels), {group: levels.get(group, 0) for group in self.tune.ladders}
             (run,) = jobs.waiting_runs(self.spec, self.setup, arm, self.environment, [seed], split)

@@ -1,5 +1,6 @@
 """One run: train, evaluate, return a result."""
 
+from ablate.training.command import CommandTrainer
 from ablate.training.draws import replay
 from ablate.training.features import front_end
 from ablate.training.function import FunctionTrainer, Metric, check_trainer, train_with
@@ -15,6 +16,7 @@ VERSION = 2
 
 __all__ = [
     "VERSION",
+    "CommandTrainer",
     "FunctionTrainer",
     "Metric",
     "ReferenceTrainer",
