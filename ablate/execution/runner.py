@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shutil
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -149,6 +150,8 @@ class Runner:
             self.slurm.cancel()
         for file in [*self.folder.glob("*.json"), *self.folder.glob("*.started")]:
             file.unlink(missing_ok=True)
+        for left_by_script in self.folder.glob("run-*"):
+            shutil.rmtree(left_by_script, ignore_errors=True)
 
     def _train(self, runs: Sequence[RunRecord]) -> None:
         for run in runs:

@@ -10,7 +10,7 @@ from pathlib import Path
 from ablate.execution.engines import is_requeue, start_slurm_job
 from ablate.records import RunRecord
 from ablate.tracking import Outbox, redact
-from ablate.training.command import ScriptFailedError
+from ablate.training.command import JOB_FOLDER, STREAMS, ScriptFailedError
 from ablate.usercode import constants
 
 Train = Callable[[RunRecord], tuple[RunRecord, dict[str, bytes]]]  # a waiting run in; it finished, and its files, out
@@ -29,11 +29,14 @@ def work(
     if (folder / HALT).exists() or not job.exists():  # Slurm can requeue a job in the moment that it ends
         return
     job.with_suffix(".started").touch()
+    token = JOB_FOLDER.set(folder)
     try:
         attempt(train, outbox, RunRecord(**json.loads(job.read_bytes())))
     except OSError:  # the result could not be kept, and nor could those of the jobs that still wait
         job.replace(folder / HALT)  # renaming needs no room on a full disk
         raise
+    finally:
+        JOB_FOLDER.reset(token)
     job.unlink()
 
 
@@ -42,8 +45,7 @@ def attempt(train: Train, outbox: Outbox, run: RunRecord) -> None:
         with chdir(Path.cwd()):  # a user's trainer may wander off
             run, files = train(run)
     except ScriptFailedError as error:  # its own output says more than our traceback would
-        run = run.failed(redact(str(error)))
-        files = {name: redact(output.decode()).encode() for name, output in error.files.items()}
+        run, files = run.failed(redact(str(error))), error.files
     except (Exception, SystemExit) as error:
         if is_requeue(error):
             raise
@@ -51,4 +53,4 @@ def attempt(train: Train, outbox: Outbox, run: RunRecord) -> None:
         name = next(cls for cls in type(error).__mro__ if cls.__module__ != "ablate.errors").__name__
         run = run.failed(redact(" ".join(f"{name}: {error}".split())))
         files = {"traceback.txt": redact(traceback.format_exc()).encode()}
-    outbox.put(run, files)
+    outbox.put(run, files | {name: redact(files[name].decode()).encode() for name in STREAMS if name in files})

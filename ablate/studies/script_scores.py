@@ -42,6 +42,7 @@ def alerts(runs: Sequence[RunRecord], metric: str, limits: Mapping[str, float | 
             "container, that is not what was measured. Load the recipe with Compose.load, and in training call "
             "recipe.waveform on the audio and recipe.features on the features."
         )
+    yield from [note for run in runs for note in run.notes if note.startswith("The recipe")][:1]
     if _never_differ(runs, lambda run: run.seed):
         yield (
             "No augmentation changed any score. Check that the script trains on what the recipe returns, that it "

@@ -9,6 +9,7 @@ import shutil
 import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,6 +30,8 @@ STREAMS = ("stdout.txt", "stderr.txt")
 MOST_KEPT_BYTES = 5_000_000  # of each stream, from its end
 SHOWN_LINES, SHOWN_WIDTH = 8, 300  # of each stream, when a run fails
 SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+JOB_FOLDER: ContextVar[Path] = ContextVar("JOB_FOLDER")  # a study's, which clears what a killed worker leaves there
+OUR_WARNING = re.compile(r"UserWarning: (.*(time_axis|expects audio from -1 to 1).*)")  # nobody watches the stream
 SHELL_ONLY = re.compile(r"[|;&]{1,2}|\d?>>?(&\d)?|<|\$\w+|\$\{\w+\}")
 
 
@@ -100,7 +103,8 @@ class CommandTrainer:
 
     def run(self, transforms: Compose, *, seed: int, split: str) -> Result:
         """In `changed`, the result has a 0 for each augmentation that the script was not seen to apply."""
-        with TemporaryDirectory(prefix="run-", dir=work_folder("running"), ignore_cleanup_errors=True) as name:
+        parent = JOB_FOLDER.get(None) or work_folder("jobs/single")
+        with TemporaryDirectory(prefix="run-", dir=parent, ignore_cleanup_errors=True) as name:
             folder = Path(name)
             recipe, out, applied = folder / "recipe.yaml", folder / "out", folder / "applied"
             transforms.save(recipe)
@@ -125,6 +129,8 @@ class CommandTrainer:
         usual = {metric: usual_direction(metric) is not False for metrics in scores.values() for metric in metrics}
         directions = {metric: self.directions.get(metric, higher) for metric, higher in usual.items()}
         notes = [f"The script was not seen to apply {', '.join(unseen)}."] if unseen else []
+        if warned := OUR_WARNING.search(output[STREAMS[1]]):
+            notes.append(f"The recipe may have been given the wrong input. It warned: {warned[1].strip()}.")
         return Result(scores, directions, changed=unseen, notes=notes, files=files)
 
     def _fate(self, status: int | None) -> str:

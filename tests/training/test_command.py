@@ -13,7 +13,7 @@ import psutil
 import pytest
 import torch
 
-from ablate.augment import Compose, Gain, TimeMask
+from ablate.augment import Compose, Gain, LogMel, TimeMask
 from ablate.augment.features.front_end import OwnFrontEnd
 from ablate.directions import usual_direction
 from ablate.errors import AblateError, InputError
@@ -60,7 +60,17 @@ def test_each_value_stays_one_argument_and_no_shell_reads_it(monkeypatch):
     given = json.loads(result.files["stdout.txt"].splitlines()[0])
     assert given == ["--seed=3", "test", "a b; touch x", "$HOME", "*", '{"a": 1}']
     assert (result.scores, result.changed) == ({"clean": {"f1": 1}}, {"gain": 0})
-    assert list(Path("my home; {seed}/running").iterdir()) == []
+    assert list(Path("my home; {seed}/jobs/single").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "misuse", [lambda: TimeMask()(torch.zeros(1, 80, 3000)), lambda: LogMel()(torch.ones(800) * 9e3)]
+)
+def test_a_warning_of_ours_within_the_script_reaches_the_user(misuse):
+    with pytest.warns(UserWarning, match=".") as caught:
+        misuse()
+    message = str(caught[0].message)
+    assert message in run(f"import warnings; warnings.warn({message!r}); print('{{\"f1\": 1}}')").notes[-1]
 
 
 @pytest.mark.parametrize("output", ['{"wer": 2}', 'log\r\n{"wer": 2}\r\n\n', '50%\r{"clean": {"wer": 2.0}}'])
