@@ -16,6 +16,7 @@ from ablate.errors import InputError, MissingFileError, MissingModuleError
 from ablate.models.families import FAMILIES, Family
 
 CONFIG, EXTRACTOR = "config.json", "preprocessor_config.json"
+# The whole, the index of its shards, and the shards.
 # In the order in which transformers looks for them. It reads the second kind with torch's `weights_only`.
 WEIGHTS = (
     ("model.safetensors", "model.safetensors.index.json", "model-*.safetensors"),
@@ -42,8 +43,9 @@ class Checkpoint:
             found = cls(str(name), folder, None)
         else:
             found = cls._from_hub(str(name), None if revision is None else str(revision))
-        if not found.family or not found.weights:
-            raise MissingFileError(f"{name} has no {WEIGHTS[0][0]} or {WEIGHTS[1][0]}: save it with save_pretrained")
+        found._check_type()
+        if not found.weights:
+            raise MissingFileError(f"{name} has no {WEIGHTS[0][0]}, or only part of it: save it with save_pretrained")
         return found
 
     @classmethod
@@ -54,31 +56,42 @@ class Checkpoint:
             folder = Path(hf_hub_download(name, CONFIG, revision=revision)).parent
         except (OSError, ValueError) as error:
             raise MissingFileError(
-                f"model.name={name} is no folder, and the hub did not give it ({_first_line(error)}): "
-                "check the name, model.revision and the network, or log in with `hf auth login`"
+                f"model.name={name} is no folder, and the Hugging Face Hub did not give it ({type(error).__name__}): "
+                "check the name, model.revision and the network, or for a private model run `hf auth login`"
             ) from error
         found = cls(name, folder, folder.name)
-        for patterns in WEIGHTS if found.family else ():  # the family first, so a model of no use is not fetched
-            if not found.weights or (found.revision != revision and not (folder / EXTRACTOR).exists()):
+        found._check_type()  # before a model of no use is fetched
+        for patterns in WEIGHTS:
+            if not found.weights or not (folder / EXTRACTOR).exists():
                 try:
                     snapshot_download(name, revision=found.revision, allow_patterns=[EXTRACTOR, *patterns])
                 except OSError as error:
                     raise MissingFileError(f"cannot download {name} ({_first_line(error)}): try again") from error
+            if found.weights:
+                break
         return found
 
-    @property
-    def family(self) -> type[Family]:
+    def _check_type(self) -> str:
         if (model_type := str(self._read(CONFIG).get("model_type"))) not in FAMILIES:
             raise InputError(
                 f"{self.name} is of the type {model_type}, and model=pretrained takes {', '.join(FAMILIES)}: "
                 "wrap another in an encoder of your own, with model._target_=..."
             )
-        return FAMILIES[model_type]
+        return model_type
+
+    @property
+    def family(self) -> type[Family]:
+        return FAMILIES[self._check_type()]
 
     @property
     def weights(self) -> list[Path]:
-        kinds = (sorted(file for pattern in patterns for file in self.folder.glob(pattern)) for patterns in WEIGHTS)
-        return next(filter(None, kinds), [])
+        """Empty unless all are there: a download may have been cut off between two shards."""
+        for whole, index, _ in WEIGHTS:
+            is_sharded = not (self.folder / whole).exists() and (self.folder / index).exists()
+            names = sorted(set(self._read(index).get("weight_map", {}).values())) if is_sharded else [whole]
+            if names and all((self.folder / name).exists() for name in names):
+                return [self.folder / name for name in names]
+        return []
 
     @property
     def files(self) -> list[Path]:

@@ -21,6 +21,7 @@ from ablate.training.network import Network
 from tests.models.checkpoints import CONFIGS, save
 from tests.training.runs import TASKS, conditions_of, demo
 
+pytestmark = pytest.mark.filterwarnings("ignore:Support for mismatched key_padding_mask")  # from within WavLM
 AST = "audio-spectrogram-transformer"
 
 
@@ -103,7 +104,7 @@ def test_a_waveform_model_is_masked_between_its_convolutions_and_its_layers(save
     [
         ("whisper", "text", 0, {"conv1", "conv2", "layers.0", "layers.1", "layer_norm"}),
         ("whisper", "speaker", 1, {"layers.1", "layer_norm"}),
-        ("wavlm", "label", 1, {"encoder.layers.1", "encoder.layer_norm"}),
+        ("hubert", "label", 1, {"encoder.layers.1", "encoder.layer_norm"}),
         (AST, "events", "all", set()),
     ],
 )
@@ -148,6 +149,16 @@ def test_a_spoilt_checkpoint_is_refused(saved, tmp_path, spoil, message):
     spoil(Path(shutil.copytree(saved["whisper"][0], tmp_path / "copy")))
     with pytest.raises(AblateError, match=message):
         PretrainedEncoder(tmp_path / "copy")
+
+
+def test_shards_count_only_when_all_are_there(saved, tmp_path):
+    saved["hubert"][1].save_pretrained(tmp_path, max_shard_size="8KB")
+    shards = Checkpoint.find(tmp_path).weights
+    assert len(shards) > 1
+    assert len(PretrainedEncoder(tmp_path).family.layers) == 2
+    shards[-1].unlink()
+    with pytest.raises(AblateError, match="only part of it"):
+        Checkpoint.find(tmp_path)
 
 
 @pytest.mark.parametrize("options", [{"freeze": 3}, {"freeze": "lower"}, {"revision": "main"}, {"name": None}])
