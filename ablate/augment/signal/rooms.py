@@ -12,7 +12,7 @@ from torch.nn.functional import pad
 
 from ablate.augment.core.batch import beside
 from ablate.augment.signal.cache import remembered
-from ablate.augment.signal.clips import Samples, collect, to_tensor, unpadded
+from ablate.augment.signal.clips import Samples, collect, quick_views, to_tensor, unpadded
 from ablate.augment.signal.sources import Recording
 
 # SciPy transforms four rows for about the price of two, as long as they fit the processor's cache.
@@ -88,13 +88,16 @@ def _convolve_in_blocks(clips: list[Samples], rooms: list[Room], sample_rate: in
     if len(clips) > 1:  # leave out the frames that end in a gap
         frames = frames.index_select(0, beside(frames, np.arange(sum(counts)) + np.arange(len(clips)).repeat(counts)))
 
-    dry = torch.fft.rfft(frames)
-    wet = torch.zeros_like(dry)
-    for room, first, count in zip(rooms, firsts, counts, strict=True):
-        for lag, spectrum in enumerate(_block_spectra(room, sample_rate, block, dry.device)[:count]):
-            wet[first + lag : first + count].addcmul_(dry[first : first + count - lag], spectrum)
-    heard: Samples = torch.fft.irfft(wet, norm="forward")[:, block:]
-    heard = (heard if isinstance(joined, Tensor) else heard.numpy()).reshape(-1)
+    responses = [_block_spectra(room, sample_rate, block, frames.device) for room in rooms]
+    spectra, *responses = quick_views(torch.fft.rfft(frames), *responses)
+    for response, first, count in zip(responses, firsts, counts, strict=True):
+        dry = spectra[first : first + count]
+        wet = dry * response[0]
+        for lag in range(1, min(len(response), count)):
+            wet[lag:] += dry[:-lag] * response[lag]
+        dry[:] = wet
+    (heard,) = quick_views(torch.fft.irfft(to_tensor(spectra), norm="forward")[:, block:])
+    heard = heard.reshape(-1)
     starts = (first * block + delay for first, delay in zip(firsts, delays, strict=True))
     return [heard[start : start + len(clip)] for start, clip in zip(starts, clips, strict=True)]
 
