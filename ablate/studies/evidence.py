@@ -218,4 +218,5 @@ def _notes(finished: Finished) -> list[str]:
 
 def _settings(run: RunRecord) -> Config:
     varying = {"seed", "fold", *(part["group"] for part in run.parts)}
-    return flatten({key: value for key, value in run.config.items() if key not in varying})
+    unread = ("data", "task", "model", "train", "features") if "placeholders" in run.about else ()  # by a script
+    return flatten({key: value for key, value in run.config.items() if key not in (*varying, *unread)})

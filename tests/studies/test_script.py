@@ -58,6 +58,7 @@ def test_a_study_reads_the_scripts_conditions_and_confirms_on_its_test_split(wri
     assert "not seen" not in result.answer
     assert [step.name for step in Compose.load("results/train/recipe.yaml").transforms] == ["noise"]
     assert Store().read(result.records[0], "stdout.txt").startswith(b"epoch 1\n{")
+    assert "train.epochs" not in Path("results/train/report.md").read_text()
     assert api.load("train").answer == result.answer
 
 
