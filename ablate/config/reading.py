@@ -33,6 +33,8 @@ def study_spec(composer: Composer) -> StudySpec:
 def tune_spec(composer: Composer) -> TuneSpec:
     """For `confirm`, without candidates."""
     config, call = composer.compose(composer.fixed), composer.call
+    if call.command == "tune" and (model := _model_for_tunes(composer, config)):
+        return tune_spec(Composer(replace(call, words=[f"model={model}", *call.words])))
     study = _spec(composer, config, composer.fixed, _candidates(composer, config) if call.command == "tune" else [])
     settings = resolve(config, [*TUNE_KEYS, "target", "task"])
     guards = mapping("guard", {} if settings["guard"] is None else settings["guard"])
@@ -48,6 +50,14 @@ def tune_spec(composer: Composer) -> TuneSpec:
         config_dir=str(call.config_dir) if call.config_dir else None,
         auto_epochs=_has_auto_epochs(composer, study.setup),
     )
+
+
+def _model_for_tunes(composer: Composer, config: DictConfig) -> str | None:
+    """The task's `tune_model`, unless the user has chosen a model or a trainer."""
+    settings = resolve(config, ["task", "trainer"])
+    has_trainer = any(value is not None for value in mapping("trainer", settings["trainer"] or {}).values())
+    is_chosen = has_trainer or any(word.key in ("model", "model._target_") for word in composer.words)
+    return None if is_chosen else mapping("task", settings["task"]).get("tune_model")
 
 
 def _has_auto_epochs(composer: Composer, setup: SetupSpec) -> bool:
@@ -124,7 +134,9 @@ def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], pa
     composer.refuse_unread(config, [*KEYS, *TUNE_KEYS * composer.is_tune])
     settings = resolve(config, KEYS)
     task = mapping("task", settings["task"])
-    settings["task"] = {key: value for key, value in task.items() if key not in ("candidates", "usual", "preset")}
+    settings["task"] = {
+        key: value for key, value in task.items() if key not in ("candidates", "usual", "preset", "tune_model")
+    }
     for key in ("data", "task", "design"):
         if composer.names_own_code(key):
             settings[key] = _without_inherited(composer, key, settings[key])
