@@ -26,12 +26,12 @@ def load_files(
     train: str | Path | None = None,
     valid: str | Path | None = None,
     test: str | Path | None = None,
-    layout: str | None = None,
     columns: Mapping[str, str | None] | None = None,
     audio_root: str | Path | None = None,
     speaker_pattern: str | None = None,
     valid_fold: Folds = None,
     test_fold: Folds = None,
+    layout: str | None = None,
     **options: Any,
 ) -> Corpus:
     """A corpus of your own files: a table, a folder with a subfolder for each class, or another known layout.
@@ -40,11 +40,11 @@ def load_files(
         path: all the clips. Splits that they do not name are made from them.
         kind: the kind of label: `label`, `text`, `speaker`, `events`, `tags`, `number`, or a `Kind` of your own.
         train, valid, test: a source for each split; `train` takes the place of `path`.
-        layout: the layout's name, such as `audiofolder`; needed only where more than one fits.
         columns: a table's own name for a field, as in `{"label": "species"}`; `"none"` ignores the field.
         audio_root: where relative paths start.
         speaker_pattern: a regular expression whose one group finds the speaker in a clip's name.
         valid_fold, test_fold: the fold or folds to hold out; by default the last two.
+        layout: the layout's name, such as `audiofolder`; needed only where more than one fits.
         options: `sample_rate`, `duration`, `fit`, `window`, `max_hours`, `skip_bad`, `valid_share`, `test_share`
             and `seed`, as the manual describes them under `data.`.
 

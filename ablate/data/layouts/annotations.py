@@ -38,7 +38,7 @@ def text_files(source: Source) -> list[Path]:
 def read_annotations(
     source: Source, files: Iterable[Path], stretches_of: Callable[[Path], Iterable[Stretch]]
 ) -> Reading:
-    """Each stretch is an event or, for any other kind of label, a clip. One that is listed twice counts once."""
+    """Each stretch is an event or, for a kind that reads no events, a clip. One that is listed twice counts once."""
     home = source.audio_root or (source.path if source.path.is_dir() else source.path.parent)
     audio = source.audio if home == source.path else list(filter(is_clip, all_files(home, depth=3)))
     find = _recording_finder(audio)
@@ -56,7 +56,7 @@ def read_annotations(
             if not stretch.recording and (other := claims.setdefault((recording, file.name), file)) != file:
                 raise InputError(f"{other} and {file} both seem to be about {recording}; rename or remove one of them")
             used.add(recording)
-            if source.kind.field == "events":
+            if source.kind.reads_events:
                 rows.setdefault((recording, None, None, ""), file.name)  # it is a clip even without events
             if stretch.label and stretch.start != stretch.end:
                 rows.setdefault((recording, stretch.start, stretch.end, stretch.label), where)
@@ -79,7 +79,8 @@ def read_annotations(
 def _labelled(source: Source, home: Path, rows: dict[tuple[Path, float | None, float | None, str], str]) -> Reading:
     kind = source.kind
     field = "text" if kind.field == "text" else "label"
-    cells = ({"start": start, "end": end, field: label} for _, start, end, label in rows)
+    first, last = ("onset", "offset") if kind.reads_events else ("start", "end")
+    cells = ({first: start, last: end, field: label} for _, start, end, label in rows)
     columns = replace(source, given_columns={}).columns(table_of(source.path, enumerate(cells, 1)))
     names = {file: (file.relative_to(home) if file.is_relative_to(home) else file).as_posix() for file, *_ in rows}
     reading = labelled(source, columns, [Entry(Clip(names[file]), file, where) for (file, *_), where in rows.items()])
