@@ -46,6 +46,7 @@ FIXED = {"bandlimit=telephone"}
 UNSCALED = {"Foreign", "codec=telephone", "Concatenate", "concatenate=mild", "concatenate=tags"}
 
 every_transform = pytest.mark.parametrize("name", CONFIGS)
+every_class = pytest.mark.parametrize("name", [name for name in CONFIGS if name not in SHIPPED])
 every_augmentation = pytest.mark.parametrize("name", AUGMENTATIONS)
 
 
@@ -98,11 +99,12 @@ def test_a_shipped_option_spells_out_every_parameter(name, build):
 
 @every_transform
 def test_it_changes_the_data_and_leaves_the_input_untouched(name, build):
+    shares = [1.0, 0.6] * 6  # enough that a transform which may miss a short clip hits one
     for transform in (build(name), build(name, **some_rows(name))):
-        batch = batch_for(transform)
+        batch = batch_for(transform, shares)
         out = transform(batch)
         assert not torch.equal(out.data, batch.data)
-        assert_same(batch, batch_for(transform))
+        assert_same(batch, batch_for(transform, shares))
         assert batch.draws == {}
 
 
@@ -239,7 +241,16 @@ def test_a_bare_array_or_tensor_comes_back_as_the_same_kind(name, build):
         assert build(name)(batch.data[0], sample_rate=batch.sample_rate).ndim == from_tensor.ndim - 1
 
 
-@every_transform
+@pytest.mark.parametrize("name", [name for name, cls in CLASSES.items() if cls._shortcut])
+def test_a_shortcut_for_one_clip_gives_what_a_batch_of_one_gets(name, build):
+    quick, usual = build(name, p=0.8), build(name, p=0.8)
+    clip = batch_for(quick).data[0].numpy()
+    for given in [clip, clip[None]] * 5:
+        expected = usual(Batch(clip[None], RATE)).data.numpy().reshape(given.shape)
+        np.testing.assert_allclose(quick(given, RATE), expected, atol=1e-6, strict=True)
+
+
+@every_class
 def test_a_model_that_holds_it_can_still_initialise_its_weights(name, build):
     transform, seen = build(name), []
     model = torch.nn.Sequential(transform, torch.nn.Linear(1, 1))
@@ -264,7 +275,7 @@ class Waits(TorchDispatchMode):
         return function(*args, **kwargs or {})
 
 
-@pytest.mark.parametrize("name", [name for name in CONFIGS if name not in SHIPPED])
+@every_class
 def test_it_does_not_wait_for_the_device_for_each_example(name, build):
     transform = build(name, **some_rows(name))
     batch = batch_for(transform, shares=[1.0, 0.6] * 8).to("meta")

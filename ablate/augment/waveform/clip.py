@@ -8,7 +8,7 @@ import torch
 from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
-from ablate.augment.core.randomness import Random
+from ablate.augment.core.randomness import Random, RandomForOne
 from ablate.augment.core.rows import host_array
 from ablate.augment.core.transform import Common, Stage, Transform
 
@@ -48,12 +48,19 @@ class Clip(Transform):
             return batch.replace(data=batch.data.clamp(-ceiling, ceiling))
         out = np.empty_like(clips)
         for clip, share, target in zip(clips, shares.tolist(), out, strict=True):  # each while it is in the cache
-            level = share * max(clip.max(), -clip.min())
-            clip.clip(-level, level, out=target)
+            _clipped(clip, share, target)
         return batch.replace(data=torch.from_numpy(out))
+
+    def _shortcut(self, clip: np.ndarray, sample_rate: int, random: RandomForOne) -> np.ndarray:
+        return _clipped(clip, 10 ** (-random.number(self.overload_db) / 20))
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"overload_db": strength.times(self.overload_db, factor, *OVERLOAD_LIMITS)}
 
     def effect_in_words(self) -> str:
         return f"clipping at {words.amount(self.overload_db)} dB under the peak"
+
+
+def _clipped(clip: np.ndarray, share: float, out: np.ndarray | None = None) -> np.ndarray:
+    ceiling = share * max(clip.max(), -clip.min())
+    return clip.clip(-ceiling, ceiling, out=out)

@@ -1,15 +1,19 @@
 """Gaps in a stream."""
 
+import math
+import random as python_random
+from collections.abc import Iterator
 from typing import Any, Unpack
 
 import numpy as np
+import torch
 
 from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws, beside
 from ablate.augment.core.parameters import Parameter, number, parameter
-from ablate.augment.core.randomness import Random
+from ablate.augment.core.randomness import Random, RandomForOne
+from ablate.augment.core.rows import host_array
 from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.clips import quick_views
 from ablate.augment.signal.spectrograms import still_audible
 
 LOSS_LIMITS = (0, 0.9)
@@ -49,18 +53,25 @@ class PacketLoss(Transform):
         return {"loss": random.sample(self.loss), "burst": random.sample(self.burst), "pattern": random.seeds()}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        size = max(round(self.packet_ms * batch.sample_rate / 1000), 1)
-        whole = batch.data.shape[1] // size
-        lost = _lost_packets(draws, whole + 1)
-        data = batch.data.clone()
-        places = (beside(data, each) for each in (*lost[:, :-1].nonzero(), ~lost[:, -1:]))
-        samples, rows, packets, last_arrives = quick_views(data, *places)
-        samples[:, : whole * size].reshape(len(batch), whole, size)[rows, packets] = 0
-        samples[:, whole * size :] *= last_arrives
+        size, clips = self._packet_size(batch.sample_rate), host_array(batch.data)
+        # On a GPU, or where gradients flow, the gaps are cut out of ones, which then multiply the audio.
+        out = np.ones(batch.data.shape, dtype=np.float32) if clips is None else clips.copy()
+        lost = np.zeros((len(batch), -(-out.shape[1] // size)), dtype=bool)
+        for row, drawn in enumerate(zip(*(draws[key].tolist() for key in ("loss", "burst", "pattern")), strict=True)):
+            for first, stop in _lost_runs(lost.shape[1], *drawn):
+                out[row, first * size : stop * size], lost[row, first:stop] = 0, True
+        data = batch.data * beside(batch.data, out) if clips is None else torch.from_numpy(out)
         if batch.events is None:
             return batch.replace(data=data)
         events = [still_audible(*each, batch.sample_rate / size) for each in zip(batch.events, lost, strict=True)]
         return batch.replace(data=data, events=events)
+
+    def _shortcut(self, clip: np.ndarray, sample_rate: int, random: RandomForOne) -> np.ndarray:
+        size, out = self._packet_size(sample_rate), clip.copy()
+        drawn = random.number(self.loss), random.number(self.burst), random.seeds().item()
+        for first, stop in _lost_runs(-(-clip.size // size), *drawn):
+            out[..., first * size : stop * size] = 0
+        return out
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"loss": strength.times(self.loss, factor, *LOSS_LIMITS)}
@@ -69,12 +80,19 @@ class PacketLoss(Transform):
         share, run = words.amount(self.loss, 100), words.amount(self.burst)
         return f"{share}% of {self.packet_ms:g} ms packets lost, in bursts of {run} on average"
 
+    def _packet_size(self, sample_rate: float) -> int:
+        return max(round(self.packet_ms * sample_rate / 1000), 1)
 
-def _lost_packets(draws: Draws, count: int) -> np.ndarray:
-    """Gilbert's chain without a loop: a packet either draws its fate afresh, or shares that of the one before."""
-    loss = draws["loss"][:, None]
-    afresh = np.ones((len(loss), count))
-    afresh[:, 1:] = np.minimum(1 / (draws["burst"][:, None] * (1 - loss)), 1)
-    luck = Random((), draws["pattern"]).uniform(count) / afresh  # uniform again where it is under 1
-    deciding = np.maximum.accumulate(np.arange(count) * (luck < 1), axis=1)
-    return (luck < loss)[np.arange(len(loss))[:, None], deciding]
+
+def _lost_runs(packets: int, loss: float, burst: float, pattern: int) -> Iterator[tuple[int, int]]:
+    """Where each run of losses starts and stops. The chain stays in either state for a geometric number of packets."""
+    if loss < 1e-9:
+        return
+    luck, recovery = python_random.Random(pattern).random, min(1 / burst, 1 - loss)
+    log_of_staying = {True: math.log1p(-recovery), False: math.log1p(-recovery * loss / (1 - loss))}
+    first, is_lost = 0, luck() < loss
+    while first < packets:
+        stop = first + 1 + int(math.log1p(-luck()) / log_of_staying[is_lost])
+        if is_lost:
+            yield first, stop
+        first, is_lost = stop, not is_lost
