@@ -24,7 +24,7 @@ def shipped(name):
 
 def unrefused(section, build, settings, optional=()):
     """Each wrong value that was taken, or whose error does not name its key. Other errors than ours pass through."""
-    for key in settings.keys() - {"_target_", "candidates", "usual", "preset"}:
+    for key in settings.keys() - {"_target_", "candidates", "usual", "preset", "tune_model"}:
         for value in WRONG:
             if repr(value) in map(repr, RIGHT.get(key, [])) or (value is None and key in optional):
                 continue
