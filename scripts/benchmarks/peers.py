@@ -34,6 +34,7 @@ Runner = Callable[[np.ndarray], Any]
 class Row:
     ours: augment.Transform
     peers: dict[str, Runner]
+    is_slow: bool = False  # takes seconds on a large batch, so only the small ones are timed
 
 
 def clip_by_clip(*choices: Callable[[np.ndarray, int], Any]) -> Runner:
@@ -227,6 +228,6 @@ def channel_rows(bursts: Path) -> dict[str, Row]:
         "bursts": Row(augment.Bursts(source=bursts, per_second=0.5), {"audiomentations": clip_by_clip(short_noises)}),
         "mulaw": Row(augment.Codec("mulaw"), {"torchaudio": on_tensors(torchaudio_mulaw)}),
         "gsm": Row(augment.Codec("gsm"), {"lhotse": clip_by_clip(lhotse_gsm)}),
-        "mp3": Row(augment.Codec("mp3", 32), {"lhotse": as_mono_channel(Compress("mp3", 0.85))}),
-        "opus": Row(augment.Codec("opus", 32), {"lhotse": as_mono_channel(Compress("opus", 0.9))}),
+        "mp3": Row(augment.Codec("mp3", 32), {"lhotse": as_mono_channel(Compress("mp3", 0.85))}, is_slow=True),
+        "opus": Row(augment.Codec("opus", 32), {"lhotse": as_mono_channel(Compress("opus", 0.9))}, is_slow=True),
     }

@@ -139,6 +139,9 @@ def main() -> None:
         for name in arguments.rows or rows:
             peers, cells = [], []
             for shape in SHAPES:
+                if rows[name].is_slow and shape.clips * shape.seconds > 60:
+                    cells.append("not timed")
+                    continue
                 clips = audio[: round(shape.clips * shape.seconds * RATE)].reshape(shape.clips, -1)
                 if rows[name].ours.domain == "features":
                     clips = augment.LogMel(RATE)(clips, RATE)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ablate.augment.core.batch import Batch, beside
+from ablate.augment.core.batch import beside
 
 # A numpy array or a tensor, as `quick_views` gives them. A function that takes one kind returns that kind.
 Samples = Any
@@ -35,12 +35,8 @@ def alike(like: Samples, values: np.ndarray) -> Samples:
     return values.astype(like.dtype, copy=False) if isinstance(like, np.ndarray) else beside(like, values)
 
 
-def clips_of(batch: Batch) -> list[Tensor]:
-    """Each example without its padding."""
-    return unpadded(batch.data, batch.sizes)
-
-
 def unpadded(rows: Samples, sizes: np.ndarray) -> list[Samples]:
+    """Each row without its padding."""
     return [rows[row, :size] for row, size in enumerate(sizes.tolist())]
 
 

@@ -1,5 +1,6 @@
 """The recordings that a transform draws from: finding them, choosing among them and reading them."""
 
+import functools
 import glob
 import os
 import warnings
@@ -71,8 +72,8 @@ class Recording:
 
     def _mixed(self, start: int, stop: int) -> np.ndarray:
         """The mean of the channels, which `mean` is many times slower at, along so short an axis."""
-        first, *others = self._channels(start, stop).T
-        return sum(others, first) / (1 + len(others)) if others else first
+        channels = self._channels(start, stop).T
+        return channels[0] if len(channels) == 1 else functools.reduce(np.add, channels) / len(channels)
 
     def _channels(self, start: int, stop: int) -> np.ndarray:
         stop = min(stop, self.frames)

@@ -12,7 +12,7 @@ import numba
 import numpy as np
 
 # Sums keep their order, so that the width of a processor's vectors cannot change which splice wins.
-_jit = partial(numba.njit, nogil=True, fastmath={"contract"}, error_model="numpy")
+_jit: Any = partial(numba.njit, nogil=True, fastmath={"contract"}, error_model="numpy")
 _STEP = 8  # samples that one pass over the lags takes in
 
 
