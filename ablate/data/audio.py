@@ -39,7 +39,13 @@ class Header:
 
 def is_audio(path: Path) -> bool:
     """By its content. A file that is named like audio counts whatever it holds, so that its damage is reported."""
-    return path.suffix.lower() in _AUDIO_SUFFIXES or not _probe(path, timed=True)[2]
+    if path.suffix.lower() in _AUDIO_SUFFIXES:
+        return True
+    try:
+        with Recording(path) as recording:
+            return len(recording.read(0, 0.01)) > 0
+    except InputError:
+        return False
 
 
 def read_headers(

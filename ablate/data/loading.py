@@ -154,10 +154,15 @@ def _guesses(entries: Sequence[Entry], rates: Counter[int], sample_rate: int, op
             f"Sound above {sample_rate / 2000:g} kHz was dropped, from files with a sample rate of up to "
             f"{max(rates) / 1000:g} kHz (data.sample_rate)."
         )
+    if min(rates) < sample_rate <= max(rates):
+        yield (
+            f"Some files have no sound above {min(rates) / 2000:g} kHz, while others do. If that goes with their "
+            f"labels, a model can learn it: use data.sample_rate={min(rates)}."
+        )
     if made := [part for part in SPLITS[1:] if all(entry.split != part for entry in entries)]:
         taken = f"The {' and '.join(made)} clips were drawn at random from the training clips"
         if any(entry.clip.group for entry in entries):
-            yield f"{taken}, by speaker or group (data.seed)."
+            yield f"{taken}, by speaker or group where there are enough (data.seed)."
         else:
             yield (
                 f"{taken}, as if no two had the same speaker or source. If some do, scores will be too good: say "

@@ -65,11 +65,16 @@ def describe(corpus: Corpus, others: Mapping[str, Split] | None = None) -> str:
 
 
 def _findings(corpus: Corpus) -> Findings:
-    return (corpus.made_from[0] if corpus.made_from else corpus).findings
+    return _source(corpus).findings
+
+
+def _source(corpus: Corpus) -> Corpus:
+    """For scenes, the clips that they are made of."""
+    return corpus.made_from[0] if corpus.made_from else corpus
 
 
 def _leaks(corpus: Corpus) -> list[str]:
-    return [*(corpus.made_from[0].leaks if corpus.made_from else ()), *corpus.leaks]
+    return list(dict.fromkeys([*_source(corpus).leaks, *corpus.leaks]))
 
 
 def _has_classes(corpus: Corpus) -> bool:
@@ -85,11 +90,10 @@ def _facts(name: str, split: Split, with_classes: bool) -> dict[str, str]:
     seconds = split.lengths / split.sample_rate
     speakers, groups = ({getattr(clip, unit) for clip in split.clips} - {None} for unit in ("speaker", "group"))
     classes = {label for clip in split.clips for label in split.kind.classes(clip)} if with_classes else ()
-    hours = seconds.sum() / 3600
     return {
         "": name,
         "clips": f"{len(split):,}",
-        "hours": f"{hours:,.2f}" if hours >= 0.1 else f"{hours:.4f}",
+        "hours": f"{seconds.sum() / 3600:,.3f}",
         "shortest": f"{seconds.min():.2f} s",
         "longest": f"{seconds.max():.2f} s",
         "classes": f"{len(classes):,}" if classes else "",
@@ -137,7 +141,7 @@ def _passed_over(findings: Findings) -> Iterator[str]:
 
 
 def _no_leaks(corpus: Corpus) -> str:
-    train = corpus.splits["train"]
+    train = _source(corpus).splits["train"]
     if train.group_count:
         return f"None found: the splits share no audio and no {train.group_word}."
     return "None found: the splits share no audio. Speakers and sources are not known, so they were not checked."
@@ -146,7 +150,7 @@ def _no_leaks(corpus: Corpus) -> str:
 def _length_advice(corpus: Corpus) -> Iterator[str]:
     longest = max(split.lengths.max() for split in corpus.splits.values()) / corpus.sample_rate
     if longest > _LONG_CLIP_SECONDS:
-        yield f"A batch is as long as its longest clip, here up to {longest:.0f} s. Shorter ones train much faster."
+        yield f"Clips last up to {longest:.0f} s, which makes training slow. data.window cuts them into shorter ones."
 
 
 def _table(rows: Sequence[Mapping[str, str]]) -> list[str]:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from ablate.errors import InputError
 
 MAX_RECORDING_HOURS = 200
+MAX_CLIP_SAMPLES = 500_000_000  # over all channels: ten minutes of 16 channels at 48 kHz fit
 
 # Containers that hold their own audio. FFmpeg would also follow a playlist to other files, or onto the network.
 _CONTAINERS = "wav,w64,flac,ogg,mp3,aac,mov,matroska,amr,asf,aiff,caf,au,nistsphere,ircam,voc,wv,ape,ac3,avi,mpegts"
@@ -60,7 +62,8 @@ class Recording:
         while self._held and self._held[0][0] + len(self._held[0][1]) <= start:
             self._held.popleft()
         while self._end < stop and self._advance():
-            pass
+            if (min(self._end, stop) - start) * self.channels > MAX_CLIP_SAMPLES:
+                raise InputError(f"its channels hold more than {MAX_CLIP_SAMPLES:,} samples, the limit for a clip")
 
         audio = np.full((max(min(stop, self._end) - start, 0), self.channels), self._silence, np.float32)
         for first, samples in self._held:
@@ -87,10 +90,11 @@ class Recording:
             self._container = av.open(f"file:{self.path}", container_options=options, metadata_errors="ignore")
         except av.FFmpegError:
             raise InputError("not audio, or too damaged to open") from None
-        if not (streams := [stream for stream in self._container.streams.audio if stream.codec_context]):
+        streams = [each for each in self._container.streams.audio if each.codec_context and each.sample_rate]
+        if not streams:
             self._container.close()
             raise InputError("holds no audio")
-        self._stream, self.sample_rate = streams[0], streams[0].codec_context.sample_rate
+        self._stream, self.sample_rate = streams[0], streams[0].sample_rate
         if self._stream.duration and self._stream.time_base:
             self.claimed_seconds = self._stream.duration * float(self._stream.time_base)
         else:
@@ -128,7 +132,7 @@ class Recording:
                 if failed and frames and packet.size:
                     self.flaws.add("parts of it are damaged")
                 started, failed = True, failed and not frames
-                yield from frames  # type: ignore[misc]
+                yield from frames
 
     def _advance(self) -> bool:
         """Decode one more frame, if there is one."""
@@ -145,11 +149,11 @@ class Recording:
     def _hold(self, frame: av.AudioFrame, first: int) -> None:
         if (frame.sample_rate, frame.layout.nb_channels, frame.format.name) != self._form:
             raise InputError("its sample rate, channels or encoding change midway")
-        planes, count = frame.planes, frame.samples
-        shape = count, self.channels // len(planes)
+        planes: Any = frame.planes
+        shape = frame.samples, self.channels // len(planes)
         columns: list[np.ndarray] = [np.ndarray(shape, self._dtype, plane) for plane in planes]
         self._held.append((first, np.hstack(columns) if columns[1:] else columns[0]))
-        self._end = first + count
+        self._end = first + frame.samples
         _check_length(self._end / self.sample_rate)
 
     def _seek(self, seconds: float) -> None:
@@ -179,7 +183,7 @@ class Recording:
             self._end = max(round(claimed * self.sample_rate), 1)
         elif seconds < claimed - _SLACK_SECONDS:
             # Where no header gives a length, FFmpeg works one out from the file's size, and that can be far off.
-            from_size = 0 < claimed * (self._stream.bit_rate or 0) / 8 <= 1.001 * self._container.size
+            from_size = 0 < claimed * (self._stream.bit_rate or 0) / 8 <= 1.001 * self.path.stat().st_size
             of_video = not self._stream.duration and len(self._container.streams) > 1
             if not from_size and not of_video:
                 self.flaws = {f"only {seconds:,.2f} of its {claimed:,.2f} s decode, so it may have been cut off"}

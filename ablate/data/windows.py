@@ -58,12 +58,13 @@ def cut(entry: Entry, seconds: float, window: float) -> Iterator[Window]:
             if onset < offset:
                 events[number].append(replace(event, onset=onset, offset=offset))
 
+    whole = Window(**vars(entry))
     for number, start in enumerate(edges[:-1]):
         inside = None if entry.clip.events is None else tuple(events[number])
         clip = replace(entry.clip, name=f"{entry.clip.name}@{start:.9g}", events=inside)
         to_the_end = number == count - 1 and entry.duration is None
         duration = None if to_the_end else round(edges[number + 1] - start, _DIGITS)
-        yield Window(**vars(entry) | {"clip": clip, "offset": entry.offset + start, "duration": duration})
+        yield replace(whole, clip=clip, offset=entry.offset + start, duration=duration)
 
 
 def _count(seconds: float, window: float) -> int:

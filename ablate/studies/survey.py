@@ -5,11 +5,14 @@ from dataclasses import replace
 from ablate.config.spec import StudySpec
 from ablate.data import build_conditions, condition_warnings, describe
 from ablate.data.problems import FlawedDataError
+from ablate.errors import InputError
 from ablate.studies.setup import load_setup
 
 
 def survey(spec: StudySpec) -> tuple[str, bool]:
     """The text, which ends with the command to run next, and whether a study could start on the data as it is."""
+    if spec.setup.runs_script:
+        raise InputError("ablate never sees a script's own data: give data=... in place of trainer.command")
     words = spec.commands.whole.removeprefix("ablate data")
     try:
         setup = load_setup(spec.setup)

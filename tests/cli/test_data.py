@@ -17,7 +17,7 @@ def clips(working_folder):
 
 def test_it_shows_the_splits_and_the_guesses_and_ends_with_the_next_command(ablate, clips, working_folder):
     lines = [" ".join(line.split()) for line in ablate("data", *clips).out.splitlines()]
-    assert {"train 12 0.0003 0.10 s 0.10 s 2 3", "test 4 0.0001 0.10 s 0.10 s 2 1", "dog 6 2 2"} < set(lines)
+    assert {"train 12 0.000 0.10 s 0.10 s 2 3", "test 4 0.000 0.10 s 0.10 s 2 1", "dog 6 2 2"} < set(lines)
     assert "None found: the splits share no audio and no speakers." in lines
     assert any(line.startswith("Sound above 8 kHz was dropped") for line in lines)
     assert lines[-1] == "ablate tune data=manifest data.path=clips.csv"

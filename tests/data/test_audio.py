@@ -171,7 +171,10 @@ def test_what_would_be_misread_is_refused(tmp_path, sample, endian, cause):
         decode(tmp_path / "a.wav", 8000)
 
 
-def test_a_recording_past_the_limit_is_refused_on_opening(wav, monkeypatch):
+def test_audio_past_a_limit_is_refused(wav, monkeypatch):
+    monkeypatch.setattr(recording, "MAX_CLIP_SAMPLES", 10_000)
+    with pytest.raises(ValueError, match="the limit for a clip"):
+        decode(wav("wide.wav", audio=noise(1, 2)), 8000)
     monkeypatch.setattr(recording, "MAX_RECORDING_HOURS", 1 / 3600)
     with pytest.raises(ValueError, match="past the limit"):
         Recording(wav("a.wav", seconds=2))
