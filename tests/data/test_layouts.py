@@ -257,7 +257,8 @@ def test_annotations_for_each_recording(wav, table, tmp_path, name, lines):
     bare = wav("field/audio/train/bare.wav")
     assert clips(tmp_path / "field", "events") == EVENTS
     assert clips(tmp_path / "field") == pets(speakers=False)
-    assert [tags for _, _, tags, _ in clips(tmp_path / "field", "tags", window=1)] == [("cat",), ("dog",)] * 3
+    windows = load_files(tmp_path / "field", kind="tags", window=1).splits["test"]
+    assert windows.batch([0, 1]).labels.tolist() == [[1, 0], [0, 1]]
     assert (bare, "has no annotations") in findings(tmp_path / "field", "events").passed_over
     assert len(list_files(tmp_path / "field", None, None, "data")) >= 3
 

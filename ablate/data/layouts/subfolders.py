@@ -23,7 +23,10 @@ def read(source: Source) -> Reading:
     tables = [source.name(file) for file in source.files if file.suffix.lower() in _TABLE_SUFFIXES]
     hint = f" If the labels are in {some(tables, 3)}, point {source.key}.path at the table." if tables else ""
     if not kind.subfolder_for_each:
-        raise InputError(f"{folder} is a folder of audio, which gives no {kind.plural}; list them in a manifest.{hint}")
+        tracks = ", or put Audacity's or Raven's annotations beside each recording" * kind.reads_events
+        raise InputError(
+            f"{folder} is a folder of audio, which gives no {kind.plural}; list them in a manifest{tracks}.{hint}"
+        )
     entries = []
     for path in source.audio:
         name = source.name(path)
