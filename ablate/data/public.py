@@ -7,7 +7,7 @@ from typing import Any
 from ablate.data.checks import user_path
 from ablate.data.clip import Clip
 from ablate.data.corpus import Corpus
-from ablate.data.entries import Entry
+from ablate.data.entries import Entry, Findings
 from ablate.data.folder import audio_files
 from ablate.data.kinds import as_kind
 from ablate.data.loading import Options, load
@@ -41,14 +41,16 @@ def load_fsdd(path: str | Path, *, kind: str, **options: Any) -> Corpus:
         raise InputError("FSDD has one label for each clip, so it suits task=classify only")
     folder = user_path("data.path", path)
     recordings = folder / "recordings" if (folder / "recordings").is_dir() else folder
-    entries = []
+    entries, passed_over = [], []
     for file in audio_files(recordings):
         if match := re.fullmatch(r"(\d)_([a-z]+)_\d+", file.stem):
             clip = Clip(file.name, label=match[1], speaker=match[2])
             entries.append(Entry(clip, file, split=_FSDD_HELD_OUT.get(match[2], "train")))
+        else:
+            passed_over.append((file, "not named like 0_jackson_0.wav"))
     if not entries:
         raise MissingFileError(f"{folder} has no recordings/0_jackson_0.wav or the like; point data.path at FSDD")
-    return load("fsdd", entries, kind, settings)
+    return load("fsdd", entries, kind, settings, Findings(passed_over=tuple(passed_over)))
 
 
 def load_an4(path: str | Path, *, kind: str, **options: Any) -> Corpus:
@@ -89,4 +91,5 @@ def load_an4(path: str | Path, *, kind: str, **options: Any) -> Corpus:
                 entries.append(Entry(clip, file, where=f"{listing.name} line {line}", split=part))
     if not entries:
         raise InputError(f"{folder / 'etc'} lists no utterances; point data.path at AN4")
-    return load("an4", entries, kind, settings)
+    unlisted = sorted(set(files.values()) - {entry.path for entry in entries})
+    return load("an4", entries, kind, settings, Findings(passed_over=tuple((f, "has no transcript") for f in unlisted)))

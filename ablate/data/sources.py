@@ -80,8 +80,8 @@ def load_files(
         if any(entry.split == part for entry in reading.entries):
             raise InputError(f"data.path already has a {part} split; drop data.{part}")
         reading = Reading.of([reading, read(source, part)])
-    entries = _split_by_fold(reading.entries, {"test": test_fold, "valid": valid_fold})
-    return load(_name(user_path("data.path", main)), entries, kind, settings, reading.findings)
+    reading = _split_by_fold(reading, {"test": test_fold, "valid": valid_fold})
+    return load(_name(user_path("data.path", main)), reading.entries, kind, settings, reading.findings)
 
 
 def read_source(
@@ -158,8 +158,9 @@ def _with_training_split(reading: Reading) -> Reading:
     return replace(reading, entries=entries).noting(f"Nothing is named train, so the {first} split is trained on.")
 
 
-def _split_by_fold(entries: list[Entry], asked: Mapping[str, Folds]) -> list[Entry]:
+def _split_by_fold(reading: Reading, asked: Mapping[str, Folds]) -> Reading:
     """Take the splits that were not given from the training folds, by default from the last ones."""
+    entries, guesses = reading.entries, []
     given = {entry.split for entry in entries}
     pool = {row: (entry.fold or "").casefold() for row, entry in enumerate(entries) if entry.split in (None, "train")}
     folds = sorted(set(pool.values()) - {""}, key=lambda fold: (len(fold), fold))
@@ -177,15 +178,14 @@ def _split_by_fold(entries: list[Entry], asked: Mapping[str, Folds]) -> list[Ent
     free_folds = [fold for fold in folds if fold not in parts]
     for part in asked:
         if part not in {*parts.values(), *given} and len(free_folds) > 1:
+            guesses.append(f"Fold {free_folds[-1]} is the {part} split (data.{part}_fold).")
             parts[free_folds.pop()] = part
     if not parts:
-        return entries
+        return reading
     if unplaced := [entries[row] for row, fold in pool.items() if not fold and not entries[row].problem]:
         raise InputError(f"{unplaced[0]} has no fold; give every row one, or set data.columns.fold=none")
-    return [
-        replace(entry, split=parts.get(pool[row], "train")) if row in pool else entry
-        for row, entry in enumerate(entries)
-    ]
+    placed = [replace(e, split=parts.get(pool[row], "train")) if row in pool else e for row, e in enumerate(entries)]
+    return replace(reading, entries=placed).noting(*guesses)
 
 
 def _with_speakers(entries: list[Entry], pattern: str, key: str) -> list[Entry]:

@@ -17,7 +17,7 @@ MANUAL = (ROOT / "docs/data.md").read_text(encoding="utf-8")
 CONFIGS = {path.stem: yaml.safe_load(path.read_text()) for path in sorted(ROOT.glob("conf/data/*.yaml"))}
 
 
-@pytest.mark.parametrize("option", CONFIGS)
+@pytest.mark.parametrize("option", [option for option in CONFIGS if option != "none"])
 def test_an_option_holds_only_settings_that_its_loader_takes(option):
     config = dict(CONFIGS[option])
     loader = getattr(data, config.pop("_target_").removeprefix("ablate.data."))

@@ -8,6 +8,7 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
+from ablate.data.checks import counted
 from ablate.data.clip import Clip
 from ablate.data.entries import Entry, Reading
 from ablate.data.folder import all_files, is_clip
@@ -67,10 +68,10 @@ def read_annotations(
 
     guesses = []
     if left_out:
-        guesses.append(f"{len(left_out):,} rows without a label or a length were left out, such as {left_out[0]}.")
+        guesses.append(f"Left out {counted(len(left_out), 'row')} without a label or a length, such as {left_out[0]}.")
     if source.path.is_dir() and (bare := len(set(audio) - used)):
         guesses.append(
-            f"{bare:,} recordings without annotations were left out. If nothing happens in one, give it an empty .txt."
+            f"Left out {counted(bare, 'recording')} without annotations. If one has no events, give it an empty .txt."
         )
     reading = split_by_paths(_labelled(source, home, rows), home)
     return reading.noting(*guesses, passed_over=source.unused(used, "has no annotations"))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ablate.data.checks import counted
 from ablate.data.clip import Clip
 from ablate.data.columns import TIME_FIELDS, USUAL_COLUMNS
 from ablate.data.entries import Entry, Reading
@@ -49,14 +50,14 @@ def _read_file(source: Source, path: Path) -> Reading:
             )
         try:
             if any(effect["name"] != "Resample" for effect in cut["recording"].get("transforms") or ()):
-                left_out["are copies that lhotse augments as it reads them"] += 1
+                left_out["that lhotse would augment, as by speed perturbation"] += 1
             elif parts := list(rows_of(cut, where)):
                 rows |= {key: (line, row, cells) for key, row, cells in parts if key not in rows}
             else:
-                left_out["have no supervisions"] += 1
+                left_out["without supervisions"] += 1
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{where} is not a cut as lhotse writes it ({error!r})") from None
-    notes = [f"Left out {count:,} cuts of {path.name}, which {why}." for why, count in left_out.items()]
+    notes = [f"Left out {counted(count, 'cut')} of {path.name} {why}." for why, count in left_out.items()]
     if not rows:
         raise InputError(" ".join([f"{path} has no cut that can be used.", *notes]))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ablate.data.checks import some
+from ablate.data.checks import counted, some
 from ablate.data.entries import Reading, split_named
 from ablate.data.layouts.source import Source
 
@@ -30,7 +30,7 @@ def split_by_paths(reading: Reading, root: Path) -> Reading:
     reading = replace(reading, entries=[replace(e, split=s or "train") for e, s in zip(entries, splits, strict=True)])
     if None not in splits:
         return reading
-    return reading.noting(f"{splits.count(None):,} clips lie in no folder that names a split, and are trained on.")
+    return reading.noting(f"Training also has {counted(splits.count(None), 'clip')} whose folder names no split.")
 
 
 def read_shards(source: Source, files: Sequence[Path], read: Callable[[Source, Path], Reading]) -> Reading:
