@@ -142,6 +142,8 @@ class Composer:
         root = key.partition(".")[0]
         if root in self.groups and not config.get(root):
             return InputError(f"{key} has no effect, as {root} is off: add {root}={self.first_option(root)}")
+        if key in ("data.path", "data.train") and all(word.key != "data" for word in words):
+            return InputError(f"{key} needs a kind of data: add data=folder, or data=manifest for a table")
         keys = [*flatten(OmegaConf.to_container(config)), *self.options]  # type: ignore[arg-type]
         near = [known for known in keys if known.startswith(f"{root}.")]
         others = dict.fromkeys(known for known in keys if not known.startswith("hydra"))
