@@ -15,6 +15,7 @@ from ablate.data.loading import Options
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/data.md").read_text(encoding="utf-8")
 CONFIGS = {path.stem: yaml.safe_load(path.read_text()) for path in sorted(ROOT.glob("conf/data/*.yaml"))}
+del CONFIGS["none"]  # it loads nothing
 
 
 @pytest.mark.parametrize("option", [option for option in CONFIGS if option != "none"])
