@@ -60,7 +60,7 @@ class _Front(nn.Module):
             nn.ReLU(inplace=True),
             nn.Conv2d(maps, maps, (spans[1], 3), (second, 2), (0, 1)),
             nn.ReLU(inplace=True),
-        ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        ).to(memory_format=torch.channels_last)
         self.project = nn.Linear(-(-bins // 4) * maps, channels, bias=False)
         self.output = nn.Sequential(nn.BatchNorm1d(channels), nn.ReLU(inplace=True), nn.Dropout(dropout))
 

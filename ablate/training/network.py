@@ -28,8 +28,10 @@ class Network(nn.Module):
         width, self.stride = _measure(self.encoder, bins)
         self.head = task.head(width, settings.balance)
         self.device = settings.torch_device()
-        whole = self.encoder.__call__
+        whole: Step = self.encoder.__call__
         halves = getattr(self.encoder, "split_at_masks", lambda: None)() or (None, whole)
+        self.before_masks: Step | None
+        self.after_masks: Step | None
         self.before_masks, self.after_masks = (whole, None) if settings.masks_on == "encoder" else halves
         self.to(self.device)
 
