@@ -40,7 +40,22 @@ def divide_recordings(source: Source) -> Division:
     )
     names = some([os.path.relpath(expanded(place[0]), root) for place in places[:count]], 3)
     text = f"{len(places) - count:,} for training and {count:,} for testing ({names}), counting {rule} as one"
-    return Division(training, held_out, text + (f"; one file in {step} is used" if step > 1 else ""))
+    text += f"; one file in {step} is used" if step > 1 else ""
+    return Division(training, held_out, text + ("" if entries[1:] else _outcome(files, training, held_out, root)))
+
+
+def _outcome(files: list[Path], training: list[str], held_out: list[str], root: str) -> str:
+    """What a user needs to judge a guess: how the files fell, and the words that might name a place on both sides."""
+    paths = [Path(os.path.relpath(file, root)) for file in files]
+    sides = []
+    for side in (training, held_out):
+        entries = {Path(os.path.relpath(expanded(entry), root)) for entry in side}
+        sides.append([_words(str(path.with_suffix(""))) for path in paths if path in entries or path.parent in entries])
+    text = f"; that is {len(sides[0]):,} and {len(sides[1]):,} files"
+    trained, tested = (frozenset().union(*side) for side in sides)
+    if shared := (trained & tested) - frozenset.intersection(*sides[0], *sides[1]):
+        text += f". Names on both sides hold {some(shared)}: if that is a place, give a list with a pattern for each"
+    return text
 
 
 def _places(entry: str, files: list[Path]) -> tuple[list[Place], str]:
@@ -69,11 +84,15 @@ def _by_name(files: list[Path]) -> list[list[Path]]:
     """`office_1`, `office_2` and `phone_office` belong together. A word that would join most names says nothing."""
     by_words = defaultdict(list)
     for file in files:
-        by_words[frozenset(re.findall(r"[^\W\d_]{2,}", file.stem.casefold()))].append(file)
+        by_words[_words(file.stem)].append(file)
     groups = [[words] for words in by_words]
     counts = Counter(word for words in by_words for word in words)
     for word in sorted((word for word in counts if counts[word] > 1), key=lambda word: (counts[word], word)):
         joined = [words for group in groups if any(word in words for words in group) for words in group]
-        if len(joined) <= len(by_words) / 2:
+        if len(joined) <= len(by_words) / 2 or (len(joined), len(by_words)) == (2, 3):
             groups = [joined, *(group for group in groups if group[0] not in joined)]
     return [sorted(file for words in group for file in by_words[words]) for group in groups]
+
+
+def _words(name: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W\d_]{2,}", name.casefold()))

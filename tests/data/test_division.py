@@ -47,6 +47,17 @@ def test_numbered_files_are_divided_one_by_one_and_alike_after_a_move():
     assert [[file.name for file in side] for side in sides(Path("sounds").rename("moved").absolute())] == before
 
 
+def test_two_of_three_names_may_be_one_room():
+    write(["office_1.wav", "phone_office_2.wav", "hall_1.wav"])
+    assert sorted(sum("office" in file.name for file in side) for side in sides("sounds")) == [0, 2]
+
+
+@pytest.mark.parametrize("pattern", ["{mic}/air_{room}.wav", "air_{room}_{mic}.wav"])
+def test_a_wrong_guess_names_the_rooms_that_are_on_both_sides(pattern):
+    write([pattern.format(room=room, mic=mic) for room in ROOMS[:3] for mic in ("front", "back", "left", "right")])
+    assert "9 and 3 files. Names on both sides hold hall, kitchen, office:" in divide_recordings("sounds").in_words
+
+
 def test_a_folder_does_not_bring_its_subfolder_along():
     write(["a.wav", "b.wav", "street/c.wav"])
     training, held_out = sides("sounds")
