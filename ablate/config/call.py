@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,6 +52,8 @@ class Call:
         elif isinstance(value, pd.DataFrame):
             self.words += ["data=manifest"] * (key == "data")
             self._add_table("data.path" if key == "data" else key, value)
+        elif isinstance(value, Transform) and key.startswith("conditions."):
+            raise InputTypeError(f'{key} takes a file: write one with Compose([...]).save("recipe.yaml")')
         elif isinstance(value, Transform):
             raise InputTypeError(f"{key} takes no transform: give it as candidates=[{type(value).__name__}(...)]")
         elif key == "design" and hasattr(value, "next_runs") and not isinstance(value, type):
@@ -199,5 +202,8 @@ def _shown(value: Any) -> str:
         return repr(os.fspath(value))
     if isinstance(value, pd.DataFrame):
         return "table"
-    is_code = callable(value) and not isinstance(_adopted(value), Transform)
+    if audiomentations.is_theirs(value):
+        with warnings.catch_warnings(action="ignore"):  # of each argument that its repr leaves out
+            return repr(value)
+    is_code = callable(value) and not isinstance(value, Transform)
     return getattr(getattr(value, "func", value), "__name__", "...") if is_code else repr(value)

@@ -15,6 +15,10 @@ from ablate.usercode.modules import importable_name
 
 FUNCTION_KEY = f"function{objects.KEY}"  # beside the `function` of a Foreign that no worker could import
 
+# A function with a state, such as a generator, is pickled after its trial, so a copy's fingerprint is not its key.
+_keys_of_originals: set[str] = set()
+_copies: dict[str, Any] = {}  # by key
+
 
 def config_of(transform: Transform) -> Config:
     """`to_config`, with a reference to the very class wherever its name would not do."""
@@ -45,7 +49,10 @@ def _function_reference(node: Mapping[str, Any]) -> Config:
     if node.get("_target_") != "ablate.augment.Foreign" or not isinstance(node["function"], str):
         return {}
     name, _, mark = node["function"].partition("@")
-    key = objects.reference(foreign.locate(node["function"])).get(objects.KEY)
+    function = foreign.locate(node["function"])
+    key = next((key for key, copy in _copies.items() if copy is function), None)
+    if key is None and (key := objects.reference(function).get(objects.KEY)):
+        _keys_of_originals.add(key)
     return {"function": f"{name}@{key}" if mark else name, FUNCTION_KEY: key} if key else {}
 
 
@@ -75,6 +82,8 @@ def build_transform(node: Any) -> Any:
         return {key: build_transform(value) for key, value in arguments.items()}
     if key := arguments.pop(FUNCTION_KEY, None):
         arguments["function"] = objects.fetch(key, node["function"])
+        if key not in _keys_of_originals:
+            _copies[key] = arguments["function"]
     elif f'{objects.KEY}"' not in json.dumps(node):
         return from_config(node)
     return Component.from_config("transform", node).locate()(**build_transform(arguments))

@@ -11,7 +11,10 @@ import soundfile
 
 import ablate as library
 from ablate.augment import Compose, Foreign
+from ablate.config import transforms as configs
+from ablate.studies import identity
 from ablate.tracking import Store
+from ablate.usercode import objects
 
 pytestmark = pytest.mark.usefixtures("working_folder")
 
@@ -36,6 +39,19 @@ def test_audiomentations_and_lambdas_are_candidates_each_with_its_own_identity()
     assert {run.key for run in again.records} == {run.key for run in first.records}
     assert other.effects.set_index("arm").verdict["scaled"] == "helps"
     assert other.recipe.waveform(np.ones(9, "float32"), sample_rate=8000)[0] == 4
+
+
+def test_a_function_whose_state_its_trial_changed_keeps_its_identity_in_a_worker(monkeypatch):
+    generator = np.random.default_rng(0)
+    given = Foreign(lambda samples, rate: samples * generator.random())
+    with objects.one_call():
+        config, expected = configs.config_of(given), identity.of_transform(given)
+        given(np.ones(9, "float32"), sample_rate=8000)
+        objects.save(needed=True)
+    for name in ("_in_memory", "_in_this_call", "_key_before_its_runs"):  # as in a new process
+        monkeypatch.setattr(objects, name, {})
+    monkeypatch.setattr(configs, "_keys_of_originals", set())
+    assert identity.of_transform(configs.build_transform(config)) == expected
 
 
 def test_audiomentations_in_a_config_group_trains_and_its_parameters_are_logged(ablate):

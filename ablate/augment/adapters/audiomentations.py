@@ -17,6 +17,7 @@ from ablate.errors import InputError, MissingModuleError
 
 PACKAGE = "audiomentations"
 MOVING_TIME = {"AdjustDuration", "Padding", "RepeatPart", "Resample", "Reverse", "Shift", "TimeStretch", "Trim"}
+NOT_KEPT = {"kwargs", "lru_cache_size"}  # arguments that some classes have no attribute for; they change no sound
 
 
 def is_theirs(value: Any) -> bool:
@@ -47,6 +48,7 @@ def build(config: Mapping[str, Any]) -> Any:
     refuse_unknown(arguments, inspect.signature(classes[name]).parameters, f"{name} argument")
     # Its SomeOf tells a range from a count by the type tuple, which YAML does not have.
     arguments = {key: tuple(value) if isinstance(value, list) else value for key, value in arguments.items()}
+    arguments |= {key: build(value) for key, value in arguments.items() if _is_config(value)}
     if isinstance(members := arguments.get("transforms"), tuple):
         arguments["transforms"] = [build(each) if isinstance(each, Mapping) else each for each in members]
     try:
@@ -61,6 +63,7 @@ def in_words(config: Mapping[str, Any]) -> str:
     defaults = {name: each.default for name, each in inspect.signature(cls).parameters.items() if name != "p"}
     members = [f"[{', '.join(map(in_words, config['transforms']))}]"] if "transforms" in config else []
     shown = {key: value for key, value in config.items() if key not in ("class", "transforms")}
+    shown |= {key: in_words(value) for key, value in shown.items() if _is_config(value)}
     changed = [f"{key}={value}" for key, value in shown.items() if key not in defaults or value != defaults[key]]
     return f"{cls.__name__}({', '.join([*members, *changed])})"
 
@@ -84,8 +87,16 @@ def moving_time(transform: Any) -> list[str]:
 
 
 def source_files(transform: Any) -> list[Path]:
-    lists = (getattr(each, name, ()) for each in _members(transform) for name in ("sound_file_paths", "ir_files"))
-    return [Path(file) for files in lists for file in files]
+    files: list[Path] = []
+    for member in _members(transform):
+        files += map(Path, [*getattr(member, "sound_file_paths", ()), *getattr(member, "ir_files", ())])
+        files += source_files(getattr(member, "noise_transform", None))
+    return files
+
+
+def _is_config(argument: Any) -> bool:
+    """Of a transform that is another's argument, as `noise_transform` is."""
+    return isinstance(argument, Mapping) and "class" in argument
 
 
 def _members(transform: Any) -> list[Any]:
@@ -102,7 +113,6 @@ def _described(transform: Any) -> dict[str, Any]:
     if cls.__name__ == "OneOf":  # it keeps only their running sum
         sums = transform.sampler.cdf
         kept["weights"] = None if sums is None else np.diff(sums, prepend=0).round(9).tolist()
-    arguments = {name: kept[name] for name in inspect.signature(cls).parameters}
-    if "transforms" in arguments:
-        arguments["transforms"] = [_described(each) for each in arguments["transforms"]]
-    return json.loads(json.dumps({"class": f"{PACKAGE}.{cls.__name__}", **arguments}, default=os.fspath))
+    names = [name for name in inspect.signature(cls).parameters if name in kept or name not in NOT_KEPT]
+    config = {"class": f"{PACKAGE}.{cls.__name__}"} | {name: kept[name] for name in names}
+    return json.loads(json.dumps(config, default=lambda each: _described(each) if is_theirs(each) else os.fspath(each)))

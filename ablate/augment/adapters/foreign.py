@@ -60,6 +60,11 @@ class Foreign(Transform):
         self.function = function if isinstance(function, str | Mapping) else _reference(found)
         vars(self)["callable"] = found  # not as a child, if it is an nn.Module
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if isinstance(self.function, str) and "@" in self.function:  # a copy lies at another address
+            vars(self)["function"] = _reference(self.callable)
+
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"seed": random.integers(0, 2**32)}
 
@@ -112,7 +117,9 @@ class Foreign(Transform):
         torch.default_generator.manual_seed(seed)
         with audiomentations.recording(self.callable) as parameters:
             result = self.callable(clip.copy(), sample_rate)
-        out = np.asarray(result.detach() if isinstance(result, torch.Tensor) else result)
+        if isinstance(result, tuple):
+            raise InputError(f"{self.name} must return a clip alone, at the rate that it was given, not a tuple")
+        out = np.asarray(result.detach().cpu() if isinstance(result, torch.Tensor) else result)
         if out.ndim != 1 or out.dtype.kind != "f" or not out.size or not np.isfinite(out).all():
             raise InputError(f"{self.name} must return a clip as finite floats in a 1-D array, not {brief(result)}")
         return out.astype(np.float32), json.dumps(parameters, default=_as_json) if parameters else ""

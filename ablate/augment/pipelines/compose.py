@@ -33,6 +33,7 @@ class Container(Transform):
             if not isinstance(member, Transform):
                 raise InputTypeError(
                     f"{type(self).__name__} takes a list of Transform objects, but transforms holds {brief(member)}"
+                    + ": wrap it in Foreign(...)" * (callable(member) and not isinstance(member, type | nn.Module))
                 )
         self.transforms: Any = nn.ModuleList(members)
         if leaves := self.leaves():

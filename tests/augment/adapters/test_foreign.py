@@ -1,3 +1,4 @@
+import copy
 import json
 import random
 import warnings
@@ -80,9 +81,26 @@ def test_every_class_of_theirs_is_rebuilt_with_the_same_state():
         rebuilt = from_config(Foreign(given).to_config()).callable
         plain = {key: value for key, value in vars(given).items() if isinstance(value, int | float | str | None)}
         assert {key: getattr(rebuilt, key) for key in plain} == plain, cls
-        saved += [cls] * (rebuilt is not given)
+        assert rebuilt is not given, cls
+        saved.append(cls)
     assert len(saved) > 30
     assert [file.name for file in Foreign(am.AddBackgroundNoise("noise.wav")).source_files()] == ["noise.wav"]
+
+
+def test_a_transform_of_the_noise_is_saved_with_its_files():
+    soundfile.write("noise.wav", AUDIO[0].numpy(), 8000)
+    soundfile.write("room.wav", AUDIO[1].numpy(), 8000)
+    noise = am.AddBackgroundNoise(["noise.wav"], noise_transform=am.ApplyImpulseResponse("room.wav", p=1), p=1)
+    Compose([Foreign(noise)]).save("recipe.yaml")
+    (loaded,) = Compose.load("recipe.yaml").transforms
+    assert loaded.callable is not noise and loaded.callable.noise_transform.ir_path == "room.wav"
+    assert [file.name for file in loaded.source_files()] == ["noise.wav", "room.wav"]
+    assert "noise_transform=ApplyImpulseResponse(" in loaded.in_words()
+
+
+def test_a_copy_is_rebuilt_around_its_own_function():
+    copied = copy.deepcopy(Foreign(am.Lambda(every_generator)))
+    assert copied.at_strength(0.5).callable is copied.callable
 
 
 def test_strength_raises_the_share_of_clips():
@@ -104,6 +122,7 @@ def test_a_change_of_length_is_followed_but_refused_where_labels_have_times():
     ("function", "message"),
     [
         (lambda samples, rate: None, "must return a clip"),
+        (lambda samples, rate: (samples, rate), "a clip alone"),
         (lambda samples, rate: samples * np.nan, "finite floats"),
         ("nowhere.hiss", "cannot import"),
         ({"class": "subprocess.Popen"}, "unknown audiomentations class"),
