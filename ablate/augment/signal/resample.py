@@ -71,20 +71,22 @@ def _filters_on(advance: int, device: torch.device) -> Tensor:
 def _filters(advance: int) -> np.ndarray:
     """Weights of shape (band, input sample, output sample), for `advance` input samples a period."""
     (step, before), widening = _layout(advance), _widening(advance)
-    # Where each output falls in its band's window, and each tap's distance from it, in 1 / PERIOD input samples.
+    reach, table = HALF_WIDTH * PERIOD * widening, _windowed_sinc()
+    # The weight at each distance from an output, in 1 / PERIOD input samples. The last is zero, like all past it.
+    index = np.arange(math.ceil(reach) + 1, dtype=np.float32) * ((len(table) - 1) / reach)
+    weights = table.take(np.rint(index).astype(np.intp), mode="clip") / widening
+    # Where each output falls in its band's window.
     centres = np.arange(PERIOD).reshape(BANDS, 1, -1) * advance
     centres -= (np.arange(BANDS).reshape(-1, 1, 1) * step - before) * PERIOD
     taps = np.arange(math.ceil(centres.max() / PERIOD + HALF_WIDTH * widening)).reshape(-1, 1) * PERIOD
-    distance = torch.from_numpy(taps - centres).to("cpu", torch.float32).abs_()
-    table = _windowed_sinc()
-    index = distance.mul_((len(table) - 1) / (HALF_WIDTH * PERIOD * widening)).round_().clamp_(max=len(table) - 1)
-    return (table.take(index.long()) / widening).numpy()
+    distances = taps - centres
+    return weights.take(np.abs(distances, out=distances), mode="clip")
 
 
 @remembered
-def _windowed_sinc() -> Tensor:
+def _windowed_sinc() -> np.ndarray:
     """The filter's right half, sampled so finely that looking it up errs by less than -75 dB."""
     position = np.linspace(0, 1, HALF_WIDTH * PERIOD * 8 + 1)
     window = np.i0(KAISER_BETA * np.sqrt(1 - position**2)) / np.i0(KAISER_BETA)
     window[-1] = 0
-    return torch.from_numpy(CUTOFF * np.sinc(CUTOFF * HALF_WIDTH * position) * window).float()
+    return (CUTOFF * np.sinc(CUTOFF * HALF_WIDTH * position) * window).astype(np.float32)
