@@ -27,7 +27,8 @@ def divide_recordings(source: Source) -> Division:
     """The same recordings are always divided in the same way, wherever their folder lies."""
     entries = [os.fspath(each) for each in ([source] if isinstance(source, str | os.PathLike) else source)]
     files = Recordings(source).paths()
-    places, rule = ([[each] for each in entries], "each entry of the list") if entries[1:] else _places(*entries, files)
+    listed = [[each] for each in entries], "each entry of the list"
+    places, rule = listed if entries[1:] else _places(entries[0], files)
     if len(places) < 2:
         return Division(entries, [], "one recording cannot be divided, so it trains, and the built-in ones test")
     root = os.path.commonpath([expanded(entry).absolute() for place in places for entry in place])

@@ -58,12 +58,12 @@ class Foreign(Transform):
         common["name"] = common.get("name") or (own_name.lower() if own_name.isidentifier() else None)
         super().__init__(**common)
         self.function = function if isinstance(function, str | Mapping) else _reference(found)
-        vars(self)["callable"] = found  # not as a child, if it is an nn.Module
+        self.__dict__["callable"] = found  # not as a child, if it is an nn.Module
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if isinstance(self.function, str) and "@" in self.function:  # a copy lies at another address
-            vars(self)["function"] = _reference(self.callable)
+            self.__dict__["function"] = _reference(self.callable)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"seed": random.integers(0, 2**32)}
