@@ -60,9 +60,14 @@ class Composer:
         self.config_name = "tune" if self.is_tune else "config"
         self.options = groups.options(call.config_dir)
         self.groups = groups.augmentations(call.config_dir)
+        given = list(_with_ready_conditions(call.words))
+        last = {word.key: word for word in given}
+        given = [word for word in given if last[word.key] is word]
         self.words = [
-            replace(word, values=tuple(value.strip("'\"") for value in word.values)) if key in self.options else word
-            for key, word in {word.key: word for word in _with_ready_conditions(call.words)}.items()
+            replace(word, values=tuple(value.strip("'\"") for value in word.values))
+            if word.key in self.options
+            else word
+            for word in given
         ]
         self.shared = [word for word in self.words if word.root not in self.groups]
         self.fixed = [word for word in self.shared if not word.is_sweep]
@@ -197,7 +202,7 @@ def is_auto_epochs(word: Override) -> bool:
 def _with_ready_conditions(words: Sequence[str]) -> Iterator[Override]:
     """`conditions=telephone` is short for `conditions.telephone.recipe=telephone`. Several make a list."""
     for word in map(parse, words):
-        is_names = word.key == "conditions" and re.fullmatch(r"\[?[a-zA-Z][\w, ]*\]?", ",".join(word.values))
+        is_names = word.key == "conditions" and re.fullmatch(r"""[\['"]*[a-zA-Z][\w, '"]*\]?""", ",".join(word.values))
         if not is_names or word.values == ("null",):
             yield word
             continue

@@ -217,7 +217,7 @@ def _alternatives(
             config = composer.compose([*shared, *pick])
             option, own = config.hydra.runtime.choices.get(group, "custom"), {}
             if option == "recordings" and group in _with_own_recordings(config):
-                own = {"source": own_recordings(resolve(config, [*SETTINGS, "conditions"])).sources[group]}
+                own = {"source": own_recordings(resolve(config, [*SETTINGS, "conditions", "trainer"])).sources[group]}
                 config[group].source = None
             node = resolve(config, [group])[group]
             typed = tuple(word.typed for word in pick)

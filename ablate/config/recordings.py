@@ -28,13 +28,14 @@ class OwnRecordings:
 
 
 def own_recordings(settings: Config) -> OwnRecordings:
-    """Where the condition is off or has files of its own, training gets every recording."""
+    """Where the condition is off or has files of its own, or a script does the testing, training gets them all."""
+    is_script = isinstance(settings["trainer"], dict) and settings["trainer"].get("command")
     sources, conditions, notes = {}, settings["conditions"], []
     for group, use in USES.items():
         if (source := settings[use.setting]) is None:
             continue
         condition = conditions.get(use.condition) if isinstance(conditions, dict) else None
-        if isinstance(condition, dict) and condition.get(use.key) == "builtin":
+        if isinstance(condition, dict) and condition.get(use.key) == "builtin" and not is_script:
             with naming(use.setting):
                 division = divide_recordings(source)
             source = division.training if division.held_out else source

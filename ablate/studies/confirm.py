@@ -81,6 +81,8 @@ def _kept(words: Sequence[str], changes: Call) -> list[str]:
     words = [word.typed for word in script.kept_for_confirm([*map(parse, words)], [*map(parse, changes.words)])]
     keys = {parse(word).key for word in changes.words}
     replaced = {key.removesuffix("._target_") for key in keys} | {"target" for key in keys if key.startswith("target.")}
+    if "conditions=null" not in changes.words:
+        replaced.discard("conditions")  # `conditions=telephone` adds one
     replaced |= {"guard"} if replaced & {"metric", "task"} else set()  # it is in the units of the metric before
     if "model" in replaced and any(parse(word).key == "model.name" for word in (*words, *changes.words)):
         words = [word for word in words if not OF_THE_MODEL.fullmatch(parse(word).key)]

@@ -6,6 +6,7 @@ from typing import Literal
 
 WORTHWHILE = 0.1  # the share of the error that twice the epochs must remove
 NEGLIGIBLE_ERROR = 0.005  # of a fraction: what is left is within the noise of one run
+USUAL_PILOT_RUNS = 3
 MOST_TIMES = 4  # the usual epochs
 FEW_STEPS, MOST_TIMES_FOR_FEW_STEPS = 1000, 16  # little data needs more epochs, and they cost little
 
@@ -19,9 +20,10 @@ class Pilot:
     chosen: int = 0
     stopped_by: Literal["", "budget", "limit", "failure"] = ""  # nothing, if longer training stopped paying
 
-    def with_run(self, epochs: int, error: float, *, percent: bool) -> "Pilot":
+    def with_run(self, epochs: int, error: float, *, percent: bool, guessing: float) -> "Pilot":
+        """`guessing` is the error of a constant answer. A model that is still that bad has not begun to learn."""
         least = max(WORTHWHILE * abs(self.errors[-1]), NEGLIGIBLE_ERROR * percent) if self.errors else 0
-        pays = not self.errors or self.errors[-1] - error > least
+        pays = not self.errors or self.errors[-1] - error > least or error > (1 - WORTHWHILE) * guessing
         return Pilot((*self.epochs, epochs), (*self.errors, error), epochs if pays else self.chosen)
 
     @property
@@ -41,7 +43,7 @@ class Pilot:
     def caution(self) -> str:
         if not self.stopped_by:
             return ""
-        still = "while more epochs were still helping" if len(self.epochs) > 1 else "before a longer run was tried"
+        still = "while more epochs still promised to help" if len(self.epochs) > 1 else "before a longer run was tried"
         cause, cure = {
             "budget": ("The budget cut training short", "raise the budget"),
             "limit": ("The pilot reached its limit", f"confirm with train.epochs={2 * self.chosen}"),

@@ -28,7 +28,7 @@ from ablate.studies.budget import (
 )
 from ablate.studies.estimate import seconds_per_run
 from ablate.studies.ladders import build_ladders, refreshed
-from ablate.studies.pilot import Pilot
+from ablate.studies.pilot import USUAL_PILOT_RUNS, Pilot
 from ablate.studies.plan import Plan, PlanEntry, check_choice
 from ablate.studies.result import StudyResult
 from ablate.studies.setup import load_setup
@@ -127,7 +127,9 @@ class _Tuner:
                 if math.isnan(error := self._error(runs[-1])):
                     pilot = replace(pilot, stopped_by="failure")
                 else:
-                    pilot = pilot.with_run(epochs, error, percent=usual.about["percent"])
+                    pilot = pilot.with_run(
+                        epochs, error, percent=usual.about["percent"], guessing=self._guessing_error()
+                    )
         self.setup = usual.with_epochs(pilot.chosen)
         words = [word for word in self.tune.words if not word.lstrip("+").startswith("train.epochs=")]
         self.tune = replace(self.tune, pilot=pilot, words=(*words, f"train.epochs={pilot.chosen}"))
@@ -190,14 +192,14 @@ class _Tuner:
         each = seconds_per_run(self.setup, self.tune.arm_at(self.tune.default).parts)
         at_once = runs_at_once(self.spec)
         if budget.seconds is None:
-            shares = share_out(budget.runs, len(self.tune.ladders), self.seeds)
+            shares = share_out(budget.runs - USUAL_PILOT_RUNS * spec.auto_epochs, len(self.tune.ladders), self.seeds)
             lines.append(f"\n{shares.search_runs} runs to search, then {shares.seeds} seeds for each arm to confirm.")
         if each is not None:
             lines.append(f"At about {each:.1f} s a run, {at_once} at a time: {60 * at_once / each:.1f} runs a minute.")
         if spec.auto_epochs:
             lines.append(
-                f"That is for {self.spec.setup.train.epochs} epochs. A pilot takes a few of the runs, and may train "
-                "every arm some times as long; train.epochs=N leaves it out."
+                f"That is for {self.spec.setup.train.epochs} epochs. A pilot takes about {USUAL_PILOT_RUNS} more runs, "
+                "and may train every arm several times as long; train.epochs=N leaves it out."
             )
         return "\n".join(lines)
 
@@ -254,6 +256,11 @@ class _Tuner:
         """How far it is from a perfect score, which is 1 where higher is better."""
         _, higher_is_better = self.plan.deciding_metric(self.runner.results)
         return higher_is_better - self._objective(self._merits(run))
+
+    def _guessing_error(self) -> float:
+        metric, higher_is_better = self.plan.deciding_metric(self.runner.results)
+        score = self.setup.about["trivial"].get(metric, math.nan)
+        return 1 - score if higher_is_better else score
 
     def _show_best(self, search: Search) -> None:
         unit = self.setup.about.get("units", {}).get(self.plan.deciding_metric(self.runner.results)[0], "")

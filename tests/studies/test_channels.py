@@ -78,7 +78,7 @@ def test_one_word_gives_training_and_testing_their_own_noises_in_a_tune_and_its_
     tuned = library.tune(SMALL, words, trainer=loudness)
     assert "Noises: 4 for training and 2 for testing" in capsys.readouterr().out
     heard = {file.name for file in tuned.default.source_files()}
-    for result in (tuned, library.confirm("own", {"hydra.launcher.n_jobs": 1}, seeds=2)):
+    for result in (tuned, library.confirm("own", {"hydra.launcher.n_jobs": 1}, "conditions=other_microphone", seeds=2)):
         conditions = result.records[0].config["conditions"]
-        assert list(conditions) == ["noisy", "reverberant", "telephone"]
+        assert list(conditions)[:3] == ["noisy", "reverberant", "telephone"]
         assert {Path(file).name for file in conditions["noisy"]["noise"]} == {f"{n}.wav" for n in range(6)} - heard

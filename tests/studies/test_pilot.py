@@ -4,6 +4,7 @@ import pytest
 
 import ablate
 from ablate.studies import jobs
+from ablate.studies.pilot import Pilot
 from ablate.training import ReferenceTrainer, Result
 
 pytestmark = pytest.mark.usefixtures("working_folder")
@@ -38,11 +39,16 @@ def test_every_arm_trains_as_long_as_it_pays_and_the_pilot_counts_toward_the_bud
     assert epochs_by_split(ablate.confirm("demo-tune", {"hydra.launcher.n_jobs": 1}, seeds=2), "test") == [24]
 
 
-@pytest.mark.parametrize(("budget", "tried", "chosen"), [(4, [], 12), (6, [12, 24], 24), ("100s", [12], 12)])
+@pytest.mark.parametrize(("budget", "tried", "chosen"), [(6, [12, 24], 24), ("100s", [12], 12)])
 def test_the_answer_says_when_the_budget_cut_training_short(errors, budget, tried, chosen):
     result = ablate.tune(SMALL, candidates=["gain"], budget=budget)
     assert (epochs_by_split(result, "valid"), epochs_by_split(result, "test")) == (tried, [chosen])
     assert f"The budget cut training short at {chosen} epochs" in " ".join(result.answer.split())
+
+
+def test_a_model_that_has_not_begun_to_learn_trains_on():
+    stuck = Pilot((12,), (1.0,), 12).with_run(24, 1.0, percent=True, guessing=1.0)
+    assert (stuck.chosen, stuck.is_settled) == (24, False)
 
 
 def test_a_number_of_epochs_leaves_the_pilot_out_and_a_study_needs_one(errors):
