@@ -34,7 +34,7 @@ class Checkpoint:
     def find(cls, name: object, revision: object = None) -> Self:
         """Downloads what is missing. A commit that is in the cache needs no network."""
         if importlib.util.find_spec("transformers") is None:
-            raise MissingModuleError("model=pretrained needs transformers: pip install 'ablate-audio[pretrained]'")
+            raise MissingModuleError("model=pretrained needs transformers: in the clone, pip install '.[pretrained]'")
         if not isinstance(name, str | Path) or not str(name):
             raise InputError(f"model.name must be a folder or a hub name such as openai/whisper-tiny, not {name!r}")
         if (folder := Path(name).expanduser()).is_dir():

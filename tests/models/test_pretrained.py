@@ -169,7 +169,7 @@ def test_a_wrong_setting_is_named(saved, options):
 
 def test_without_transformers_the_extra_is_named(monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(AblateError, match=r"pip install 'ablate-audio\[pretrained\]'"):
+    with pytest.raises(AblateError, match=r"pip install '\.\[pretrained\]'"):
         PretrainedEncoder("openai/whisper-tiny")
 
 
