@@ -10,7 +10,7 @@ from ablate.analysis.arms import BASELINE, arm_of, candidates_in, parts_of
 from ablate.analysis.criteria import Criteria, ScoresByArm
 from ablate.analysis.folds import FoldFactorials, FoldMeans
 from ablate.analysis.models import FactorialFit
-from ablate.analysis.verdicts import Analysis, estimate_gains, estimate_pairs, gains_between, model_of_arms
+from ablate.analysis.verdicts import Analysis, Effect, estimate_gains, estimate_pairs, gains_between, model_of_arms
 from ablate.errors import InputTypeError
 
 
@@ -74,6 +74,10 @@ class Comparison(ABC):
         arms = self.pairs(list(merits))
         pairs = estimate_pairs(model_of_arms(merits, criteria), arms, criteria) if arms else []
         return Analysis(gains, pairs, criteria.least_gain(scores), criteria)
+
+    def over_baseline(self, arm: str, scores: ScoresByArm, criteria: Criteria) -> Effect:
+        """One arm's gain over the baseline, whatever the design's own gains are over."""
+        return gains_between(scores, {arm: (arm, BASELINE)}, criteria)[0]
 
     def means(self, scores: ScoresByArm, criteria: Criteria) -> Mapping[str, float]:
         """The merit of the baseline and of each arm that may become the recipe."""
@@ -148,13 +152,23 @@ class OnAgainstOff(Comparison):
         return [arm_of(pair) for pair in combinations(sorted(candidates_in(arms)), 2)]
 
     def analyse(self, scores: ScoresByArm, criteria: Criteria) -> Analysis:
-        merits, margin = criteria.merits(scores), criteria.least_gain(scores)
-        fit = FoldFactorials(merits, criteria.folds) if criteria.folds > 1 else FactorialFit(merits)
-        seeds = len({seed for runs in merits.values() for seed in runs})
+        (fit, seeds), margin = self._fit(scores, criteria), criteria.least_gain(scores)
         sides = self.contrasts(list(scores))
         weights = [fit.cell(on, [name]) - fit.cell(off, [name]) for name, (on, off) in sides.items()]
         gains = estimate_gains(fit, list(sides), weights, [seeds] * len(sides), criteria, margin)
         return Analysis(gains, estimate_pairs(fit, self.pairs(list(scores)), criteria), margin, criteria)
+
+    def over_baseline(self, arm: str, scores: ScoresByArm, criteria: Criteria) -> Effect:
+        """From the fit, since a fraction of the factorial need not hold the arm."""
+        (fit, seeds), every = self._fit(scores, criteria), candidates_in(scores)
+        weights = fit.cell(arm, every) - fit.cell(BASELINE, every)
+        return estimate_gains(fit, [arm], [weights], [seeds], criteria, criteria.least_gain(scores))[0]
+
+    def _fit(self, scores: ScoresByArm, criteria: Criteria) -> tuple[FoldFactorials | FactorialFit, int]:
+        """With the number of seeds."""
+        merits = criteria.merits(scores)
+        fit = FoldFactorials(merits, criteria.folds) if criteria.folds > 1 else FactorialFit(merits)
+        return fit, len({seed for runs in merits.values() for seed in runs})
 
     def means(self, scores: ScoresByArm, criteria: Criteria) -> Mapping[str, float]:
         """The fit's scores along a greedy climb. They rest on all the runs, where an arm's own mean rests on one."""

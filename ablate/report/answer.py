@@ -1,14 +1,21 @@
-"""The answer in plain sentences: what to use, what helps, what hurts and which pairs cancel."""
+"""A study's answer in plain sentences: what to use, what that gains and costs, and what helps and hurts."""
 
 import math
 from collections.abc import Iterable, Iterator
 
-from ablate.analysis import BASELINE, Effect
-from ablate.report.document import Note
+from ablate.analysis import BASELINE, Effect, parts_of
+from ablate.report import pairs, usage
+from ablate.report.document import Block, Bullets, Cell, Note, Table
 from ablate.report.findings import Findings
-from ablate.report.wording import count, few_test_groups, listing, on_these, uses_of_test_split
-
-PAIR_LEADS = {"cancels": "Pairs that cancel", "synergy": "Pairs with synergy", "overlaps": "Pairs that overlap"}
+from ablate.report.wording import (
+    MARKS_MEAN,
+    count,
+    few_test_groups,
+    listing,
+    on_test_groups,
+    on_these,
+    uses_of_test_split,
+)
 
 
 def advice(found: Findings) -> Note:
@@ -39,43 +46,99 @@ def advice(found: Findings) -> Note:
         )
     if recipe == BASELINE:
         return Note(
-            f"Nothing that was tried beat its {study.metric} of {units.amount(found.mean(BASELINE))} on "
-            f"{study.target} by more than the margin, {units.margin(found.analysis.margin)}."
+            f"Nothing that was tried beat its {study.target} {study.metric} of {units.amount(found.mean(BASELINE))} "
+            f"by more than {units.size(found.analysis.margin)}, the smallest gain worth having."
             + " More seeds could still show a gain."
             * any(e.high > e.margin for e in found.ranked),
             "Keep the baseline.",
         )
-    if study.target not in found.confirmations:
-        return Note(
-            "The scores that picked it also flatter it, and it has no runs on a test split with fresh seeds.",
-            f"{recipe} looks best, but is not confirmed.",
-        )
-    effect = found.confirmations[study.target].effect
-    before, after = (units.amount(found.mean(arm, "confirm")) for arm in (BASELINE, recipe))
-    leads = {
-        "helps": f"Use {recipe}.",
-        "hurts": f"Keep the baseline: {recipe} won the search, but hurt on the test split.",
-        "no effect": f"Keep the baseline: {recipe} won the search, but had no effect on the test split.",
-        "unclear": f"{recipe} is the best guess, but its gain is not confirmed.",
-    }
-    interval = effect.why or f"{units.level} interval {units.interval(effect.low, effect.high)}"
-    text = (
-        f"On the test split, with {count(effect.seeds, 'fresh seed')}, {study.target} {study.metric} went "
-        f"from {before} to {after}: a gain of {units.gain(effect.gain)}{units.suffix} ({interval})."
+    if study.target in found.confirmations:
+        return _after_the_test(found, recipe)
+    gain = units.effect(found.validated[study.target])
+    return Note(
+        f"Its gain in {study.target} {study.metric} is {gain}. The scores that picked it also flatter it, and it has "
+        "no runs on a test split with fresh seeds.",
+        " ".join([f"{recipe} looks best, but is not confirmed.", *_costs(found, found.validated.items())]),
     )
-    sentences = [text, _few_in_test_split(found), uses_of_test_split(study.test_uses)]
-    return Note(" ".join(filter(None, sentences)), leads[effect.verdict], verdict=effect.verdict)
 
 
-def _few_in_test_split(found: Findings) -> str:
-    """In a study that recorded no groups, the per-example scores may know them."""
-    study, sampling = found.study, found.confirmations[found.study.target].sampling
-    if "test" in study.groups:
-        return few_test_groups(study.groups, study.group_word)
-    if sampling and sampling.groups and not sampling.by_group:
-        few = "one speaker or group" if sampling.groups == 1 else f"{sampling.groups} speakers or groups"
-        return f"That split holds {few}, too few to say what others would gain."
-    return ""
+def _after_the_test(found: Findings, recipe: str) -> Note:
+    study, units = found.study, found.units
+    effects = {condition: entry.effect for condition, entry in found.confirmations.items()}
+    effect = effects.pop(study.target)
+    before, after = (units.amount(found.mean(arm, "confirm")) for arm in (BASELINE, recipe))
+    interval = effect.why or f"{units.level} interval {units.interval(effect.low, effect.high)}"
+    sentences = [
+        f"On the test split, with {count(effect.seeds, 'fresh seed')}, {study.target} {study.metric} went "
+        f"from {before} to {after}: a gain of {units.gain(effect.gain)}{units.suffix} ({interval}).",
+        few_test_groups(found.test_groups, study.group_word),
+    ]
+    if found.advised == BASELINE:
+        outcome = {"hurts": "hurt", "no effect": "had no effect"}.get(effect.verdict, "did not gain")
+        elsewhere = [condition for condition, other in effects.items() if other.verdict == "helps"]
+        scope = f" for {study.target} audio" * bool(elsewhere)
+        lead = f"Keep the baseline{scope}: {recipe} won the search, but {outcome} on the test split."
+        if elsewhere:
+            gains = listing(f"{units.size(effects[name].gain)} in the {name} condition" for name in elsewhere)
+            sentences.append(f"It did gain {gains}.")
+        return Note(" ".join(filter(None, sentences)), lead, verdict="hurts" * (effect.verdict == "hurts"))
+    if found.gains_only_on_test:
+        where = on_test_groups(found.test_groups, study.group_word) or "on the test split"
+        lead = f"{recipe} is the best guess: it gained {where}, but not clearly on validation."
+        sentences.append(f"On validation its gain was {units.effect(found.validated[study.target])}: count on that.")
+    elif effect.verdict == "helps" and found.test_flatters:
+        valid = units.size(found.validated[study.target].gain)
+        lead = f"Use {recipe}, but count on the {valid} that it gained on validation."
+        sentences.append("Validation and test disagree, so its gain depends on the recordings.")
+    elif effect.verdict == "helps":
+        lead = f"Use {recipe}."
+    else:
+        lead = f"{recipe} is the best guess, but its gain is not confirmed."
+    costs = list(_costs(found, effects.items()))
+    sure = effect.verdict == "helps" and not found.gains_only_on_test and not costs
+    return Note(" ".join(filter(None, sentences)), " ".join([lead, *costs]), verdict="helps" * sure)
+
+
+def _costs(found: Findings, effects: Iterable[tuple[str, Effect]]) -> Iterator[str]:
+    if costs := [f"{found.units.size(e.gain)} in the {name} condition" for name, e in effects if e.verdict == "hurts"]:
+        yield f"It costs {listing(costs)}."
+
+
+def recipe(found: Findings) -> Iterator[Block]:
+    """What the recipe gains and costs in every condition, and how to use it."""
+    study, name = found.study, found.recipe
+    if name is None or name == BASELINE:
+        return
+    yield _by_condition(found, name)
+    if found.advised == BASELINE:
+        return
+    if study.trained_here and study.recipe_path:
+        mixing = usage.mixes(study.parameters.get(part) for part in parts_of(name))
+        yield usage.code(study.recipe_path, study.sample_rate, mixing=mixing)
+    if command := study.train_commands.get(name):
+        yield Note("Or train with it here:", command=command)
+
+
+def _by_condition(found: Findings, recipe: str) -> Table:
+    study, units = found.study, found.units
+    if confirmation := found.confirmations.get(study.target):
+        phase, effects = "confirm", {condition: entry.effect for condition, entry in found.confirmations.items()}
+        where, uses = "on the test split", uses_of_test_split(study.test_uses)
+        cover = f" that cover training seeds{' and the choice of test examples' * bool(confirmation.sampling)}"
+    else:
+        phase, effects, where, uses, cover = "search", dict(found.validated), "in the runs that picked it", "", ""
+    # A factorial's gain comes from all its runs, and its recipe may be in none of them.
+    arms = {} if phase == "search" and found.comparison.fitted else {BASELINE: BASELINE, recipe: "recipe"}
+    rows: list[list[Cell | str]] = [
+        [
+            condition,
+            *(units.score(found.mean(arm, phase, condition)) for arm in arms),
+            units.cell(e.gain, e.low, e.high, e.verdict),
+        ]
+        for condition, e in effects.items()
+    ]
+    caption = f"The {study.metric} with {recipe}, {where}. {units.gains_are}{cover}. {MARKS_MEAN} {uses}"
+    return Table(["condition", *arms.values(), "gain"], rows, caption=caption.strip())
 
 
 def headline_gain(found: Findings) -> str:
@@ -86,7 +149,8 @@ def headline_gain(found: Findings) -> str:
         effect = confirmation.effect
         if found.advised == BASELINE:
             return f"none: {effect.arm} failed confirmation"
-        return f"{found.study.metric} {found.units.effect(effect)}, {effect.verdict}"
+        verdict = "on the test split only" if found.gains_only_on_test else effect.verdict
+        return f"{found.study.metric} {found.units.effect(effect)}, {verdict}"
     return "" if found.recipe in (None, BASELINE) else "not confirmed"
 
 
@@ -100,34 +164,26 @@ def gains_heading(found: Findings, condition: str = "") -> str:
     )
 
 
-def verdicts(found: Findings) -> Iterator[Note]:
+def verdicts(found: Findings) -> Iterator[Bullets]:
     if not found.learnt or not found.ranked:
         return
-    yield Note(f"{gains_heading(found, found.study.target)}:")
+    notes = []
     for verdict in ("helps", "hurts", "no effect", "unclear"):
         effects = _with_verdict(found.ranked, verdict)
         reasons = "".join(f" No interval where {why}." for why in dict.fromkeys(e.why for e in effects) if why)
         if effects or verdict in ("helps", "hurts"):
             text = _gains(found, effects) or "none shown"
-            yield Note(f"{text}.{reasons}", f"{verdict.capitalize()}:", verdict=verdict if effects else "")
-    yield from _pairs(found)
+            notes.append(Note(f"{text}.{reasons}", f"{verdict.capitalize()}:", verdict=verdict if effects else ""))
     for condition, analysis in list(found.analyses.items())[1:]:
         settled = {verdict: _with_verdict(analysis.gains, verdict) for verdict in ("helps", "hurts")}
-        text = "; ".join(f"{verdict}: {_gains(found, effects)}" for verdict, effects in settled.items() if effects)
-        yield Note(f"{text or 'nothing is shown to help or hurt'}.", f"In the {condition} condition,")
-
-
-def _pairs(found: Findings) -> Iterator[Note]:
-    pairs = found.analysis.pairs
-    tag = " (exploratory)" if found.comparison.pair_caveat else ""
-    for verdict, lead in {**PAIR_LEADS, "stacks": "Pairs that stack"}.items():
-        names = [f"{pair.first}+{pair.second}" for pair in pairs if pair.verdict == verdict]
-        if names:
-            yield Note(f"{listing(names)}.", f"{lead}{tag}:", verdict=verdict)
-        elif pairs and verdict == "cancels":
-            unclear = sum(pair.verdict == "unclear" for pair in pairs)
-            rest = f"; {unclear} of {count(len(pairs), 'pair')} unclear" if unclear else ""
-            yield Note(f"none shown{rest}.", f"{lead}{tag}:")
+        text = "; ".join(
+            f"{_gains(found, effects)} {verdict.removesuffix('s') if effects[1:] else verdict}"
+            for verdict, effects in settled.items()
+            if effects
+        )
+        notes.append(Note(f"{text or 'nothing is shown to help or hurt'}.", f"In the {condition} condition,"))
+    yield Bullets(f"{gains_heading(found, found.study.target)}:", notes)
+    yield from pairs.summary(found)
 
 
 def _with_verdict(effects: Iterable[Effect], verdict: str) -> list[Effect]:

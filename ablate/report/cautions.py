@@ -3,10 +3,10 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from ablate.analysis import BASELINE, Effect, compare, gains_between, group_of, parts_of
+from ablate.analysis import BASELINE, Effect, compare, parts_of
 from ablate.report.document import Note
 from ablate.report.findings import Findings
 from ablate.report.wording import count, few_validation_groups, listing
@@ -27,7 +27,7 @@ def urgent(found: Findings) -> list[Note]:
 
 def further(found: Findings) -> list[Note]:
     judged = found.learnt and found.ranked
-    checks = [_trades, _harmed_classes, _budget, _test_split, _unclear, _scale] if judged else []
+    checks = [_unproven_parts, _trades, _harmed_classes, _budget, _test_split, _unclear, _scale] if judged else []
     return [note for check in [*checks, _model, _warnings] for note in check(found)]
 
 
@@ -110,15 +110,15 @@ def _depends_on_epochs(found: Findings) -> Iterator[Note]:
 
 
 def _splits_disagree(found: Findings) -> Iterator[Note]:
-    if confirmation := found.confirmations.get(found.study.target):
-        test, units = confirmation.effect, found.units
-        [valid] = gains_between(found.scores(), {test.arm: (test.arm, BASELINE)}, found.once_with_folds)
-        if test.low > valid.high or test.high < valid.low:
-            yield Note(
-                f"{test.arm} gains {units.gain(valid.gain)}{units.suffix} on validation and {units.gain(test.gain)} "
-                "on the test split, so its gain depends on the recordings. Count on the smaller.",
-                "Validation and test disagree.",
-            )
+    said_by_advice = found.advised == BASELINE or found.gains_only_on_test or found.test_flatters
+    if found.splits_disagree and not said_by_advice:
+        target, units = found.study.target, found.units
+        valid, test = found.validated[target], found.confirmations[target].effect
+        yield Note(
+            f"{test.arm} gains {units.gain(valid.gain)}{units.suffix} on validation and {units.gain(test.gain)} "
+            "on the test split, so its gain depends on the recordings. Count on the smaller.",
+            "Validation and test disagree.",
+        )
 
 
 def _judged_on_clean(found: Findings) -> Iterator[Note]:
@@ -133,23 +133,22 @@ def _judged_on_clean(found: Findings) -> Iterator[Note]:
         )
 
 
+def _unproven_parts(found: Findings) -> Iterator[Note]:
+    parts, helping = parts_of(found.advised or BASELINE), {e.arm for e in found.ranked if e.verdict == "helps"}
+    if parts[1:] and (doubtful := listing(part for part in parts if part not in helping)):
+        yield Note(f"Of its parts, {doubtful} did not earn the verdict helps.", "The recipe is judged as a whole.")
+
+
 def _trades(found: Findings) -> Iterator[Note]:
-    tables: dict[str, dict[str, Sequence[Effect]]] = {
-        "": {condition: analysis.gains for condition, analysis in found.analyses.items()},
-        " on the test split": {condition: [entry.effect] for condition, entry in found.confirmations.items()},
-    }
-    for where, by_condition in tables.items():
-        clean = {effect.arm: effect for effect in by_condition.get("clean", [])}
-        for condition, effects in by_condition.items():
-            trades = [
-                f"{e.arm} ({found.units.gain(clean[e.arm].gain)} clean, {found.units.gain(e.gain)} {condition})"
-                for e in effects
-                if e.arm in clean and {e.verdict, clean[e.arm].verdict} == {"helps", "hurts"}
-            ]
-            if trades:
-                yield Note(
-                    f"{listing(trades)}.", f"Helps in one of clean and {condition}{where}, and hurts in the other:"
-                )
+    clean = {effect.arm: effect for effect in found.analyses["clean"].gains} if "clean" in found.analyses else {}
+    for condition, analysis in found.analyses.items():
+        trades = [
+            f"{e.arm} ({found.units.gain(clean[e.arm].gain)} clean, {found.units.gain(e.gain)} {condition})"
+            for e in analysis.gains
+            if e.arm in clean and {e.verdict, clean[e.arm].verdict} == {"helps", "hurts"}
+        ]
+        if trades:
+            yield Note(f"{listing(trades)}.", f"Helps in one of clean and {condition}, and hurts in the other:")
 
 
 def _harmed_classes(found: Findings) -> Iterator[Note]:
@@ -229,17 +228,6 @@ def _unclear(found: Findings) -> Iterator[Note]:
         )
     if any(effect.seeds == 1 and effect.why for effect in found.ranked):
         yield Note("Run five or more.", "One seed cannot show how much runs vary.", study.rerun("seeds", 5))
-    if unclear := sum(pair.verdict == "unclear" for pair in found.analysis.pairs):
-        lead = f"{unclear} of {count(len(found.analysis.pairs), 'pair')} unclear."
-        if found.comparison.fitted and found.criteria.folds > 1:
-            yield Note("More seeds narrow their intervals only as far as the folds agree.", lead)
-        elif found.comparison.fitted:
-            seeds = 4 * max(effect.seeds for effect in found.ranked)
-            yield Note("Four times the seeds would halve their intervals.", lead, study.rerun("seeds", seeds))
-        elif len(set(map(group_of, found.candidates))) < len(found.candidates):
-            yield Note("Keep one alternative of each augmentation, and add design=factorial.", lead)
-        else:
-            yield Note("A factorial measures all pairs more sharply.", lead, study.rerun("design", "factorial"))
 
 
 def _scale(found: Findings) -> Iterator[Note]:

@@ -1,8 +1,9 @@
 """The blocks that a report is made of, and their rendering. They hold plain text, which each format escapes."""
 
+import base64
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,17 @@ import jinja2
 
 MARKS = {"helps": "▲", "synergy": "▲", "stacks": "△", "hurts": "▼", "cancels": "▼", "overlaps": "▽", "no effect": "="}
 TERMINAL_WIDTH = 100
+PHONE_WIDTH = 54  # letters of a table
+COLOURS = {  # in a light theme and in a dark one
+    "paper": ("#ffffff", "#14181d"),
+    "wash": ("#f3f5f8", "#1f252d"),
+    "line": ("#dde2e8", "#39424d"),
+    "faint": ("#8a94a0", "#77828f"),
+    "soft": ("#59636e", "#a5b0bc"),
+    "ink": ("#1f2328", "#e6edf3"),
+    "good": ("#0065a3", "#6cbcf0"),
+    "bad": ("#ad4500", "#ffa066"),
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,12 @@ class Note:
     lead: str = ""
     command: str = ""
     verdict: str = ""
+
+
+@dataclass(frozen=True)
+class Bullets:
+    heading: str
+    notes: Sequence[Note]
 
 
 @dataclass(frozen=True)
@@ -42,15 +60,26 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """With a title in `folded`, the table is closed until the reader opens it."""
+    """The first cell names its row. With a title in `folded`, the table is closed until the reader opens it."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
     folded: str = ""
+    caption: str = ""
 
     @property
     def cells(self) -> list[list[Cell]]:
         return [[cell if isinstance(cell, Cell) else Cell(cell) for cell in row] for row in self.rows]
+
+    @property
+    def fits_a_phone(self) -> bool:
+        """If not, a narrow window shows each row as a card."""
+
+        def width(title: str, *cells: Cell) -> float:
+            texts = [max(len(cell.marked), 0.8 * len(cell.detail)) for cell in cells]
+            return max([0, *map(len, title.split()), *texts]) + 2
+
+        return sum(map(width, self.header, *self.cells)) <= PHONE_WIDTH
 
 
 @dataclass(frozen=True)
@@ -63,7 +92,17 @@ class Figure:
     columns: int = 3
 
 
-Block = Note | Code | Table | Figure
+@dataclass(frozen=True)
+class Clip:
+    """A training clip as WAV files, before and after a recipe, and what was done to it."""
+
+    name: str
+    changes: str
+    before: bytes
+    after: bytes
+
+
+Block = Note | Bullets | Code | Table | Figure | Clip
 
 
 @dataclass(frozen=True)
@@ -72,17 +111,71 @@ class Section:
     blocks: Sequence[Block]
 
 
-def render(template: str, **values: Any) -> str:
-    return _printable(_TEMPLATES.get_template(template).render(**values))
+def sections_of(blocks: Mapping[str, Iterable[Block]]) -> list[Section]:
+    """A section with nothing to show is left out."""
+    return [section for title, some in blocks.items() if (section := Section(title, list(some))).blocks]
 
 
-def as_terminal_text(notes: Iterable[Note]) -> str:
-    lines = []
-    for note in notes:
-        text = f"{note.lead} {note.text}".strip()
-        lines += textwrap.wrap(text, TERMINAL_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
-        lines += [f"    {note.command}"] if note.command else []
-    return _printable("\n".join(lines))
+@dataclass(frozen=True)
+class Page:
+    """Every format shows all but the `sections`, which the terminal leaves out."""
+
+    name: str
+    facts: Sequence[str]
+    advice: Note
+    answer: Sequence[Block]  # what the advised recipe gains and costs, and how to use it
+    urgent: Sequence[Note]
+    findings: Sequence[Block]
+    sections: Sequence[Section]
+
+    def files(self) -> dict[str, str]:
+        """Markdown's plots are light in any theme, since a file cannot see the page that shows it."""
+        figures = [block for section in self.sections for block in section.blocks if isinstance(block, Figure)]
+        light = {name: pair[0] for name, pair in COLOURS.items()}
+        return {
+            "report.html": _render("report.html", page=self, colours={name: f"var(--{name})" for name in COLOURS}),
+            "report.md": _render("report.md", page=self),
+            **{f"{figure.name}.svg": _render("figure.svg", figure=figure, colours=light) for figure in figures},
+        }
+
+    def as_terminal_text(self) -> str:
+        """The advice comes last, since the end is what stays on the screen."""
+        blocks = [*self.findings, *self.urgent, self.advice, *self.answer]
+        return _printable("\n\n".join("\n".join(_lines(block)) for block in blocks))
+
+
+def _lines(block: Block) -> Iterator[str]:
+    def wrapped(text: str) -> list[str]:
+        return textwrap.wrap(text.strip(), TERMINAL_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+
+    match block:
+        case Note():
+            yield from wrapped(f"{block.lead} {block.text}")
+            yield from [f"    {block.command}"] * bool(block.command)
+        case Bullets():
+            yield from wrapped(block.heading)
+            for note in block.notes:
+                yield from wrapped(" ".join(filter(None, ["-", note.lead, note.text])))
+        case Code():
+            yield textwrap.indent(block.text, "    ")
+        case Table():
+            yield from wrapped(block.caption)
+            columns = map(_aligned, block.header, zip(*block.cells, strict=True))
+            yield from (f"    {'  '.join(line)}".rstrip() for line in zip(*columns, strict=True))
+
+
+def _aligned(title: str, cells: Sequence[Cell]) -> list[str]:
+    """Gains line up on the right, all else on the left."""
+    texts = [" ".join(cell.text.split()) for cell in cells]
+    if any(cell.detail for cell in cells):
+        widest = max(map(len, texts))
+        marks = [MARKS.get(cell.verdict, "") for cell in cells]
+        texts = [f"{t:>{widest}} ({c.detail}) {m}".rstrip() for t, c, m in zip(texts, cells, marks, strict=True)]
+    return [text.ljust(max(map(len, [title, *texts]))) for text in [title, *texts]]
+
+
+def _render(template: str, **values: Any) -> str:
+    return _printable(_TEMPLATES.get_template(template).render(**values, themes=COLOURS))
 
 
 def _printable(text: str) -> str:
@@ -107,4 +200,10 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters.update(md=_markdown, fenced=_fenced, kind=lambda block: type(block).__name__)
+_TEMPLATES.filters.update(
+    md=_markdown,
+    fenced=_fenced,
+    kind=lambda block: type(block).__name__,
+    base64=lambda content: base64.b64encode(content).decode(),
+    anchor=lambda title: re.sub(r"\W+", "-", title.lower()),
+)

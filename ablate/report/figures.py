@@ -9,7 +9,7 @@ from ablate.report.document import Figure
 from ablate.report.findings import Findings
 from ablate.report.plots import Forest, Lines, Point, Series
 
-NAMES = ("effects", "strength", "path", "curves")
+NAMES = ("effects", "pairs", "strength", "path", "curves")
 
 
 def extremes(effects: Sequence[Effect], most: int) -> list[str]:
@@ -55,7 +55,7 @@ def path(found: Findings) -> Figure:
         labels[len(parts_of(step.arm))] = "+" + "+".join(sorted(set(parts_of(step.arm)) - set(parts_of(before))))
     best = [point(BASELINE), *(point(step.arm, "" if step.kept else "unclear") for step in steps)]
     series = [Series("scatter", [point(arm) for arm in found.scores()]), Series("main", best)]
-    title, width = found.units.titled(found.study.metric), max(340, 90 * len(labels) + 60)
+    title, width = found.units.titled(found.study.metric), min(max(340, 80 * len(labels) + 60), 520)
     panel = Lines(title, "the best addition of each round", series, labels, (), width, 240)
     return Figure("path", "The mean score of each arm that the search tried, round by round", [panel])
 
@@ -81,7 +81,7 @@ def _point(found: Findings, effect: Effect) -> Point:
 
 
 def _gain_unit(found: Findings) -> str:
-    return ", ".join(filter(None, [f"gain in {found.study.metric}", found.units.suffix.strip()]))
+    return found.units.labelled(f"gain in {found.study.metric}")
 
 
 def _numbers(text: str) -> list[float]:

@@ -21,8 +21,11 @@ from ablate.analysis import (
     candidates_in,
     compare,
     gains_between,
+    parts_of,
     scores_of,
 )
+from ablate.analysis.criteria import MOST_LOOKS
+from ablate.analysis.sampling import ENOUGH_GROUPS
 from ablate.errors import InputError
 from ablate.report.study import Study
 from ablate.report.wording import Units
@@ -107,11 +110,56 @@ class Findings:
                 confirmations[condition] = Confirmation(effect, self._sampling(recipe, condition))
         return confirmations
 
+    @cached_property
+    def validated(self) -> Mapping[str, Effect]:
+        """The recipe's gain in the search, by condition. Its interval allows for all the arms that might have won."""
+        recipe, effects = self.recipe or BASELINE, {}
+        picked = replace(self.criteria, looks=min(self.criteria.looks * max(len(self.scores()) - 1, 1), MOST_LOOKS))
+        for condition, analysis in self.analyses.items():
+            listed = [e for e in analysis.gains if e.arm == recipe and self.sides(recipe) == ([recipe], [BASELINE])]
+            scores = self.scores(condition=condition)
+            effects[condition] = listed[0] if listed else self.comparison.over_baseline(recipe, scores, picked)
+        return effects
+
+    @cached_property
+    def splits_disagree(self) -> bool:
+        """Whether the recipe's plain intervals on validation and on the test split lie apart."""
+        if not (confirmation := self.confirmations.get(self.study.target)):
+            return False
+        test = confirmation.effect
+        valid = self.comparison.over_baseline(test.arm, self.scores(), self.once_with_folds)
+        return test.low > valid.high or test.high < valid.low
+
+    @property
+    def test_flatters(self) -> bool:
+        """Whether they disagree, and the test split has the larger gain."""
+        target = self.study.target
+        return self.splits_disagree and self.confirmations[target].effect.gain > self.validated[target].gain > 0
+
+    @property
+    def test_groups(self) -> int:
+        """How many speakers or groups the test split holds. In an early study only the per-example scores know."""
+        confirmation = self.confirmations.get(self.study.target)
+        return self.study.groups.get(
+            "test", confirmation.sampling.groups if confirmation and confirmation.sampling else 0
+        )
+
+    @cached_property
+    def gains_only_on_test(self) -> bool:
+        """Whether validation does not bear out a confirmed gain, which may then be peculiar to the test recordings."""
+        confirmation = self.confirmations.get(self.study.target)
+        if not confirmation or confirmation.effect.verdict != "helps":
+            return False
+        helping = {effect.arm for effect in [*self.ranked, self.validated[self.study.target]] if effect.low > 0}
+        borne_out = confirmation.effect.arm in helping or set(parts_of(confirmation.effect.arm)) <= helping
+        return not borne_out and (self.splits_disagree or 0 < self.test_groups < ENOUGH_GROUPS)
+
     @property
     def advised(self) -> str | None:
-        """The search's recipe, or the baseline where the confirmation rules out a gain worth having."""
+        """The search's recipe, or the baseline if the recipe did not gain on the test split."""
         confirmation = self.confirmations.get(self.study.target)
-        return BASELINE if confirmation and confirmation.effect.verdict in ("hurts", "no effect") else self.recipe
+        failed = confirmation and (confirmation.effect.gain <= 0 or confirmation.effect.verdict == "no effect")
+        return BASELINE if failed else self.recipe
 
     def _sampling(self, recipe: str, condition: str) -> Sampling | None:
         examples, key = self.study.examples, f"{condition}/{self.study.metric}"

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,12 @@ import pandas as pd
 from ablate import outputs
 from ablate.analysis import BASELINE
 from ablate.report import answer, cautions, figures, latex
-from ablate.report.document import Figure, as_terminal_text, render
+from ablate.report.document import Page
 from ablate.report.findings import Findings
 from ablate.report.sections import sections
 from ablate.report.study import Study
 from ablate.report.table import question_of
+from ablate.report.usage import ClipsOf
 from ablate.report.wording import count
 
 PAGES = ("report.html", "report.md")
@@ -69,7 +70,6 @@ class Report:
         """The page in a frame of its own, so that its styles stay out of the notebook."""
         # In such a frame a link to a section would load the notebook's own address.
         page = self.files["report.html"].replace("<head>", '<head>\n<base href="about:srcdoc">', 1)
-        page = page.replace('<a href="http', '<a target="_blank" href="http')
         style = "width: 100%; height: 40rem; border: 1px solid #dde2e8; resize: vertical"
         return f'<iframe title="ablate report" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
@@ -122,11 +122,12 @@ def write(study: Study, folder: Path) -> Summary:
     return Summary(report.text, report.gain, report.recipe, outputs.write(folder, report.files, remove=FILE_NAMES))
 
 
-def build(study: Study) -> Report:
+def build(study: Study, clips_of: ClipsOf | None = None) -> Report:
     r"""Make a study's report, and write nothing.
 
     Args:
         study: What to report.
+        clips_of: Given the recipe's arm, it returns clips to listen to. Without it, the report holds no audio.
 
     Example:
         >>> from pathlib import Path
@@ -136,35 +137,31 @@ def build(study: Study) -> Report:
         >>> study = study_from_table("scores.csv", "accuracy")
         >>> print(build(study).text)
         Gains in clean accuracy (higher is better), over the baseline:
-        Helps: noise (+10.0).
+        - Helps: noise (+10.0).
         ...
     """
     found = Findings(study.portable())
-    advice, verdicts, urgent = answer.advice(found), list(answer.verdicts(found)), cautions.urgent(found)
-    evidence = sections(found)
     direction = "higher" if study.higher_is_better else "lower"
-    facts = [f"{study.metric}, {direction} is better", f"design: {found.design}", count(len(found.runs), "run")]
-    page = {"name": study.name, "facts": facts, "advice": advice, "verdicts": verdicts, "urgent": urgent}
-    drawn = [block for section in evidence for block in section.blocks if isinstance(block, Figure)]
+    page = Page(
+        study.name,
+        [f"{study.metric}, {direction} is better", f"design: {found.design}", count(len(found.runs), "run")],
+        answer.advice(found),
+        list(answer.recipe(found)),
+        cautions.urgent(found),
+        list(answer.verdicts(found)),
+        sections(found, clips_of),
+    )
     runs = found.study.runs.drop(columns="link", errors="ignore")
     tables = {
         "runs": runs.assign(design=found.design, looks=found.criteria.looks, question=question_of(study)),
         "effects": _by_condition(found, "effects"),
         "interactions": _by_condition(found, "interactions"),
     }
-    files = {
-        **{name: render(name, **page, sections=evidence) for name in PAGES},
-        **{f"{figure.name}.svg": render("figure.svg", figure=figure) for figure in drawn},
-        **{f"{name}.csv": csv_text(table) for name, table in tables.items()},
-    }
-    if found.advised and found.advised != BASELINE:
-        advice = replace(advice, command=study.train_commands.get(found.advised, ""))
-    text = "\n\n".join(as_terminal_text(notes) for notes in (verdicts, urgent, [advice]) if notes)
     return Report(
-        text,
+        page.as_terminal_text(),
         answer.headline_gain(found),
         found.advised,
-        files,
+        page.files() | {f"{name}.csv": csv_text(table) for name, table in tables.items()},
         **{name: table.reset_index(drop=True) for name, table in tables.items()},
         confirmation=_confirmation(found),
         latex=latex.tables(found),

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 LETTER = 7  # pixels, of the labels' average letter
-ROW = 24
+LONGEST_NAME_BESIDE = 15  # letters; longer names of rows stand above them, so that the plot fits a phone
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,9 @@ class Axis:
 
     @property
     def ticks(self) -> dict[float, str]:
-        """Round values; fewer where they need decimals, and so more room."""
+        """Round values; fewer on a short axis, or where they need decimals."""
         extent = self.high - self.low
-        rough = extent / (6 if extent > 3 else 4)
+        rough = extent / min(6 if extent > 3 else 4, max(abs(self.end - self.start) / 32, 3))
         power = 10 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         multiples = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
@@ -68,16 +69,20 @@ class Forest:
     title: str
     unit: str
     points: Sequence[Point]
-    band: tuple[float, float]
-    row: int = ROW
+    band: tuple[float, float] = (0, 0)
+    width: int = 340
 
     @property
     def letters(self) -> int:
-        return min(max(len(point.label) for point in self.points), 30)
+        return max((len(point.label) for point in self.points), default=0)
 
     @property
-    def width(self) -> int:
-        return max(340, round(self.letters * LETTER) + 284)
+    def names_above(self) -> bool:
+        return self.letters > LONGEST_NAME_BESIDE
+
+    @property
+    def row(self) -> int:
+        return 38 if self.names_above else 22
 
     @property
     def height(self) -> int:
@@ -86,15 +91,16 @@ class Forest:
     @property
     def x(self) -> Axis:
         values = [0, *self.band, *(value for point in self.points for value in point.extent)]
-        return Axis.around(values, round(self.letters * LETTER) + 20, self.width - 80)
+        return Axis.around(values, 18 + LETTER * self.letters * (not self.names_above), self.width - 74)
 
 
 @dataclass(frozen=True)
 class Series:
-    """`style` is "main", "reference" (a dashed line) or "scatter" (no line)."""
+    """`style` is "main" or "reference" for a line, or else names a mark. With a `name`, it is in the legend."""
 
     style: str
     points: Sequence[tuple[float, Point]]  # each with its x
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -110,6 +116,12 @@ class Lines:
     height: int = 180
 
     @property
+    def legend(self) -> list[tuple[int, Series]]:
+        """The named series, each with its left edge."""
+        named = [series for series in self.series if series.name]
+        return list(zip(accumulate((28 + LETTER * len(each.name) for each in named), initial=8), named, strict=False))
+
+    @property
     def x(self) -> Axis:
         inset = 24 if self.labels else 0
         places = [*self.labels, *(x for series in self.series for x, _ in series.points)]
@@ -118,4 +130,4 @@ class Lines:
     @property
     def y(self) -> Axis:
         values = [value for series in self.series for _, point in series.points for value in point.extent]
-        return Axis.around([*self.span, *values], self.height - 42, 32)
+        return Axis.around([*self.span, *values], self.height - 42, 54 if self.legend else 32)

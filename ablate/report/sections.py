@@ -2,57 +2,39 @@
 
 import json
 import math
-from collections import Counter, defaultdict
+import shlex
+from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
-from ablate.analysis import BASELINE, Comparison, Criteria, Effect, Pair, parts_of
-from ablate.report import cautions, figures
-from ablate.report.document import Block, Cell, Code, Note, Section, Table
+from ablate.analysis import BASELINE, Comparison, Criteria, Effect
+from ablate.report import cautions, figures, pairs, usage
+from ablate.report.document import Block, Cell, Code, Note, Section, Table, sections_of
 from ablate.report.findings import Findings
-from ablate.report.wording import UNKNOWN, Units, count, listing
+from ablate.report.wording import UNKNOWN, Units, count
 
 MOST_CLASSES = 30
-MOST_IN_MATRIX = 20
 PHASES = {"pilot": "pilot", "search": "search", "confirm": "confirmation", "budget": "longer training"}
 
 
-def sections(found: Findings) -> list[Section]:
+def sections(found: Findings, clips_of: usage.ClipsOf | None) -> list[Section]:
     judged = found.learnt and bool(found.ranked)
-    blocks = {
-        "The recipe": _recipe(found),
-        "Effects": _effects(found) if judged else (),
-        "Pairs": _pairs(found) if judged else (),
-        "The path to the recipe": _path(found) if judged else (),
-        "Confirmation": _confirmation(found),
-        "Longer training": _longer(found) if judged else (),
-        "What could mislead": cautions.further(found),
-        "Learning curves": _curves(found),
-        "Classes": _classes(found) if judged else (),
-        "Parameters and runs": _runs(found),
-        "Method": _method(found),
-    }
-    return [section for title, some in blocks.items() if (section := Section(title, list(some))).blocks]
-
-
-def _recipe(found: Findings) -> Iterator[Block]:
-    study, recipe = found.study, found.advised
-    if recipe and (recipe in study.train_commands or (study.from_python and study.recipe_path)):
-        helping = {effect.arm for effect in found.ranked if effect.verdict == "helps"}
-        doubtful = listing(part for part in parts_of(recipe) if part not in helping)
-        caveat = f" Of its parts, {doubtful} did not earn the verdict helps." if doubtful and "+" in recipe else ""
-        named = f"The recipe is {'the ' * (recipe == BASELINE)}{recipe}.{caveat}"
-        if command := study.train_commands.get(recipe):
-            yield Note(f"{named} Train with it:", command=command)
-        yield Note("Or use it in your own code:" if command else f"{named} Use it in your own code:")
-        load = f"recipe = Compose.load({json.dumps(study.recipe_path, ensure_ascii=False)})"
-        call = f"features = recipe(clip, sample_rate={study.sample_rate})"
-        if any("Mix" in str(study.parameters.get(part)) for part in parts_of(recipe)):
-            call = "augmented = recipe(batch)  # a Batch with labels, since clips are mixed"
-        if study.sample_rate is None:  # a script's recipe, which has no front end
-            call = "features = recipe.features(my_front_end(recipe.waveform(audio, sample_rate)))"
-        yield Code(f"from ablate.augment import Compose\n{load}\n{call}", "python")
+    return sections_of(
+        {
+            "Listen": usage.listen(clips_of, found.recipe, f"the recipe, {found.recipe}"),
+            "Effects": _effects(found) if judged else (),
+            "Pairs": pairs.section(found) if judged else (),
+            "The path to the recipe": _path(found) if judged else (),
+            "Confirmation": _confirmation(found),
+            "Longer training": _longer(found) if judged else (),
+            "What could mislead": cautions.further(found),
+            "Learning curves": _curves(found),
+            "Classes": _classes(found) if judged else (),
+            "Parameters and runs": _runs(found),
+            "Method": _method(found),
+        }
+    )
 
 
 def _effects(found: Findings) -> Iterator[Block]:
@@ -60,7 +42,7 @@ def _effects(found: Findings) -> Iterator[Block]:
     yield Note(
         f"Each gain is {found.comparison.meaning}, and a positive one is better. A condition's {units.level} intervals "
         f"hold all at once. The shaded band is the margin, the smallest gain worth having: "
-        f"{units.margin(found.analysis.margin)} in {found.study.target}."
+        f"{units.size(found.analysis.margin)} in {found.study.target}."
     )
     yield figures.effects(found)
     if found.comparison.plots_strength:
@@ -85,39 +67,6 @@ def _gain(units: Units, effect: Effect) -> Cell:
     return Cell(f"{units.gain(effect.gain)} {effect.verdict}", units.interval(effect.low, effect.high), effect.verdict)
 
 
-def _pairs(found: Findings) -> Iterator[Block]:
-    pairs, units = found.analysis.pairs, found.units
-    if not pairs:
-        return
-    yield Note(
-        f"What the two together add to the better one alone, in {found.study.target}. A pair stacks if that is above "
-        "0. It has synergy if it gains more than the sum of its parts, overlaps if it gains less, and cancels if it "
-        "is also worse than its better part. So a pair that loses only what one part loses alone stays unclear."
-    )
-    if found.comparison.pair_caveat:
-        yield Note(found.comparison.pair_caveat, "These pairs are exploratory.")
-
-    def added(pair: Pair) -> Cell:
-        return Cell(
-            f"{units.gain(pair.added)} {pair.verdict}", units.interval(pair.added_low, pair.added_high), pair.verdict
-        )
-
-    # With the most paired names first, the matrix has no empty row or column.
-    names = [name for name, _ in Counter(name for pair in pairs for name in (pair.first, pair.second)).most_common()]
-    cells = {tuple(sorted((pair.first, pair.second), key=names.index)): added(pair) for pair in pairs}
-    rows, columns = ([name for name in names if name in set(side)] for side in zip(*cells, strict=True))
-    if len(names) <= MOST_IN_MATRIX:
-        yield Table(["", *columns], [[row, *(cells.get((row, column), "") for column in columns)] for row in rows])
-    yield Table(
-        ["pair", "added to the better part", "excess over the sum"],
-        [
-            [f"{p.first}+{p.second}", added(p), Cell(units.gain(p.excess), p.why or units.interval(p.low, p.high))]
-            for p in pairs
-        ],
-        folded="Each pair's excess over the sum of its parts",
-    )
-
-
 def _path(found: Findings) -> Iterator[Block]:
     steps, units = found.study.conclusion.path, found.units
     if not steps:
@@ -129,30 +78,24 @@ def _path(found: Findings) -> Iterator[Block]:
     )
     if found.comparison.plots_rounds:
         yield figures.path(found)
-        yield Note("Grey dots are the round's other arms. A hollow dot was not kept.")
+        yield Note("Small dots are the round's other arms. A hollow dot was not kept.")
     rows = [[step.arm, step.over, units.gain(step.gain) + units.suffix, "yes" if step.kept else "no"] for step in steps]
     yield Table(["best arm", "against", "gain", "kept"], rows)
 
 
 def _confirmation(found: Findings) -> Iterator[Block]:
-    units, tested = found.units, found.study.recipes_tested
-    if not found.confirmations:
-        return
-    yield Note(
-        f"{found.recipe} against the baseline, on the test split and with seeds that the search never used. "
-        "It speaks for the recipe as a whole, not for each part."
-        + (f" Recipes tried on this test split so far: {tested}." if tested else "")
-    )
+    units = found.units
     rows: list[list[Cell | str]] = [
-        [
-            condition,
-            *(units.score(found.mean(arm, "confirm", condition)) for arm in (BASELINE, entry.effect.arm)),
-            _gain(units, entry.effect),
-            units.interval(entry.over_seeds.low, entry.over_seeds.high),
-        ]
+        [condition, _gain(units, entry.effect), units.interval(entry.over_seeds.low, entry.over_seeds.high)]
         for condition, entry in found.confirmations.items()
+        if entry.sampling
     ]
-    yield Table(["condition", "baseline", "recipe", "gain", "interval over seeds alone"], rows)
+    if rows:
+        yield Note(
+            f"{found.recipe} against the baseline, on the test split and with seeds that the search never used. "
+            "More seeds narrow only the part of the interval that comes from seeds; the rest takes more test data."
+        )
+        yield Table(["condition", "gain", "interval over seeds alone"], rows)
 
 
 def _longer(found: Findings) -> Iterator[Block]:
@@ -240,14 +183,13 @@ def _runs(found: Findings) -> Iterator[Block]:
         ]
         for (phase, arm), seeds in links.items()
     ]
-    viewer = "the store's UI" if study.from_python else "ablate ui"
-    linked = f"; links open while {viewer} is running" if "link" in found.runs else ""
-    yield Table(
-        ["arm", "phase", *found.conditions, "seeds"], means, f"Each arm's mean {study.metric} and its runs{linked}"
-    )
+    yield Table(["arm", "phase", *found.conditions, "seeds"], means, f"Each arm's mean {study.metric}, and its seeds")
     if study.settings:
         settings = [[key, _value(value)] for key, value in study.settings.items()]
         yield Table(["setting", "value"], settings, folded="Settings that all runs share")
+    if study.experiment:
+        command = f"ablate ui {shlex.quote(study.experiment)}" * (not study.from_python)
+        yield Note(f"The runs are in the MLflow experiment {study.experiment}, by their ids in runs.csv.", "", command)
 
 
 def _value(value: Any) -> str:
@@ -282,7 +224,7 @@ def _method(found: Findings) -> Iterator[Block]:
     )
     yield Note(
         "An arm helps if its interval lies above 0 and hurts if it lies below. It has no effect if the interval holds "
-        f"0 and lies inside the margin, {found.units.margin(found.analysis.margin)}. Anything else is unclear.",
+        f"0 and lies inside the margin, {found.units.size(found.analysis.margin)}. Anything else is unclear.",
         "Verdicts.",
     )
     logs = " On the ratio scale their gains are natural logarithms of ratios." if found.units.ratio else ""

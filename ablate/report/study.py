@@ -50,6 +50,7 @@ class Study:
         test_uses: How often this test split has been used, over all studies, tunes and confirmations.
         units: By metric, the unit of its scores and gains, as in {"mae": "years"}.
         class_metric: What the scores of `per_class` are.
+        experiment: The MLflow experiment that holds the runs.
 
     Example:
         >>> import pandas as pd
@@ -95,6 +96,7 @@ class Study:
     units: Mapping[str, str] = field(default_factory=dict)
     class_metric: str = "F1"
     alerts: Sequence[str] = ()
+    experiment: str = ""
 
     @property
     def from_python(self) -> bool:

@@ -35,6 +35,8 @@ ERROR_NAMES = {
     *("wer", "cer", "eer", "der", "ter", "er", "err", "error", "errors", "loss", "miss", "misses", "frr", "far"),
     *("mae", "mse", "rmse", "nll", "perplexity", "ppl", "dcf", "mindcf"),
 }
+FRACTION_NAMES = {"accuracy", "acc", "f1", "map", "auc", "precision", "recall"}
+OWN_FRACTIONS = {"wer", "cer", "eer"}  # in another's table, 0.8 may well mean 0.8%
 MOST_ARMS = 2000
 _SUMMARY = re.compile(r"(grand |sub)?totals?|sum|mean|average|avg|median|overall|std|stdev|sd", re.IGNORECASE)
 
@@ -120,15 +122,26 @@ def study_from_table(
     confirmed = set(runs.loc[runs["phase"] == "confirm", "arm"]) - {BASELINE}
     if len(confirmed) > 1:
         raise InputError(f"{path} confirms {len(confirmed)} arms: the phase confirm is for one recipe and the baseline")
-    if not confirmed:
+    tested, alerts = min(confirmed, default=None), []
+    if (
+        tested
+        and (asked.get("metric"), asked.get("target")) != (metric, target)
+        and _beaten(tested, conclusion, scores)
+    ):
+        alerts = [f"The runs on the test split are of {tested}, which is not the best for {target} {metric}."]
+        tested = None
+    if not tested:
         conclusion, lone = _without_lone_runs(conclusion, scores)
+    names = FRACTION_NAMES | (OWN_FRACTIONS if asked.get("constant") is not None else set())
     return Study(
         name=Path(path).stem,
         metric=metric,
         higher_is_better=higher_is_better,
         target=target,
-        conclusion=replace(conclusion, recipe=confirmed.pop()) if confirmed else conclusion,
+        conclusion=replace(conclusion, recipe=tested) if tested else conclusion,
         runs=runs,
+        percent=bool(names & set(re.split("[^a-z0-9]+", metric))) and bool(runs[metric].abs().median() <= 1),
+        alerts=alerts,
         unknown_design=unknown_design,
         trivial_score=asked.get("constant"),
         groups=asked.get("groups", {}),
@@ -137,6 +150,17 @@ def study_from_table(
         warnings=[*summaries, *lone],
         data=[f"Scores from {Path(path).name}" + (f", with {baseline} as the baseline." * (baseline != BASELINE))],
     )
+
+
+def _beaten(arm: str, conclusion: Conclusion, scores: ScoresByArm) -> bool:
+    """Whether these scores pick another arm by more than the margin, as they may when the question has changed."""
+    if conclusion.recipe in (None, arm) or not (arm in scores or conclusion.comparison.fitted):
+        return False
+    criteria = conclusion.analysis.criteria
+    best, own = (
+        conclusion.comparison.over_baseline(name, scores, criteria) for name in (conclusion.recipe or arm, arm)
+    )
+    return best.gain - own.gain > own.margin
 
 
 def _without_summaries(table: Table) -> tuple[Table, list[str]]:

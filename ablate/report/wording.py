@@ -9,7 +9,9 @@ import pandas as pd
 
 from ablate.analysis import Criteria, Effect
 from ablate.analysis.sampling import ENOUGH_GROUPS
+from ablate.report.document import Cell
 
+MARKS_MEAN = "▲ marks a clear gain and ▼ a clear loss."
 MOST_NAMED = 8
 UNKNOWN = "n/a"
 USUAL_FOLDS = 5
@@ -46,6 +48,15 @@ class Units:
         """As in "accuracy, %" or "mae, years", for an axis."""
         return ", ".join(filter(None, [metric, "%" if self.percent else self.unit]))
 
+    def labelled(self, gain: str) -> str:
+        """As in "gain in accuracy, points", for an axis."""
+        return ", ".join(filter(None, [gain, self.suffix.strip()]))
+
+    @property
+    def gains_are(self) -> str:
+        unit = f"are in {self.suffix.strip()}, with" if self.suffix else "have"
+        return f"Gains {unit} {self.level} intervals"
+
     @property
     def level(self) -> str:
         return f"{100 * self.criteria.level:g}%"
@@ -72,13 +83,19 @@ class Units:
             decimals += 1
         return f"{shown:+z.{decimals}f}".replace("-", "−")
 
-    def margin(self, margin: float) -> str:
-        return self.gain(margin).lstrip("+") + self.suffix
+    def size(self, gain: float) -> str:
+        """Without its sign, for a sentence that says "more" or "less"."""
+        return self.gain(gain).lstrip("+−") + self.suffix
+
+    def cell(self, gain: float, low: float, high: float, verdict: str = "") -> Cell:
+        return Cell(self.gain(gain), self.interval(low, high), verdict * (verdict in ("helps", "hurts")))
 
     def interval(self, low: float, high: float) -> str:
         return f"{self.gain(low)} to {self.gain(high)}" if math.isfinite(high - low) else "no interval"
 
     def effect(self, effect: Effect) -> str:
+        if not math.isfinite(effect.gain):
+            return "unknown"
         return f"{self.gain(effect.gain)}{self.suffix} ({self.interval(effect.low, effect.high)})"
 
 
@@ -111,14 +128,18 @@ def few_validation_groups(groups: Mapping[str, int], word: str, folds: int = 1) 
     )
 
 
-def few_test_groups(groups: Mapping[str, int], word: str) -> str:
-    """The same for a confirmation. Folds are no cure, since the test split never moves."""
-    test = groups.get("test", 0)
-    if not (scope := on_these(test, word)):
+def on_test_groups(groups: int, word: str) -> str:
+    """As in "on the 3 test speakers", for a headline that rests on too few of them; else nothing."""
+    if not on_these(groups, word):
         return ""
-    return (
-        f"That is {scope}: the split has {count(test, word.removesuffix('s'))}, too few to say what others would gain."
-    )
+    return f"on the {groups} test {word}" if groups > 1 else f"on the one test {word.removesuffix('s')}"
+
+
+def few_test_groups(groups: int, word: str) -> str:
+    """Why a confirmation may not hold for other speakers. Folds are no cure, since the test split never moves."""
+    if not (scope := on_these(groups, word)):
+        return ""
+    return f"That is the result {scope}: the test split has only {groups}, too few to say what others would gain."
 
 
 def uses_of_test_split(uses: int) -> str:

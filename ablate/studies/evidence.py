@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from ablate import report as reporting
 from ablate.analysis import parts_of
 from ablate.config.components import Config, flatten
 from ablate.records import PartRecord, RunRecord
+from ablate.report.usage import mixes
 from ablate.studies.arms import Candidates, labels_of
 from ablate.studies.plan import Plan, PlanEntry, check_choice
 from ablate.studies.script_scores import alerts, has_test_split
@@ -100,7 +102,6 @@ def gather(store: Store, name: str, plan: Plan, results: Mapping[str, RunRecord]
         class_metric=first.about.get("class_metric", "F1"),
         **_about(store, plan, metric, finished, [plan.target]),
         train_commands={entry.arm: run.command for entry, run in finished if entry.phase != "budget"},
-        sample_rate=(first.recipe["tested_with"] or {}).get("sample_rate"),
         recipe_path=recipe_path.as_posix(),
         study_command=" ".join(filter(None, study_words)),
         recipes_tested=store.tested_recipes(first.data),
@@ -143,6 +144,8 @@ def gather_tune(
         recipe=None if tune.recipe is None else in_words(tune.recipe),
         default=in_words(tune.default),
         ladders={group: [rung.in_words for rung in ladder.rungs] for group, ladder in tune.ladders.items()},
+        first_levels={group: ladder.first_rungs for group, ladder in tune.ladders.items()},
+        mixing=[group for group, ladder in tune.ladders.items() if mixes(rung.part["config"] for rung in ladder.rungs)],
         costs=pd.DataFrame(list(tune.costs)),
         searched=tune.recipe is None or tune.search_runs > 0,
         preset=tune.preset,
@@ -155,6 +158,25 @@ def gather_tune(
         changes=tune.changes,
         finished=plan.finished,
     )
+
+
+def gather_others(store: Store, name: str, tune: TunePlan) -> Iterator[reporting.Tuning]:
+    """The tune and its finished confirmations, apart from `name`. Those of a recipe since replaced do not count."""
+
+    def recipes(one: TunePlan) -> list[Config]:
+        levels = [one.recipe or {}, one.default]
+        return [{group: rung.part["config"] for group, rung in one.rungs_at(each).items()} for each in levels]
+
+    first = tune.confirms or name
+    for study in store.studies():
+        stored = study.plan.get("tune")
+        if study.name == name or not stored or (stored["confirms"] or study.name) != first:
+            continue
+        plan = Plan.from_stored(study.plan)
+        if plan.finished and plan.tune and tune.recipe is not None and recipes(plan.tune) == recipes(tune):
+            results = {run.key: run for run in store.runs(study.name) if run.status == "finished"}
+            if any(entry.key in results for entry in plan.runs):
+                yield gather_tune(store, study.name, plan, plan.tune, results, Path())
 
 
 def _about(store: Store, plan: Plan, metric: str, finished: Finished, deciding: Iterable[str]) -> Config:
@@ -173,6 +195,7 @@ def _about(store: Store, plan: Plan, metric: str, finished: Finished, deciding: 
         **{key: value for key, value in about.items() if key in ABOUT_KEYS},
         "warnings": [*warnings, *_notes(finished) * (not is_script)],
         "alerts": list(alerts([run for _, run in finished], metric, limits)) if is_script else [],
+        "sample_rate": (finished[0][1].recipe["tested_with"] or {}).get("sample_rate"),
         "test_uses": store.test_uses(about["test_split"]) if "test_split" in about else 0,
     }
 
@@ -189,10 +212,16 @@ def _rows(store: Store, entry: PlanEntry, run: RunRecord | None, example: RunRec
             "status": run.status if run else "missing",
             "error": run.error if run else "",
             "run_id": run.run_id if run else "",
-            "link": store.link(run) if run else "",
+            "link": store.link(run) if run and _is_shared(store) else "",
             "seconds": run.seconds if run else np.nan,
             **(run.scores.get(condition, {}) if run else {}),
         }
+
+
+def _is_shared(store: Store) -> bool:
+    """Whether a link to it works for whoever reads the report. A local UI may be stopped, or on another port."""
+    host = urlsplit(store.location).hostname or ""
+    return store.is_server and not re.fullmatch(r"(.*\.)?localhost|127\.[\d.]+|0\.0\.0\.0|::1?", host)
 
 
 def _changed(candidates: Mapping[str, PartRecord], finished: Finished) -> dict[str, float]:

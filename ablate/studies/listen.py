@@ -1,6 +1,7 @@
-"""Audio for people: a preview page, exported copies, and one example of a stored run."""
+"""Audio for people: a preview page, exported copies, clips for a report, and one example of a stored run."""
 
 import io
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,16 +10,20 @@ import soundfile
 
 from ablate import outputs, training
 from ablate import preview as previewing
-from ablate.augment import Compose, Speed, Transform, in_default_order
+from ablate.augment import Batch, Compose, Speed, Transform, in_default_order
 from ablate.config.spec import StudySpec
 from ablate.errors import InputError, nearest
-from ablate.records import PartRecord
+from ablate.preview import draws as drawn
+from ablate.records import PartRecord, RunRecord
+from ablate.report.document import Clip
 from ablate.studies.arms import Candidates
 from ablate.studies.jobs import setup_of
 from ablate.studies.setup import Setup, identify, load_setup
 from ablate.tracking import Store
 
 MOST_COPIES = 1000
+CLIPS_TRIED = 48  # a recipe leaves some clips as they are
+LONGEST_SECONDS = 15  # of a clip in a report
 
 
 def preview(spec: StudySpec, out: Path) -> None:
@@ -51,6 +56,28 @@ def export(spec: StudySpec, out: Path, *, copies: int, three_speeds: bool) -> in
         if step.domain != "waveform":
             print(f"Warning: {step.name} works on features, so it is not in the audio files.")
     return previewing.export(setup.corpus, [Compose(chain, seed=spec.seed) for chain in chains], out)
+
+
+def clips(run: RunRecord, most: int) -> list[Clip]:
+    """Training clips that the run's augmentations change, before and after."""
+    setup = setup_of(run)
+    split, rate = setup.corpus.splits["train"], setup.corpus.sample_rate
+    chosen = np.random.default_rng(0).permutation(len(split))[:CLIPS_TRIED]
+    names, transforms = [split.clips[index].name for index in chosen], setup.transforms(run.parts, seed=0).waveform
+    before = split.batch(chosen)
+    after = transforms(before)
+
+    def wav(batch: Batch, row: int) -> bytes:
+        file, samples = io.BytesIO(), batch.data[row, : min(batch.sizes[row], int(LONGEST_SECONDS * rate))]
+        soundfile.write(file, samples.clamp(-1, 1).numpy(), rate, format="WAV", subtype="PCM_16")
+        return file.getvalue()
+
+    def clip(row: int) -> Clip:
+        changes = drawn.in_words(transforms, after, row, rate, [Path(name).name for name in names])
+        words = "; ".join(f"{step}: {phrase}" for step, phrase in changes.items())
+        return Clip(Path(names[row]).name, words, wav(before, row), wav(after, row))
+
+    return list(islice((each for each in map(clip, range(len(chosen))) if each.before != each.after), most))
 
 
 def replay(name: str, arm: str, out: Path, *, seed: int, epoch: int, example: int) -> list[Path]:

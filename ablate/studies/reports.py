@@ -5,19 +5,23 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ablate import outputs
 from ablate import report as reporting
+from ablate.analysis.criteria import check_whole
 from ablate.errors import InputError, RunFailedError, nearest
 from ablate.records import RunRecord, StudyRecord
-from ablate.studies.evidence import comparisons, gather, gather_tune
+from ablate.report.document import Clip
+from ablate.studies.evidence import comparisons, gather, gather_others, gather_tune
 from ablate.studies.plan import Plan, check_margin
 from ablate.studies.result import DEFAULT_FILE, RECIPE_FILE, StudyResult, describe_failures
 from ablate.tracking import Outbox, Store
 from ablate.usercode import objects
 
+MOST_CLIPS = 24
 RESULT_FILES = (*reporting.FILE_NAMES, RECIPE_FILE)
 TUNE_FILES = (*reporting.TUNE_FILE_NAMES, RECIPE_FILE, DEFAULT_FILE)
 
@@ -33,8 +37,9 @@ def nothing_finished(name: str, runs: Sequence[RunRecord]) -> RunFailedError:
     return RunFailedError(f"No run of {name} has finished, so there is no report.\n{describe_failures(runs)}".strip())
 
 
-def load_stored(name: str, question: Mapping[str, Any], out: Path | None) -> StudyResult:
+def load_stored(name: str, question: Mapping[str, Any], out: Path | None, clips: int = 0) -> StudyResult:
     """`question` holds what is to be asked differently: metric, target, margin, level or scale."""
+    check_whole("clips", clips, 0, MOST_CLIPS)
     store = Store(create=False)
     plan = stored_plan(store, name)
     Outbox(name).deliver(store)
@@ -51,11 +56,13 @@ def load_stored(name: str, question: Mapping[str, Any], out: Path | None) -> Stu
 
     config_dir = _config_dir(plan.command)
     sys.path += [str(config_dir)] if config_dir else []  # it may hold the design's code
-    result = publish(store, name, plan, runs, out) if out else summarise(store, name, plan, runs, Path("results", name))
+    result = (publish if out else summarise)(store, name, plan, runs, out or Path("results", name), clips)
     return replace(result, config_dir=config_dir)
 
 
-def summarise(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], folder: Path) -> StudyResult:
+def summarise(
+    store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], folder: Path, clips: int = 0
+) -> StudyResult:
     """The result, with nothing written. Its reports speak of `folder` as the place of the recipe."""
     results = {run.key: run for run in runs}
     reports: dict[str, reporting.Report] = {}
@@ -67,13 +74,17 @@ def summarise(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], fo
         if not any(run.status == "finished" for run in own.values()):
             continue
         title, recipe_path = _of_setup(name, setup), _folder(folder, setup) / RECIPE_FILE
+        by_arm = {entry.arm: own[entry.key] for entry in comparison.runs if entry.key in own}
+        clips_of = partial(_clips, by_arm, clips) if clips else None
         if plan.tune:
-            report = reporting.build_tune(gather_tune(store, title, plan, plan.tune, own, recipe_path))
+            tuning = gather_tune(store, title, plan, plan.tune, own, recipe_path)
+            others = list(gather_others(store, name, plan.tune))
+            report = reporting.build_tune(replace(tuning, others=others, experiment=name), clips_of)
             arms = {RECIPE_FILE: "recipe", DEFAULT_FILE: "default"}
         else:
-            report = reporting.build(gather(store, title, comparison, own, recipe_path))
+            study = gather(store, title, comparison, own, recipe_path)
+            report = reporting.build(replace(study, experiment=name), clips_of)
             arms = {RECIPE_FILE: report.recipe or ""}
-        by_arm = {entry.arm: own[entry.key] for entry in comparison.runs if entry.key in own}
         reports[setup], recipes[setup] = report, {file: by_arm[arm] for file, arm in arms.items() if arm in by_arm}
     if not reports:
         raise nothing_finished(name, records)
@@ -81,10 +92,12 @@ def summarise(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], fo
     return StudyResult(name, "\n\n".join(texts), reports, tuple(records), recipes)
 
 
-def publish(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], out: Path | None = None) -> StudyResult:
+def publish(
+    store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], out: Path | None = None, clips: int = 0
+) -> StudyResult:
     """Write the reports and recipes, and log them to the store."""
     folder = out or Path("results", name)
-    result, files = summarise(store, name, plan, runs, folder), []
+    result, files = summarise(store, name, plan, runs, folder, clips), []
     for setup, report in result.reports.items():
         where = _folder(folder, setup)
         recipes = {file: _recipe_text(run, where) for file, run in result.recipes[setup].items()}
@@ -97,6 +110,12 @@ def publish(store: Store, name: str, plan: Plan, runs: Sequence[RunRecord], out:
     headline = {"data": result.records[-1].about["corpus"], "recipe": recipe, "gain": report.gain}
     store.save_study(StudyRecord(name, plan.to_stored(), headline), files)
     return replace(result, files=tuple(files))
+
+
+def _clips(by_arm: Mapping[str, RunRecord], most: int, arm: str) -> list[Clip]:
+    from ablate.studies import listen  # late, as it brings in torch
+
+    return listen.clips(by_arm[arm], most) if arm in by_arm else []
 
 
 def _of_setup(name: str, setup: str) -> str:

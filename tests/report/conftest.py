@@ -37,7 +37,7 @@ def simulate(design=None, planted=PLANTED, failing=(), sigma=0.008, question=Non
                         "condition": condition,
                         "status": "failed" if failed else "finished",
                         "error": "FloatingPointError: diverged" if failed else "",
-                        "link": f"http://127.0.0.1:5000/#/experiments/1/runs/{len(rows)}",
+                        "link": f"https://mlflow.example/#/experiments/1/runs/{len(rows)}",
                         "accuracy": math.nan if failed else score,
                     }
                 )

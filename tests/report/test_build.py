@@ -6,6 +6,7 @@ import pytest
 
 from ablate import designs, report
 from ablate.errors import OccupiedError
+from ablate.report.document import Clip
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +43,12 @@ def test_latex_has_both_tables_and_keeps_names_as_text(simulate):
 def test_a_notebook_gets_the_page_inside_a_frame(built):
     [page] = re.fullmatch(r'<iframe [^<>]*srcdoc="([^"<>]*)"></iframe>', built.notebook_html()).groups()
     assert "<h1>digits</h1>" in html.unescape(page)
+
+
+def test_a_report_holds_audio_only_on_request(study, built):
+    page = report.build(study, lambda arm: [Clip("<a>.wav", arm, b"before", b"after")]).files["report.html"]
+    assert page.count('src="data:audio/wav;base64,') == 2 and f"&lt;a&gt;.wav:</strong> {built.recipe}" in page
+    assert "data:audio" not in built.files["report.html"]
 
 
 def test_a_study_from_python_is_offered_no_shell_command(study):

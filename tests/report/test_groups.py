@@ -17,13 +17,13 @@ def test_verdicts_on_few_speakers_say_so_and_point_to_folds(study):
     for text in (" ".join(built.text.split()), built.files["report.md"]):
         assert "over the baseline, on these speakers:" in text
         assert "try folds=4" in text
-        assert "That is on these speakers: the split has 2 speakers" in text
+        assert "on these speakers: the test split has only 2," in text
         assert "This test split has been used 3 times" in text
 
 
 @pytest.mark.parametrize("groups", [{}, {"valid": 8, "test": 8}, {"valid": 0, "test": 0}])
 def test_enough_or_unknown_speakers_get_no_such_words(study, groups):
-    assert "on these" not in answer(replace(study, groups=groups))
+    assert "on these" not in answer(replace(study, groups=groups, examples={}))
 
 
 def test_folds_free_the_search_of_its_speakers_but_not_the_confirmation(simulate, tmp_path):

@@ -30,8 +30,8 @@ def shifted(table, rows, by, column="score"):
 
 def test_the_terminal_says_what_helps_what_hurts_and_what_to_use(study, tmp_path):
     summary = report.write(study, tmp_path)
-    assert re.search(r"^Helps: speed \(\+6\.\d\) and specaug .*\nHurts: pitch \(−7\.\d\) and noise", summary.text, re.M)
-    assert "Pairs that cancel (exploratory): none shown" in summary.text
+    assert re.search(r"^- Helps: speed \(\+6\.\d\) and specaug .*\n- Hurts: pitch \(−7\.\d\) and", summary.text, re.M)
+    assert "How pairs work together (exploratory):" in summary.text
     assert f"Use {study.conclusion.recipe}." in summary.text
     assert summary.text.endswith("\n    ablate train data=fsdd reverb=usual specaug=usual speed=usual")
     assert re.fullmatch(r"accuracy \+\d+\.\d points \(.*\), helps", summary.gain)
@@ -47,7 +47,7 @@ def test_the_tables_hold_each_run_and_each_condition(study, tmp_path):
 
 def test_markdown_has_its_plots_beside_it_and_none_of_an_earlier_study(study, simulate, tmp_path):
     for one, plots in (
-        (study, {"effects", "path", "curves"}),
+        (study, {"effects", "pairs", "path", "curves"}),
         (simulate(designs.Singles(), TWO), {"effects", "curves"}),
     ):
         report.write(one, tmp_path)
@@ -56,24 +56,50 @@ def test_markdown_has_its_plots_beside_it_and_none_of_an_earlier_study(study, si
 
 
 def test_the_recipe_comes_as_a_command_and_as_python(study, text):
-    assert "ablate train data=fsdd reverb=usual specaug=usual speed=usual Or" in text(study)
+    assert "here: ablate train data=fsdd reverb=usual specaug=usual speed=usual " in text(study)
     assert "Of its parts, reverb did not earn the verdict helps" in text(study)
     assert 'Compose.load("results/digits/recipe.yaml") features = recipe(clip, sample_rate=8000)' in text(study)
 
 
+def on_test(study, by, condition="clean"):
+    """The study with its recipe's test scores moved."""
+    rows = f"phase == 'confirm' and arm != 'baseline' and condition == '{condition}'"
+    return replace(study, runs=shifted(study.runs, rows, by, "accuracy"))
+
+
+def flat(text):
+    return " ".join(text.split())
+
+
 @pytest.mark.parametrize(
-    ("loss", "advice"), [(0.1, "is the best guess, but its gain is not confirmed"), (0.2, "but hurt on the test split")]
+    ("gain", "advice", "handed_out"),
+    [
+        (0.005, "is the best guess, but its gain is not confirmed", True),
+        (-0.002, "won the search, but did not gain on the test split", False),
+        (-0.1, "won the search, but hurt on the test split", False),
+    ],
 )
-def test_only_the_confirmation_can_recommend_a_recipe(study, text, loss, advice):
-    page = text(study, runs=shifted(study.runs, "phase == 'confirm' and arm != 'baseline'", -loss, "accuracy"))
-    assert advice in page
-    assert f"Use {study.conclusion.recipe}" not in page
+def test_a_recipe_that_does_not_gain_on_the_test_split_is_not_handed_out(study, gain, advice, handed_out):
+    built = report.build(on_test(study, gain - report.build(study).confirmation["gain"][0]))
+    assert advice in flat(built.text) and "Use " not in built.text
+    assert (built.recipe != "baseline", "Keep the baseline" not in built.text) == (handed_out, handed_out)
+    assert all(("Compose.load" in text) == handed_out for text in (built.text, built.files["report.html"]))
 
 
-def test_a_recipe_that_hurts_on_the_test_split_is_not_handed_out(study, text, tmp_path):
-    refuted = replace(study, runs=shifted(study.runs, "phase == 'confirm' and arm != 'baseline'", -0.2, "accuracy"))
-    assert report.write(refuted, tmp_path).recipe == "baseline"
-    assert "Train with it: ablate train data=fsdd Or" in text(refuted)
+def test_every_form_gives_what_the_recipe_costs_in_each_condition(study):
+    built = report.build(on_test(replace(study, examples={}), -0.03, "noisy"))
+    cost = -100 * built.confirmation["gain"][1]
+    for text in (built.text, built.files["report.md"], built.files["report.html"], built.notebook_html()):
+        assert f"It costs {cost:.1f} points in the noisy condition." in flat(text)
+        assert f"−{cost:.1f}" in text and "Compose.load(" in text
+
+
+def test_a_gain_that_validation_does_not_bear_out_is_only_a_guess(simulate):
+    study = simulate(designs.Singles(), {"clean": {"shift": 0.02}}, sigma=0.03, groups={"test": 1})
+    built = report.build(on_test(study, 0.2))
+    assert built.effects["verdict"].tolist() == ["unclear"] and built.recipe == "shift"
+    assert "shift is the best guess: it gained on the one test speaker, but not clearly on" in flat(built.text)
+    assert "Use shift" not in built.text and built.gain.endswith("on the test split only")
 
 
 def test_a_users_trainer_gives_no_curves_or_classes_and_is_offered_no_longer_run(study, text):
@@ -91,10 +117,12 @@ def test_the_confirmation_is_widened_by_the_choice_of_examples(study, tmp_path):
 
 def test_a_gain_that_depends_on_the_speakers_is_flagged_beside_the_answer(study, tmp_path):
     answer = " ".join(report.write(study, tmp_path).text.split())
-    assert "That split holds one speaker or group" in answer
+    assert "on these speakers: the test split has only 1," in answer
     assert "disagree" not in answer
-    lucky = shifted(study.runs, "phase == 'confirm' and arm != 'baseline'", 0.12, "accuracy")
-    assert "Validation and test disagree." in report.write(replace(study, runs=lucky), tmp_path).text
+    assert re.search(
+        r", but count on the 10\.\d points that it gained on", flat(report.build(on_test(study, 0.12)).text)
+    )
+    assert "Count on the smaller" in flat(report.build(on_test(replace(study, examples={}), -0.06)).text)
 
 
 def test_a_recipe_that_mixes_is_shown_on_a_batch(study, text):
@@ -116,7 +144,7 @@ def test_a_perfect_baseline_is_promised_no_gain_from_more_seeds(simulate, text):
 def test_a_baseline_at_chance_replaces_the_verdicts(study, text, tmp_path):
     page = text(study, trivial_score=0.748)
     assert "No verdicts: the baseline does not beat a constant guess" in page
-    assert not re.search("Helps:|Hurts:|Use |The recipe is", page)
+    assert not re.search("Helps:|Hurts:|Use |Compose", page)
     assert report.write(replace(study, trivial_score=0.748), tmp_path).recipe is None
     for table in ("effects.csv", "interactions.csv"):
         assert set(pd.read_csv(tmp_path / table)["verdict"]) == {"unclear"}

@@ -93,6 +93,14 @@ def test_percentages_are_fractions_and_a_missing_score_is_a_failed_run(read):
     assert analysis.scores_of(frame, "wer") == {"baseline": {0: 0.81, 1: 0.805}}
 
 
+def test_another_question_is_not_answered_with_the_recipe_that_was_confirmed_for_the_first(study, tmp_path):
+    report.write(study, tmp_path)
+    built = report.build(report.study_from_table(tmp_path / "runs.csv", "accuracy", target="noisy"))
+    assert "noise" in built.recipe and built.gain == "not confirmed" and built.confirmation.empty
+    assert "Helps: noise (+13.9)" in built.text
+    assert f"The runs on the test split are of {study.conclusion.recipe}," in built.text
+
+
 def test_an_arm_of_one_run_is_never_advised(read):
     study = read(PLAIN.replace("noise,1,21.3", ""))
     assert study.conclusion.recipe is None

@@ -11,6 +11,7 @@ from scipy import stats
 
 from ablate.errors import InputError
 from ablate.report import TUNE_FILE_NAMES, Tuning, build_tune
+from ablate.search import Search
 
 BASELINE = {"clean": 0.75, "noisy": 0.40, "reverberant": 0.62}
 RECIPE = {"noise": "noise at 0 to 20 dB SNR, on 80% of clips", "shift": "shifts of up to 200 ms, on every clip"}
@@ -40,7 +41,7 @@ def tuned(recipe_gain=0.2, default_gain=0.1, seeds=5, sigma=0.005, failing=(), r
             if twin := "recipe" if gain is None else "baseline" if words.get(arm) == {} else "":
                 rows += [row | {"arm": arm} for row in rows if (row["arm"], row["seed"]) == (twin, seed)]
             else:
-                run(arm, seed, "confirm", gain)
+                run(arm, seed, "confirm", gain, **{"level.noise": list(gains).index(arm) * 2 % 3})
     costs = [["shift", 3, 0.01, -0.01, 0.03, "unclear"], ["noise", 2, 0.09, 0.05, 0.13, "helps"]]
     given = {
         "name": "digits",
@@ -63,9 +64,9 @@ def text_of(tuning):
     return " ".join(build_tune(tuning).text.split())
 
 
-def test_the_answer_gives_the_recipe_then_its_gains_its_guards_and_its_parts():
+def test_the_answer_ends_with_the_advice_its_gains_its_code_its_recipe_and_its_guards():
     report = build_tune(tuned(guards={"clean": 0.01}))
-    marks = [RECIPE["noise"], "recipe over baseline", "guard on clean held.", "removing each part", "use it."]
+    marks = ["removing each part", "use it.", "recipe over baseline", "Compose.load(", RECIPE["noise"], "clean held."]
     places = [report.text.index(mark) for mark in marks]
     assert places == sorted(places) and "cover training seeds" in " ".join(report.text.split())
     assert max(map(len, report.text.splitlines())) <= 100
@@ -108,10 +109,11 @@ CASES = {
         **GUARD,
     },
     "The default lost more than the guard on clean": {"recipe_gain": 0.05, "default_gain": (-0.1, 0.3, 0.3), **GUARD},
+    "The recipe trails the default by 5.": {"recipe_gain": (0.048, 0.3, 0.2), "sigma": 0.001},
     "too small for a search": {"searched": False, "default_gain": None, "default": RECIPE},
     "The search found nothing better": {"default_gain": None, "default": RECIPE},
     "The recipe of first, tried again with train.epochs=40:": {"confirms": "first", "changes": "train.epochs=40"},
-    "The recipe gains on these speakers": {"groups": {"valid": 9, "test": 7}},
+    "The recipe gains on the 7 test speakers": {"groups": {"valid": 9, "test": 7}},
     "from validation scores on these speakers:": {"groups": {"valid": 2}},
     "from validation scores:": {"groups": {"valid": 2}, "folds": 3},
     "This test split has been used 3 times": {"test_uses": 3},
@@ -132,9 +134,51 @@ def test_a_wide_interval_is_no_reason_to_advise_the_arm_that_scored_worse():
 
     unclear = with_gains(recipe=(0.07, 0.11), default=(0.08, 0.11))
     assert "did not gain clearly: use default.yaml, which is not confirmed." in unclear
+    same = text_of(tuned(recipe_gain=0.04, default_gain=None, default=RECIPE, sigma=0.05))
+    assert "did not gain clearly: use it as the best guess." in same and "default.yaml" not in same
     low, high = (0.15, 0.16), (0.22, 0.21)
     assert "not clearly different from the default: use default.yaml." in with_gains(recipe=low, default=high)
     assert "not clearly different from the default: use the recipe." in with_gains(recipe=high, default=low)
+
+
+def test_the_answer_describes_and_loads_the_arm_that_it_advises():
+    answer = build_tune(tuned(recipe_gain=0.05)).text.partition("use default.yaml.")[2]
+    assert all(words in answer for words in (DEFAULT["noise"], "default over baseline", "digits/default.yaml"))
+    assert RECIPE["shift"] not in answer and "recipe.yaml" not in answer
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_curves_of_strength_are_those_of_the_search(sign):
+    search, rows = Search(["shift", "noise"], runs=30, growing=["noise"], folds=2), []
+    random = np.random.default_rng(0)
+    while trials := search.ask():
+        merits = [
+            0.1 * t.levels["noise"] - 0.03 * (t.levels["shift"] - 2) ** 2 + random.normal(0, 0.01) for t in trials
+        ]
+        search.tell(trials, merits)
+        rows += [("search", str(t.levels), t.seed, t.levels, merit) for t, merit in zip(trials, merits, strict=True)]
+    runs = pd.DataFrame(
+        {"phase": phase, "arm": arm, "seed": seed, "accuracy": sign * merit, "level.noise": levels["noise"]}
+        | {"level.shift": levels["shift"], "condition": "clean", "status": "finished"}
+        for phase, arm, seed, levels, merit in [*rows, ("confirm", "recipe", 1000, search.best, 0.5)]
+    )
+    ladders = {"ladders": {"shift": "abc", "noise": "abcd"}, "first_levels": {"noise": 3}, "folds": 2}
+    tuning = tuned(runs=runs, weights={"clean": 1}, higher_is_better=sign > 0, **ladders)
+    page = build_tune(tuning).files["report.md"]
+    assert len(search.removal_costs()) == 2
+    for part in search.removal_costs():
+        gain, low, high = (f"{100 * value:+.1f}" for value in (part.cost, part.low, part.high))
+        assert (
+            f"{part.name} at level {part.level}, in the recipe | {'abcd'[part.level - 1]} | ▲ {gain} ({low} to {high})"
+            in page
+        )
+
+
+def test_other_models_stand_beside_the_answer_also_when_they_contradict_it():
+    other = tuned(recipe_gain=-0.05, confirms="digits", changes="model=large", sigma=0.001)
+    report = build_tune(tuned(others=[other]))
+    assert "model=large: it hurts. Its gain in mean accuracy is −5.0 points" in report.text
+    assert "| as tuned (this report) | test mean accuracy |" in report.files["report.md"]
 
 
 DOUBTS = {

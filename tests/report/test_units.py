@@ -33,7 +33,7 @@ def test_a_tune_gives_gains_and_guards_in_the_unit():
         assert "Gains are in years" in text, name
         assert name == "latex" or "a loss of 0.250 years" in text, name
         assert not re.search(r"\bpoints\b(?!=)", text), name
-    assert "validation mae, years" in report.files["search.svg"]
+    assert "validation mean mae, years" in report.files["search.svg"]
 
 
 def test_the_unit_belongs_to_its_metric_and_stays_text(study):

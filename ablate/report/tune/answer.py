@@ -1,23 +1,54 @@
 """A tune's answer in plain sentences and small tables: the recipe, its gains, its guards, its parts, what to use."""
 
-import math
 from collections.abc import Iterator
 
-from ablate.analysis import BASELINE, Effect
-from ablate.report.document import Cell, Note, Table
+from ablate.analysis import BASELINE
+from ablate.report import usage
+from ablate.report.document import Block, Bullets, Cell, Note, Table
 from ablate.report.tune.findings import DEFAULT, MEAN, RECIPE, Guard, TuneFindings
-from ablate.report.wording import count, few_test_groups, listing, on_these, uses_of_test_split
+from ablate.report.wording import (
+    MARKS_MEAN,
+    count,
+    few_test_groups,
+    listing,
+    on_test_groups,
+    on_these,
+    uses_of_test_split,
+)
 
 NAMES = {BASELINE: "no augmentation", DEFAULT: "the default", RECIPE: "the recipe"}
 
 
-def recipe(found: TuneFindings) -> list[Note]:
-    """A heading, and then a note for each part."""
+def answer(found: TuneFindings) -> Iterator[Block]:
+    """What follows the advice: the gains and costs in each condition, the code, and the recipe in words."""
+    tuning, arm = found.tuning, found.featured
+    if found.tested:
+        yield gains(found, [(arm, BASELINE)] * (arm in found.arms))
+    if found.advised == arm:
+        path = tuning.recipe_path if arm == RECIPE else tuning.default_path
+        yield usage.code(path, tuning.sample_rate, mixing=bool(set(found.words(arm) or ()) & set(tuning.mixing)))
+    if tuning.recipe is not None:
+        yield in_words(found, arm)
+    if found.tested:
+        yield from guards(found)
+    if found.others:
+        notes = [Note(_outcome(other, arm), f"{trained_with(other)}:") for other in found.others]
+        yield Bullets(f"{NAMES[arm].capitalize()} under other settings:", notes)
+
+
+def findings(found: TuneFindings) -> Iterator[Block]:
+    if found.featured != RECIPE:
+        yield in_words(found, RECIPE)
+    if len(found.parts):
+        yield parts(found)
+
+
+def in_words(found: TuneFindings, arm: str) -> Bullets:
     tuning = found.tuning
-    if tuning.recipe is None:
-        return []
     preset = f"{tuning.preset} preset".strip()
-    if tuning.confirms:
+    if arm == DEFAULT:
+        heading = f"The default, which is the {preset} and needs no search"
+    elif tuning.confirms:
         heading = f"The recipe of {tuning.confirms}, tried again" + f" with {tuning.changes}" * bool(tuning.changes)
     elif not tuning.searched:
         heading = f"The budget was too small for a search, so the recipe is the default, from the {preset}"
@@ -25,8 +56,28 @@ def recipe(found: TuneFindings) -> list[Note]:
         heading = f"The search found nothing better, so the recipe is the default, from the {preset}"
     else:
         heading = "The recipe that the search found"
-    parts = [Note(words, f"{name}:") for name, words in tuning.recipe.items()]
-    return [Note(f"{heading}:"), *(parts or [Note(NAMES[BASELINE])])]
+    notes = [Note(words, f"{name}:") for name, words in (found.words(arm) or {}).items()]
+    return Bullets(f"{heading}:", notes or [Note(NAMES[BASELINE])])
+
+
+def trained_with(found: TuneFindings) -> str:
+    tuning = found.tuning
+    return tuning.changes or tuning.name if tuning.confirms else "as tuned"
+
+
+def _outcome(found: TuneFindings, arm: str) -> str:
+    effect = found.gain(arm)
+    verdict = {"helps": "it helps", "hurts": "it hurts", "no effect": "it has no effect"}.get(effect.verdict, "unclear")
+    where = " on validation" * (not found.tuning.has_test_split)
+    guard = " It broke a guard." * found.breaks_guard(arm)
+    return f"{verdict}. Its gain in {metric_of(found)}{where} is {found.units.effect(effect)}.{guard}"
+
+
+def metric_of(found: TuneFindings) -> str:
+    """As in "mean accuracy" or "accuracy (noisy)"."""
+    if len(found.weights) == 1 < len(found.conditions):
+        return f"{found.tuning.metric} ({next(iter(found.weights))})"
+    return f"{'mean ' * (len(found.weights) > 1)}{found.tuning.metric}"
 
 
 def objective(found: TuneFindings) -> str:
@@ -38,32 +89,26 @@ def objective(found: TuneFindings) -> str:
     return f"the mean of {listing(f'{name} ({100 * share:.3g}%)' for name, share in found.weights.items())}"
 
 
-def gains_heading(found: TuneFindings) -> str:
-    tuning, units = found.tuning, found.units
-    text = (
-        f"{tuning.final_split.title()} {tuning.metric} ({'higher' if tuning.higher_is_better else 'lower'} is better)"
-    )
-    text += f", over {count(len(found.seeds), 'fresh seed')}. The baseline has no augmentation"
-    text += "; the default needs no search." if DEFAULT in found.arms else "."
-    if MEAN in found.rows:
-        text += f" The last row, {objective(found)}, decides."
-    if found.comparisons:
-        unit = f"are in{units.suffix}, with" if units.suffix else "have"
-        wider = " (widened for the single conditions)" * (MEAN in found.rows)
-        text += f" Gains {unit} {units.level} intervals that cover training seeds{wider}."
-    return text
-
-
-def gains(found: TuneFindings, comparisons: list[tuple[str, str]]) -> Table:
+def gains(found: TuneFindings, comparisons: list[tuple[str, str]], *, with_scores: bool = True) -> Table:
     """Each arm's score and these gains, in every condition."""
+    tuning, units, arms = found.tuning, found.units, found.arms * with_scores
 
     def row(condition: str) -> list[Cell | str]:
-        scores = [found.units.score(found.score(arm, condition)) for arm in found.arms]
+        scores = [units.score(found.score(arm, condition)) for arm in arms]
         effects = [found.gain(arm, over, condition) for arm, over in comparisons]
-        return [condition, *scores, *(_cell(found, e.gain, e.low, e.high, e.verdict) for e in effects)]
+        return [condition, *scores, *(units.cell(e.gain, e.low, e.high, e.verdict) for e in effects)]
 
-    header = ["condition", *found.arms, *(f"{arm} over {over}" for arm, over in comparisons)]
-    return Table(header, [row(condition) for condition in found.rows])
+    sentences = [
+        f"{tuning.final_split.title()} {tuning.metric} ({'higher' if tuning.higher_is_better else 'lower'} is better), "
+        f"over {count(len(found.seeds), 'fresh seed')}.",
+        f"The baseline has no augmentation{'; the default needs no search' * (DEFAULT in found.arms)}.",
+        f"The last row, {objective(found)}, decides." * (MEAN in found.rows),
+        f"{units.gains_are} that cover training seeds. {MARKS_MEAN}" * bool(comparisons),
+        uses_of_test_split(tuning.test_uses),
+    ]
+    header = ["condition", *arms, *(f"{arm} over {over}" for arm, over in comparisons)]
+    caption = " ".join(filter(None, sentences)) * with_scores
+    return Table(header, [row(condition) for condition in found.rows], caption=caption)
 
 
 def guards(found: TuneFindings) -> Iterator[Note]:
@@ -73,7 +118,7 @@ def guards(found: TuneFindings) -> Iterator[Note]:
 
 
 def _guard(found: TuneFindings, arm: str, guard: Guard) -> Note:
-    units, effect, here = found.units, guard.effect, _on_these(found, "test")
+    units, effect, here = found.units, guard.effect, _on_test_groups(found)
     if guard.held or guard.broken:
         outcome = f"{'held' if guard.held else 'was broken'}{here}"
     elif effect.why:
@@ -81,25 +126,21 @@ def _guard(found: TuneFindings, arm: str, guard: Guard) -> Note:
     else:
         outcome = "may be broken" if guard.exceeded else "held as measured, but luck could explain that"
     return Note(
-        f"It allows a loss of {units.margin(guard.limit)}; {NAMES[arm]}'s gain there is {_amount(found, effect)}.",
+        f"It allows a loss of {units.size(guard.limit)}; {NAMES[arm]}'s gain there is {found.units.effect(effect)}.",
         f"{'For the default, the' if arm == DEFAULT else 'The'} guard on {guard.condition} {outcome}.",
         verdict="helps" if guard.held else "hurts" if guard.broken else "",
     )
 
 
-def parts_heading(found: TuneFindings) -> str:
-    unit = f", in{found.units.suffix}" * bool(found.units.suffix)
-    search = f"the search of {found.tuning.confirms}" if found.tuning.confirms else "the search"
-    here = _on_these(found, "valid")
-    return f"What removing each part would cost{unit}, as {search} estimates it from validation scores{here}:"
-
-
 def parts(found: TuneFindings) -> Table:
+    tuning, unit = found.tuning, f", in{found.units.suffix}" * bool(found.units.suffix)
+    here = f" {on_these(tuning.groups.get('valid', 0), tuning.group_word, tuning.folds)}".rstrip()
     rows: list[list[Cell | str]] = [
-        [str(name), _cell(found, cost, low, high), Cell(verdict, verdict=verdict)]
+        [str(name), found.units.cell(cost, low, high), Cell(verdict, verdict=verdict)]
         for name, _, cost, low, high, verdict in found.parts.itertuples(index=False)
     ]
-    return Table(["part", "cost of removing it", "verdict on the part"], rows)
+    caption = f"What removing each part would cost{unit}, as the search estimates it from validation scores{here}:"
+    return Table(["part", "cost of removing it", "verdict on the part"], rows, caption=caption)
 
 
 def advice(found: TuneFindings) -> Note:
@@ -113,20 +154,20 @@ def advice(found: TuneFindings) -> Note:
         )
     if not found.tested:
         return Note(f"No run on the {tuning.final_split} split finished.", "The recipe is not confirmed.")
-    verdict = "helps" if found.advised == RECIPE else "hurts" if found.gain(RECIPE).verdict == "hurts" else ""
+    verdict = found.gain(RECIPE).verdict
+    verdict *= verdict == "hurts" or (found.advised == RECIPE and verdict == "helps")
     lead = _finding(found) + f": use {_choice(found)}" * bool(found.advised)
     if not tuning.has_test_split:
         lead, verdict = f"Not confirmed on test data. On validation, {lead[0].lower()}{lead[1:]}", ""
-    few_groups = few_test_groups(tuning.groups, tuning.group_word)
-    sentences = filter(
-        None, [*_evidence(found), few_groups, *_reservations(found), uses_of_test_split(tuning.test_uses)]
-    )
+    train_with = f"Train with {listing(found.words(found.featured) or ())}." * (found.advised == found.featured)
+    few_groups = few_test_groups(tuning.groups.get("test", 0), tuning.group_word)
+    sentences = filter(None, [train_with, *_evidence(found), *_reservations(found), few_groups])
     return Note(" ".join(sentences), f"{lead}.", verdict=verdict)
 
 
 def _finding(found: TuneFindings) -> str:
     """What became of the recipe."""
-    gain, here = found.gain(RECIPE), _on_these(found, "test")
+    gain, here = found.gain(RECIPE), _on_test_groups(found)
     if RECIPE not in found.arms:
         return "The recipe is empty, so it did not gain"
     if found.breaks_guard(RECIPE):
@@ -135,7 +176,7 @@ def _finding(found: TuneFindings) -> str:
         return f"The recipe {'' if gain.verdict == 'helps' else 'did not gain, and '}lost to the default{here}"
     tie, risk = f" and {_tie(found)}" * found.ties, ", but may break a guard" * found.exceeds_guard(RECIPE)
     return {
-        "helps": f"The recipe gains{tie}{here}{risk}",
+        "helps": f"The recipe gains{here}{tie}{risk}",
         "hurts": f"The recipe did not gain, it hurt{here}",
         "no effect": f"The recipe did not gain{here}",
         "unclear": "The recipe is not confirmed" if gain.why else f"The recipe did not gain clearly{here}",
@@ -152,6 +193,8 @@ def _choice(found: TuneFindings) -> str:
     if found.advised == DEFAULT:
         unconfirmed = ", which is not confirmed" * (found.gain(DEFAULT).verdict != "helps")
         return f"default.yaml{unconfirmed}" + ", though it may break a guard too" * found.exceeds_guard(DEFAULT)
+    if found.gain(RECIPE).verdict != "helps":  # it is the default, which scored better than no augmentation
+        return "it as the best guess" + ", though it may break a guard" * found.exceeds_guard(RECIPE)
     if found.exceeds_guard(RECIPE):
         return "it only if you can bear that loss"
     if found.ties:
@@ -161,17 +204,15 @@ def _choice(found: TuneFindings) -> str:
 
 
 def _evidence(found: TuneFindings) -> Iterator[str]:
-    metric = f"{'mean ' * (len(found.weights) > 1)}{found.tuning.metric}"
-    if len(found.weights) == 1 < len(found.conditions):
-        metric += f" ({next(iter(found.weights))})"
+    metric = metric_of(found)
     if RECIPE in found.arms:
         others = [arm for arm in found.arms if arm != RECIPE]
-        amounts = [f"{_amount(found, found.gain(RECIPE, arm))} over {NAMES[arm]}" for arm in others]
+        amounts = [f"{found.units.effect(found.gain(RECIPE, arm))} over {NAMES[arm]}" for arm in others]
         yield f"The recipe's gain in {metric} is {listing(amounts)}."
     else:
         yield f"Without augmentation, {metric} is {found.units.amount(found.score(BASELINE))}."
     if DEFAULT in found.arms and found.advised != RECIPE:
-        yield f"The default's gain is {_amount(found, found.gain(DEFAULT))} over no augmentation."
+        yield f"The default's gain is {found.units.effect(found.gain(DEFAULT))} over no augmentation."
     if reasons := dict.fromkeys(why for both in found.comparisons if (why := found.gain(*both).why)):
         yield f"No interval: {'; '.join(reasons)}."
 
@@ -182,14 +223,18 @@ def _reservations(found: TuneFindings) -> Iterator[str]:
     if advised != DEFAULT and DEFAULT in found.arms and passed_over and found.exceeds_guard(DEFAULT):
         names = listing(guard.condition for guard in found.guards(DEFAULT) if guard.exceeded)
         yield f"The default lost more than the guard on {names} allows."
-    if advised == DEFAULT and found.gain(DEFAULT).verdict != "helps":
+    if advised == found.featured and found.gain(found.featured).verdict != "helps":
         yield "That gain is not confirmed, so no augmentation may do as well."
     if advised == BASELINE and gain.verdict == "unclear" and gain.gain > gain.margin and not found.breaks_guard(RECIPE):
         yield "The recipe scored better, but luck could explain that; more seeds could still confirm it."
-    if advised in (RECIPE, DEFAULT):
-        effects = {condition: found.gain(advised, BASELINE, condition) for condition in found.conditions}
-        if costs := [f"{found.units.margin(-e.gain)} in {name}" for name, e in effects.items() if e.high < 0]:
-            yield f"{NAMES[advised].capitalize()} has a cost: {listing(costs)}."
+    for over in (BASELINE, DEFAULT, RECIPE) if advised == found.featured else ():
+        effects = {condition: found.gain(found.featured, over, condition) for condition in found.conditions}
+        losses = listing(
+            f"{found.units.size(e.gain)} in the {name} condition" for name, e in effects.items() if e.high < 0
+        )
+        if losses and over in found.arms:
+            verb = "has a cost:" if over == BASELINE else f"trails {NAMES[over]} by"
+            yield f"{NAMES[found.featured].capitalize()} {verb} {losses}."
 
 
 def headline_gain(found: TuneFindings) -> str:
@@ -206,15 +251,5 @@ def headline_gain(found: TuneFindings) -> str:
     return f"use the default: {text}" if found.advised == DEFAULT else text + f", {_tie(found)}" * found.ties
 
 
-def _amount(found: TuneFindings, effect: Effect) -> str:
-    return found.units.effect(effect) if math.isfinite(effect.gain) else "unknown"
-
-
-def _cell(found: TuneFindings, gain: float, low: float, high: float, verdict: str = "") -> Cell:
-    return Cell(found.units.gain(gain), found.units.interval(low, high), verdict * (verdict in ("helps", "hurts")))
-
-
-def _on_these(found: TuneFindings, split: str) -> str:
-    tuning = found.tuning
-    words = on_these(tuning.groups.get(split, 0), tuning.group_word, tuning.folds if split == "valid" else 1)
-    return f" {words}".rstrip()
+def _on_test_groups(found: TuneFindings) -> str:
+    return f" {on_test_groups(found.tuning.groups.get('test', 0), found.tuning.group_word)}".rstrip()

@@ -9,12 +9,13 @@ from statistics import fmean, stdev
 import pandas as pd
 from scipy import special
 
-from ablate.analysis import BASELINE, Analysis, Conclusion, Criteria, Effect, ScoresByArm
+from ablate.analysis import BASELINE, Analysis, Conclusion, Criteria, Effect, ScoresByArm, tidy
 from ablate.analysis.models import ROUNDING
 from ablate.errors import InputError
 from ablate.report.findings import Findings
 from ablate.report.study import Study
 from ablate.report.tune.tuning import PART_COLUMNS, Tuning
+from ablate.search.estimates import Estimates
 
 DEFAULT, RECIPE = "default", "recipe"
 ARMS = (BASELINE, DEFAULT, RECIPE)
@@ -77,6 +78,7 @@ class TuneFindings:
             command=tuning.command,
             study_command="" if tuning.command.startswith("ablate.") else tuning.command,
             finished=tuning.finished,
+            experiment=tuning.experiment,
         )
 
     def scores(self, condition: str = MEAN, phase: str = "confirm") -> ScoresByArm:
@@ -206,8 +208,46 @@ class TuneFindings:
         if recipe_gains:
             return RECIPE
         if allowed and not default.why and default.gain > default.margin:  # a wide interval is no case against it
-            return DEFAULT
+            return RECIPE if self.same(DEFAULT, RECIPE) else DEFAULT
         return None if (recipe if RECIPE in self.arms else default).why else BASELINE
+
+    @property
+    def featured(self) -> str:
+        """The arm that the answer describes: the one to use, or else the recipe that was tried."""
+        return DEFAULT if self.advised == DEFAULT else RECIPE
+
+    @cached_property
+    def others(self) -> list["TuneFindings"]:
+        return [found for other in self.tuning.others if (found := TuneFindings(other.portable())).tested]
+
+    def levels(self, arm: str) -> dict[str, int] | None:
+        """Those of an arm of the confirmation, once it has begun."""
+        runs = self.runs[(self.runs["phase"] == "confirm") & (self.runs["arm"] == arm)]
+        return next(iter(self._levels_of(runs)), None)
+
+    def _levels_of(self, runs: pd.DataFrame) -> list[dict[str, int]]:
+        names = list(self.tuning.ladders)
+        levels = runs.reindex(columns=[f"level.{name}" for name in names]).dropna().astype(int)
+        return [dict(zip(names, row, strict=True)) for row in levels.to_numpy().tolist()]
+
+    def search_scores(self, condition: str = MEAN) -> list[float]:
+        """Of each of `search_runs`, and NaN for one that failed."""
+        scores, runs = self.scores(condition, "search"), self.search_runs
+        return [
+            scores.get(tidy(arm), {}).get(seed, math.nan) for arm, seed in zip(runs["arm"], runs["seed"], strict=True)
+        ]
+
+    def estimates(self, condition: str = MEAN) -> Estimates:
+        """The search's model of its validation scores, fitted again."""
+        ladders, first = self.tuning.ladders, self.tuning.first_levels
+        return Estimates(
+            self._levels_of(self.search_runs),
+            self.search_runs["seed"].tolist(),
+            [self.criteria.sign * score for score in self.search_scores(condition)],
+            levels={name: first.get(name, len(ladder)) for name, ladder in ladders.items()},
+            growing=[name for name, ladder in ladders.items() if len(ladder) > first.get(name, len(ladder))],
+            folds=self.tuning.folds,
+        )
 
     @cached_property
     def parts(self) -> pd.DataFrame:

@@ -1,23 +1,24 @@
 """Put a tune's report together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import pandas as pd
 
 from ablate.analysis import Analysis
 from ablate.report import latex
-from ablate.report.document import Cell, Figure, Note, Table, as_terminal_text, render
+from ablate.report.document import Page, Table
 from ablate.report.output import PAGES, Report, csv_text
 from ablate.report.tune import answer
 from ablate.report.tune.findings import TuneFindings
-from ablate.report.tune.sections import FIGURE_NAMES, MARKS_MEAN, sections, urgent
+from ablate.report.tune.sections import FIGURE_NAMES, sections, urgent
 from ablate.report.tune.tuning import Tuning
-from ablate.report.wording import count
+from ablate.report.usage import ClipsOf
+from ablate.report.wording import MARKS_MEAN, count
 
 TUNE_FILE_NAMES = (*PAGES, *(f"{name}.svg" for name in FIGURE_NAMES), "runs.csv", "parts.csv", "confirmation.csv")
 
 
-def build_tune(tuning: Tuning) -> Report:
+def build_tune(tuning: Tuning, clips_of: ClipsOf | None = None) -> Report:
     """Make the report of a tune or of a later confirmation, and write nothing.
 
     In the result, `recipe` is "recipe", or None before the search has ended, and `effects` is the table of parts.
@@ -26,6 +27,7 @@ def build_tune(tuning: Tuning) -> Report:
 
     Args:
         tuning: What to report.
+        clips_of: Given "recipe" or "default", it returns clips to listen to. Without it, the report holds no audio.
 
     Example:
         >>> import pandas as pd
@@ -39,27 +41,20 @@ def build_tune(tuning: Tuning) -> Report:
         'wer +9.7 (+8.2 to +11.1), helps'
     """
     found = TuneFindings(tuning.portable())
-    advice, cautions, evidence = answer.advice(found), urgent(found), sections(found)
     facts = [
         f"{tuning.metric}, {'higher' if tuning.higher_is_better else 'lower'} is better",
         f"a confirmation of {tuning.confirms}" if tuning.confirms else "a tune",
         count(_trainings(found.runs), "run"),
     ]
-    page = {"name": tuning.name, "facts": facts, "advice": advice, "verdicts": answer.recipe(found), "urgent": cautions}
-    drawn = [block for section in evidence for block in section.blocks if isinstance(block, Figure)]
+    summary = answer.advice(found), list(answer.answer(found)), urgent(found), list(answer.findings(found))
+    page = Page(tuning.name, facts, *summary, sections(found, clips_of))
     runs = found.runs.drop(columns="link", errors="ignore").reset_index(drop=True)
     tables = {"runs": runs, "parts": found.parts, "confirmation": found.confirmation}
-    files = {
-        **{name: render(name, **page, sections=evidence) for name in PAGES},
-        **{f"{figure.name}.svg": render("figure.svg", figure=figure) for figure in drawn},
-        **{f"{name}.csv": csv_text(table) for name, table in tables.items()},
-    }
-    paragraphs = [*_terminal_paragraphs(found), cautions, [advice]]
     return Report(
-        text="\n\n".join(as_terminal_text(notes) for notes in paragraphs if notes),
+        text=page.as_terminal_text(),
         gain=answer.headline_gain(found),
         recipe=None if tuning.recipe is None else "recipe",
-        files=files,
+        files=page.files() | {f"{name}.csv": csv_text(table) for name, table in tables.items()},
         runs=runs,
         effects=found.parts,
         interactions=Analysis([], [], 0, found.criteria).interactions,
@@ -75,39 +70,15 @@ def _trainings(runs: pd.DataFrame) -> int:
     return int((~shared).sum())
 
 
-def _terminal_paragraphs(found: TuneFindings) -> Iterator[list[Note]]:
-    if recipe := answer.recipe(found):
-        yield [recipe[0], *(Note(part.text, f"- {part.lead}".strip()) for part in recipe[1:])]
-    if found.tested:
-        heading = answer.gains_heading(found) + f" {MARKS_MEAN}" * bool(found.comparisons)
-        yield [Note(heading), *_aligned(answer.gains(found, found.comparisons[:2]))]
-        yield list(answer.guards(found))
-    if len(found.parts):
-        yield [Note(answer.parts_heading(found)), *_aligned(answer.parts(found))]
-
-
-def _aligned(table: Table) -> list[Note]:
-    """A table's lines, as commands so that they are not wrapped. Numbers line up on the right, all else on the left."""
-
-    def column(title: str, cells: Sequence[Cell]) -> list[str]:
-        texts = [" ".join(cell.text.split()) for cell in cells]
-        if any(cell.detail for cell in cells):
-            widest = max(map(len, texts))
-            marks = [cell.marked.removesuffix(cell.text) for cell in cells]
-            texts = [f"{t:>{widest}} ({c.detail}) {m}".rstrip() for t, c, m in zip(texts, cells, marks, strict=True)]
-        return [text.ljust(max(map(len, [title, *texts]))) for text in [title, *texts]]
-
-    columns = map(column, table.header, zip(*table.cells, strict=True))
-    return [Note("", command="  ".join(line).rstrip()) for line in zip(*columns, strict=True)]
-
-
 def _latex_tables(found: TuneFindings) -> Iterator[str]:
     def typeset(caption: str, table: Table) -> str:
         rows = [[cell.text + f" ({cell.detail})" * bool(cell.detail) for cell in row] for row in table.cells]
         return latex._table(caption, "l" + "r" * (len(table.header) - 1), list(table.header), [rows])
 
     if found.tested:
-        caption = answer.gains_heading(found) + " The tune is unfinished." * (not found.tuning.finished)
-        yield typeset(caption, answer.gains(found, found.comparisons[:2]))
+        table = answer.gains(found, found.comparisons[:2])
+        caption = table.caption.replace(f" {MARKS_MEAN}", "")
+        yield typeset(caption + " The tune is unfinished." * (not found.tuning.finished), table)
     if len(found.parts):
-        yield typeset(answer.parts_heading(found).removesuffix(":") + ".", answer.parts(found))
+        table = answer.parts(found)
+        yield typeset(table.caption.removesuffix(":") + ".", table)

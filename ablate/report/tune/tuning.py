@@ -30,6 +30,7 @@ class Tuning:
         recipe: What each augmentation of the recipe does, in words and units. None until the search has ended.
         default: The same for the recipe that needs no search.
         ladders: For each candidate, the words for its levels from 1 up.
+        first_levels: For each candidate, how many of those levels the search began with; by default all.
         costs: What removing each part of the recipe costs on validation: name, level, cost, low, high, verdict.
         searched: False if the budget was too small for a search, so that the recipe is the default.
         preset: The preset from which the default comes.
@@ -50,6 +51,10 @@ class Tuning:
         confirms: For `ablate confirm`, the name of the tune whose recipe is tried again.
         changes: For `ablate confirm`, the settings that differ from that tune's.
         finished: Whether every run has ended.
+        others: The tune and the other confirmations that trained the same recipe, as on other models.
+        sample_rate: Of the audio, in Hz. None for a script, which has its own front end.
+        mixing: The candidates that combine clips.
+        experiment: The MLflow experiment that holds the runs.
 
     Example:
         >>> import pandas as pd
@@ -71,6 +76,7 @@ class Tuning:
     recipe: Mapping[str, str] | None
     default: Mapping[str, str] = field(default_factory=dict)
     ladders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    first_levels: Mapping[str, int] = field(default_factory=dict)
     costs: pd.DataFrame = field(default_factory=pd.DataFrame)
     searched: bool = True
     preset: str = ""
@@ -91,6 +97,10 @@ class Tuning:
     confirms: str = ""
     changes: str = ""
     finished: bool = True
+    others: Sequence["Tuning"] = ()
+    sample_rate: int | None = None
+    mixing: Sequence[str] = ()
+    experiment: str = ""
 
     @property
     def final_split(self) -> str:
