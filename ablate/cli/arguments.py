@@ -138,6 +138,7 @@ def _add_flags(parser: ArgumentParser, command: str) -> None:
         add("--margin", type=float, help="the smallest gain worth having")
         add("--level", type=float, help="joint confidence of the intervals (default: 0.95)")
         add("--scale", choices=["points", "ratio"])
+        add("--clips", type=int, nargs="?", const=4, metavar="N", help="add N clips before and after the recipe")
         add("--out", type=_path, metavar="DIR", help="where to write (default: results/NAME)")
 
 

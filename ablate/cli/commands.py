@@ -52,6 +52,8 @@ def train(arguments: Namespace) -> int | None:
 
 def report(arguments: Namespace) -> int | None:
     question = {key: value for key in api.QUESTION_KEYS if (value := getattr(arguments, key)) is not None}
+    if arguments.clips and (arguments.scores or arguments.name is None):
+        raise InputError("--clips plays the audio of a stored study: give its name, and no --scores")
     if arguments.scores:
         return _report_table(arguments, question)
     if arguments.higher_is_better is not None or arguments.baseline != "baseline":
@@ -59,7 +61,8 @@ def report(arguments: Namespace) -> int | None:
     if arguments.name is None:
         return _list_studies(Store(create=False))
     out = arguments.out or Path("results", arguments.name)
-    return _show(api.load(arguments.name, question, out=out, config_dir=arguments.config_dir))
+    clips = {"clips": arguments.clips} if arguments.clips else {}
+    return _show(api.load(arguments.name, question, clips, out=out, config_dir=arguments.config_dir))
 
 
 def preview(arguments: Namespace) -> int | None:

@@ -88,7 +88,7 @@ def _after_the_test(found: Findings, recipe: str) -> Note:
         sentences.append(f"On validation its gain was {units.effect(found.validated[study.target])}: count on that.")
     elif effect.verdict == "helps" and found.test_flatters:
         valid = units.size(found.validated[study.target].gain)
-        lead = f"Use {recipe}, but count on the {valid} that it gained on validation."
+        lead = f"Use {recipe}. Count only on the {valid} that it gained on validation."
         sentences.append("Validation and test disagree, so its gain depends on the recordings.")
     elif effect.verdict == "helps":
         lead = f"Use {recipe}."

@@ -123,12 +123,12 @@ class Findings:
 
     @cached_property
     def splits_disagree(self) -> bool:
-        """Whether the recipe's plain intervals on validation and on the test split lie apart."""
+        """Whether the recipe's plain intervals on validation and on the test split lie apart, by enough to matter."""
         if not (confirmation := self.confirmations.get(self.study.target)):
             return False
         test = confirmation.effect
         valid = self.comparison.over_baseline(test.arm, self.scores(), self.once_with_folds)
-        return test.low > valid.high or test.high < valid.low
+        return (test.low > valid.high or test.high < valid.low) and abs(test.gain - valid.gain) > test.margin
 
     @property
     def test_flatters(self) -> bool:

@@ -11,7 +11,7 @@ import soundfile
 from ablate import outputs, training
 from ablate import preview as previewing
 from ablate.augment import Batch, Compose, Speed, Transform, in_default_order
-from ablate.config.spec import StudySpec
+from ablate.config.spec import SetupSpec, StudySpec
 from ablate.errors import InputError, nearest
 from ablate.preview import draws as drawn
 from ablate.records import PartRecord, RunRecord
@@ -60,7 +60,7 @@ def export(spec: StudySpec, out: Path, *, copies: int, three_speeds: bool) -> in
 
 def clips(run: RunRecord, most: int) -> list[Clip]:
     """Training clips that the run's augmentations change, before and after."""
-    setup = setup_of(run)
+    setup = load_setup(SetupSpec.from_config(run.config))  # unlike a replay, this need not be what the run heard
     split, rate = setup.corpus.splits["train"], setup.corpus.sample_rate
     chosen = np.random.default_rng(0).permutation(len(split))[:CLIPS_TRIED]
     names, transforms = [split.clips[index].name for index in chosen], setup.transforms(run.parts, seed=0).waveform

@@ -120,7 +120,7 @@ def test_a_gain_that_depends_on_the_speakers_is_flagged_beside_the_answer(study,
     assert "on these speakers: the test split has only 1," in answer
     assert "disagree" not in answer
     assert re.search(
-        r", but count on the 10\.\d points that it gained on", flat(report.build(on_test(study, 0.12)).text)
+        r"Count only on the 10\.\d points that it gained on", flat(report.build(on_test(study, 0.12)).text)
     )
     assert "Count on the smaller" in flat(report.build(on_test(replace(study, examples={}), -0.06)).text)
 

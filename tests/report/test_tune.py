@@ -134,7 +134,7 @@ def test_a_wide_interval_is_no_reason_to_advise_the_arm_that_scored_worse():
 
     unclear = with_gains(recipe=(0.07, 0.11), default=(0.08, 0.11))
     assert "did not gain clearly: use default.yaml, which is not confirmed." in unclear
-    same = text_of(tuned(recipe_gain=0.04, default_gain=None, default=RECIPE, sigma=0.05))
+    same = text_of(tuned(recipe_gain=0.005, default_gain=None, default=RECIPE, sigma=0.05))
     assert "did not gain clearly: use it as the best guess." in same and "default.yaml" not in same
     low, high = (0.15, 0.16), (0.22, 0.21)
     assert "not clearly different from the default: use default.yaml." in with_gains(recipe=low, default=high)

@@ -205,14 +205,14 @@ def _choice(found: TuneFindings) -> str:
 
 def _evidence(found: TuneFindings) -> Iterator[str]:
     metric = metric_of(found)
+    if DEFAULT in found.arms and found.advised != RECIPE:
+        yield f"The default's gain in {metric} is {found.units.effect(found.gain(DEFAULT))} over no augmentation."
     if RECIPE in found.arms:
         others = [arm for arm in found.arms if arm != RECIPE]
         amounts = [f"{found.units.effect(found.gain(RECIPE, arm))} over {NAMES[arm]}" for arm in others]
         yield f"The recipe's gain in {metric} is {listing(amounts)}."
     else:
         yield f"Without augmentation, {metric} is {found.units.amount(found.score(BASELINE))}."
-    if DEFAULT in found.arms and found.advised != RECIPE:
-        yield f"The default's gain is {found.units.effect(found.gain(DEFAULT))} over no augmentation."
     if reasons := dict.fromkeys(why for both in found.comparisons if (why := found.gain(*both).why)):
         yield f"No interval: {'; '.join(reasons)}."
 
@@ -224,7 +224,7 @@ def _reservations(found: TuneFindings) -> Iterator[str]:
         names = listing(guard.condition for guard in found.guards(DEFAULT) if guard.exceeded)
         yield f"The default lost more than the guard on {names} allows."
     if advised == found.featured and found.gain(found.featured).verdict != "helps":
-        yield "That gain is not confirmed, so no augmentation may do as well."
+        yield f"The gain of {NAMES[found.featured]} is not confirmed, so no augmentation may do as well."
     if advised == BASELINE and gain.verdict == "unclear" and gain.gain > gain.margin and not found.breaks_guard(RECIPE):
         yield "The recipe scored better, but luck could explain that; more seeds could still confirm it."
     for over in (BASELINE, DEFAULT, RECIPE) if advised == found.featured else ():
