@@ -25,8 +25,14 @@ USUAL_COLUMNS = {
     "group": ["group", "freesound_id", "src_file", "fsid"],
     "onset": ["onset"],
     "offset": ["offset"],
-    "start": ["start", "start_time", "starttime", "start_seconds", "start_sec", "start_s", "start_ms", "begin"],
-    "end": ["end", "end_time", "endtime", "end_seconds", "end_sec", "end_s", "end_ms", "stop"],
+    "start": [
+        *("start", "start_time", "starttime", "start_seconds", "start_sec", "start_s", "start_ms", "begin"),
+        *("begin_time", "start_(s)", "start_time_(s)", "start_time_s"),
+    ],
+    "end": [
+        *("end", "end_time", "endtime", "end_seconds", "end_sec", "end_s", "end_ms", "stop"),
+        *("stop_time", "end_(s)", "end_time_(s)", "end_time_s"),
+    ],
     "duration": ["duration"],
     "split": ["split", "set", "subset", "partition"],
     "fold": ["fold"],
@@ -122,6 +128,8 @@ class Columns:
     def lists(self, field: str) -> Sequence[tuple[str, ...]]:
         """The names in each cell, once each: `dog,cat`, `dog;cat`, `dog|cat` or a list such as `["dog", "cat"]`."""
         cells = self.names(field)
+        if any("," in (cell or "") for cell in cells):  # so 3,0 is two names too, and not a whole number
+            cells = self.texts(field)
         lists = {cell: _items(cell or "") for cell in set(cells)}
         return [lists[cell] for cell in cells]
 
@@ -176,6 +184,21 @@ class Columns:
             lengths = [end and round(end - (start or 0), 9) for start, end in zip(starts, lengths, strict=True)]
         return [_segment(*segment, maybe_whole) for segment in zip(rows, starts, lengths, strict=True)]
 
+    def unread_times(self, rows: Sequence[Entry]) -> str:
+        """A question for the user, if rows of the same audio differ in two columns of numbers that nothing reads."""
+        audio = [(row.path, row.offset, row.duration, row.channel) for row in rows]
+        if self.has_times or (distinct := len(set(audio))) == len(audio):
+            return ""
+        names = [
+            name
+            for name, cells in self.table.columns.items()
+            if name not in self.found.values()
+            and all(re.fullmatch(r"[\d.,:]*", cell) for cell in cells)
+            and len(set(zip(audio, cells, strict=True))) > distinct
+        ]
+        fix = f"name them with {self.key}.start and {self.key}.end"
+        return f"If two of {', '.join(names)} are the times of segments, {fix}." if names[1:] else ""
+
     def _from_the_start(self, rows: list[Entry]) -> list[Entry]:
         """NeMo plays a file for its `duration`. In other tables that column only describes the file."""
         for field, partner in [("start", "end"), ("end", "start")]:
@@ -224,7 +247,7 @@ def _whole(name: str) -> str:
 
 
 def _items(cell: str) -> tuple[str, ...]:
-    if cell.startswith("[") and cell.endswith("]"):  # as JSON, Python or NumPy print a list
+    if re.fullmatch(r"""\[.*]|[({](["'].*|[\d, ]*)[)}]""", cell):  # as JSON, Python or NumPy print a collection
         quoted = re.findall("\"([^\"]*)\"|'([^']*)'", cell)
         items = [double or single for double, single in quoted] or re.split("," if "," in cell else " ", cell[1:-1])
         with suppress(ValueError, RecursionError):

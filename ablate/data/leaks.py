@@ -47,6 +47,20 @@ def recording_warnings(entries: Sequence[Entry], parts: Sequence[str]) -> list[s
     ]
 
 
+def format_warnings(entries: Sequence[Entry], parts: Sequence[str]) -> list[str]:
+    """Of files such as `a.wav` beside `a.mp4`. A lossy copy has other samples, so only its name gives it away."""
+    places = {entry.path: part for entry, part in zip(entries, parts, strict=True)}
+    firsts: dict[tuple[Path, str], Path] = {}
+    pairs = [(firsts.setdefault((path.parent, path.stem), path), path) for path in places]
+    parted = [f"{one.name} and {other.name}" for one, other in pairs if places[one] != places[other]]
+    if not parted:
+        return []
+    return [
+        f"Files that differ only in their suffix are in different splits ({counted(len(parted), 'pair')}, such as "
+        f"{parted[0]}). If they are copies, scores will be too good: keep one format."
+    ]
+
+
 def label_warnings(entries: Sequence[Entry], parts: Sequence[str], bank: Bank, kind: Kind) -> list[str]:
     """Equal audio under two labels is the mark of a table whose times or tags were not understood."""
     clashes = [

@@ -17,7 +17,7 @@ from ablate.data.corpus import SPLITS, Corpus, Split, make_corpus
 from ablate.data.decoding import audio_warnings, decode_all
 from ablate.data.entries import Entry, Findings
 from ablate.data.kinds import Kind
-from ablate.data.leaks import audio_in_two_splits, label_warnings, recording_warnings
+from ablate.data.leaks import audio_in_two_splits, format_warnings, label_warnings, recording_warnings
 from ablate.data.problems import leaking, problem_of, seconds_of, unusable
 from ablate.data.splitting import divide, subset
 from ablate.data.windows import MAX_WINDOW_SECONDS, USUAL_WINDOW_SECONDS, Window, cut, has_times, window_lengths
@@ -76,7 +76,7 @@ def load(name: str, entries: Sequence[Entry], kind: Kind, options: Options, find
         entries, parts, warnings = _within_budget(entries, _assign(entries, kind, options), headers, kind, options)
         bank, problems = decode_all(entries, headers, sample_rate, problems, skip_bad=True)
         if problems and options.skip_bad:
-            warnings.append(f"Skipped {len(problems):,} unusable clips (data.skip_bad): {some(problems, 3)}.")
+            warnings.append(f"Skipped {counted(len(problems), 'unusable clip')} (data.skip_bad): {some(problems, 3)}.")
         warnings += [*audio_warnings(bank), *label_warnings(entries, parts, bank, kind)]
         corpus, pairs = _assemble(name, entries, parts, bank, sample_rate, kind, options, warnings)
     except InputError as error:
@@ -163,6 +163,8 @@ def _guesses(entries: Sequence[Entry], rates: Counter[int], sample_rate: int, op
         taken = f"The {' and '.join(made)} clips were drawn at random from the training clips"
         if any(entry.clip.group for entry in entries):
             yield f"{taken}, by speaker or group where there are enough (data.seed)."
+            if alone := sum(not entry.clip.group and entry.split in (None, "train") for entry in entries):
+                yield f"Where the speaker or group is not known ({counted(alone, 'clip')}), each clip was drawn alone."
         else:
             yield (
                 f"{taken}, as if no two had the same speaker or source. If some do, scores will be too good: say "
@@ -179,8 +181,10 @@ def _assign(entries: Sequence[Entry], kind: Kind, options: Options) -> list[str]
     if shares := {part: share for part, share in wanted.items() if part not in parts}:
         shares = {"train": 1 - sum(shares.values()), **shares}
         clips = [entries[row].clip for row in pool]
-        units = [entries[row].path if isinstance(entries[row], Window) else row for row in pool]
-        for row, part in zip(pool, divide(clips, shares, kind, options.seed, units), strict=True):
+        recordings = [entries[row].path for row in pool]
+        speakers = [(clip.speaker or "").casefold() or path for clip, path in zip(clips, recordings, strict=True)]
+        least = [entries[row].path if isinstance(entries[row], Window) else row for row in pool]
+        for row, part in zip(pool, divide(clips, shares, kind, options.seed, speakers, recordings, least), strict=True):
             parts[row] = part
     if len(set(parts)) < len(SPLITS) and any(isinstance(entry, Window) for entry in entries):
         raise InputError(
@@ -225,8 +229,8 @@ def _assemble(
     leaks = [f"The same audio is in two splits, in {counted(len(pairs), 'pair')} of clips."] if pairs else []
     if copies:
         names = some(entries[row].clip.name for row in copies)
-        leaks.append(f"Left out {len(copies):,} clips whose audio is already in another split: {names}.")
-    leaks += recording_warnings(entries, parts)
+        leaks.append(f"Left out {counted(len(copies), 'clip')} whose audio is already in another split: {names}.")
+    leaks += recording_warnings(entries, parts) + format_warnings(entries, parts)
 
     clips: dict[str, dict[int, Clip]] = {part: {} for part in SPLITS}
     for row, (entry, part) in enumerate(zip(entries, parts, strict=True)):

@@ -23,6 +23,9 @@ _OPTIONS = {
     "protocol_whitelist": "file",
     "max_probe_packets": "1",  # by default, most of the time for a short WAV goes to looking for a codec within it
 }
+# G.721, G.723 and NMS ADPCM, as libsndfile writes them. FFmpeg takes each for another codec, and distorts it.
+_MISREAD = {("au", "g726le"), ("wav", "g726"), ("wav", "amrnb")}
+_CONVERT = "save it as PCM WAV or as FLAC"
 _SAMPLE_FORMATS = {  # NumPy's name for each, the value of silence, and a step as a share of full scale
     "u8": ("u1", 128, 2**-7),
     "s16": ("i2", 0, 2**-15),
@@ -89,12 +92,15 @@ class Recording:
         try:
             self._container = av.open(f"file:{self.path}", container_options=options, metadata_errors="ignore")
         except av.FFmpegError:
-            raise InputError("not audio, or too damaged to open") from None
+            raise InputError(f"not audio, or too damaged to open; if it is in a rare format, {_CONVERT}") from None
         streams = [each for each in self._container.streams.audio if each.codec_context and each.sample_rate]
         if not streams:
             self._container.close()
             raise InputError("holds no audio")
         self._stream, self.sample_rate = streams[0], streams[0].sample_rate
+        if (self._container.format.name, self._stream.codec_context.name) in _MISREAD:
+            self._container.close()
+            raise InputError(f"in a telephone codec that FFmpeg may misread; {_CONVERT}")
         if self._stream.duration and self._stream.time_base:
             self.claimed_seconds = self._stream.duration * float(self._stream.time_base)
         else:

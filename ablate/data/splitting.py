@@ -11,23 +11,27 @@ from ablate.errors import InputError
 
 
 def divide(
-    clips: Sequence[Clip], shares: Mapping[str, float], kind: Kind, seed: int, units: Sequence[Hashable] = ()
+    clips: Sequence[Clip], shares: Mapping[str, float], kind: Kind, seed: int, *units: Sequence[Hashable]
 ) -> list[str]:
     """The part that each clip goes to, so that every class is spread over the parts by their shares.
 
-    Groups are parted if they are too few. Clips that have the same entry in `units` stay together even then.
+    Groups are parted if they are too few. Clips then stay together by the first of the `units` that has enough
+    different entries, or else by the last.
     """
     fewest = kind.groups_per_split
     strata = [kind.strata(clip) for clip in clips]
     groups = _groups(clips, seed)
     if len(groups) < fewest * len(shares):
         raise InputError(f"{len(groups)} {kind}s are too few for {', '.join(shares)}: each needs {fewest} of its own")
-    groups_per_stratum = Counter(name for group in groups for name in {n for row in group for n in strata[row]})
-    if max(groups_per_stratum.values(), default=0) < len(shares):
+    shuffled = list(chain(*groups))
+    for unit in units or [range(len(clips))]:
+        groups_per_stratum = Counter(name for group in groups for name in {n for row in group for n in strata[row]})
+        if max(groups_per_stratum.values(), default=0) >= len(shares):
+            break
         # Whole groups cannot give every part an example. The corpus warns of the groups that its splits then share.
         smaller = defaultdict(list)
-        for row in chain(*groups):
-            smaller[units[row] if units else row].append(row)
+        for row in shuffled:
+            smaller[unit[row]].append(row)
         groups = list(smaller.values())
     # The largest group goes first, and so to training, if it would swamp a held-out part.
     groups.sort(key=lambda group: -max(len(group), 2 * min(shares.values()) * len(clips)))

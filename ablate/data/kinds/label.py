@@ -56,9 +56,10 @@ class ClassLabel(OneClass):
         labels = Counter(key[:-1] for key in labelled)
         several = [audio for audio, count in labels.items() if count > 1]
         if len(several) > TAGGED_SHARE * len(labels):
+            fix = f"use task=tag, or keep one row for each clip. {columns.unread_times(entries)}".rstrip(". ")
             raise InputError(
                 f"{columns.table.path} gives {len(several):,} clips several labels, a row for each, as for "
-                f"{several[0][0].name}; use task=tag, or keep one row for each clip"
+                f"{several[0][0].name}; {fix}"
             )
         return entries
 

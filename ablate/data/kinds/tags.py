@@ -50,11 +50,12 @@ class Tags(Kind):
         row_for_each_tag = len(set(columns.texts("path"))) < len(cells) and not listing_cell(columns)
         if row_for_each_tag or any(re.search("[;|]", cell or "") for cell in cells):  # so "Chirp, tweet" is one name
             lists = [(cell,) if cell and _is_prose(cell) else tags for cell, tags in zip(cells, lists, strict=True)]
-        if spaced := _spaced_list(lists):
-            raise InputError(
-                f"{columns.table.path} seems to part its tags with spaces, as in {spaced!r}; "
-                "put commas between tags, and _ within a name"
-            )
+        for mark, word in {" ": "spaces", "+": "+", "/": "/", "&": "&"}.items():
+            if joined := _joined_list(lists, mark):
+                raise InputError(
+                    f"{columns.table.path} seems to part its tags with {word}, as in {joined!r}; "
+                    "put commas between tags, and _ within a name"
+                )
         return [tuple(sorted(tags)) for tags in lists]
 
     def gather(self, rows: list[Entry], columns: Columns) -> list[Entry]:
@@ -110,20 +111,20 @@ def listing_cell(columns: Columns) -> str | None:
     moves = Counter(tag for tag, _ in places)
     for cell, tags in lists.items():
         recombine = all(uses[tag] > 1 for tag in tags) and any(moves[tag] > 1 for tag in tags)
-        if len(tags) > 1 and (recombine or re.match(r"""\[\s*(["']|\d+\s*,)""", cell)):
+        if len(tags) > 1 and (recombine or re.match(r"""[\[({]\s*(["']|\d+\s*,)""", cell)):
             return cell
     return None
 
 
 def _is_prose(cell: str) -> bool:
-    return ", " in cell and not re.search(r"^\[|[;|]|,\S", cell)
+    return ", " in cell and not re.search(r"""^\[|^[({]["'\d]|[;|]|,\S""", cell)
 
 
-def _spaced_list(lists: Sequence[tuple[str, ...]]) -> str | None:
-    """Where no cell lists several tags, one whose words are all tags, if that holds for most with several words."""
+def _joined_list(lists: Sequence[tuple[str, ...]], mark: str) -> str | None:
+    """Where no cell lists several tags, one made of tags with `mark` between them, if most that hold it are."""
     if max(map(len, lists)) > 1:
         return None
     names = {tag for tags in lists for tag in tags}
-    phrases = sorted(name for name in names if " " in name)
-    made_of_tags = [phrase for phrase in phrases if names.issuperset(phrase.split())]
+    phrases = sorted(name for name in names if mark in name)
+    made_of_tags = [phrase for phrase in phrases if names.issuperset(map(str.strip, phrase.split(mark)))]
     return made_of_tags[0] if 2 * len(made_of_tags) > len(phrases) else None

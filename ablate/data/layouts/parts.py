@@ -10,6 +10,7 @@ from ablate.data.entries import SPLIT_NAMES, Reading, split_named
 from ablate.data.folder import subfolders
 from ablate.data.layouts.known import fitting_layouts, is_marked_at_the_top
 from ablate.data.layouts.source import Source
+from ablate.data.layouts.subfolders import table_hint
 from ablate.errors import InputError
 
 
@@ -55,7 +56,12 @@ def read_parts(source: Source, parts: Mapping[Path, Source], read: Callable[[Sou
             guesses.append(f"The {split} split is {names} together. To use one, name it with data.{split}.")
     for folder, inner in parts.items():
         part, fold = _place(folder)
-        reading = below(inner, read(inner))
+        try:
+            reading = below(inner, read(inner))
+        except InputError as error:
+            if hint := table_hint(replace(source, depth=0)):
+                raise type(error)(f"{str(error).rstrip('.')}.{hint}") from None
+            raise
         entries = [replace(entry, split=part, fold=fold or entry.fold) for entry in reading.entries]
         readings.append(replace(reading, entries=entries))
     beside = [*replace(source, depth=0).files, *(folder for folder in subfolders(source.path) if folder not in parts)]

@@ -12,6 +12,8 @@ from ablate.data.entries import Entry, Findings, Reading, split_named
 from ablate.data.layouts.source import Source
 from ablate.errors import InputError
 
+_NO_VALUE = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NULL"})  # as R, pandas or Excel put it
+
 
 def unlabelled(columns: Columns, paths: Sequence[Path | None]) -> list[Entry]:
     """An entry for each row, named by its path below the folder that holds all the audio."""
@@ -45,7 +47,10 @@ def labelled(source: Source, columns: Columns, rows: Sequence[Entry]) -> Reading
         for row, entry in enumerate(rows)
     ]
     entries = kind.gather(rows, columns)
-    return Reading(entries, _findings(columns, entries))
+    reading = Reading(entries, _findings(columns, entries))
+    if question := "offset" not in columns and columns.unread_times(rows):
+        return reading.noting(f"Each row was given the whole of its file, although rows share files. {question}")
+    return reading
 
 
 def _splits(columns: Columns) -> Sequence[str | None]:
@@ -70,6 +75,9 @@ def _findings(columns: Columns, entries: Sequence[Entry]) -> Findings:
     guesses = []
     if columns.table.encoding == "cp1252":
         guesses.append(f"{columns.table.path.name} was read as Windows-1252. If letters look wrong, save it as UTF-8.")
+    for field in ("label", "speaker", "group"):
+        if field in used and (marks := _NO_VALUE.intersection(columns.table.columns[used[field]])):
+            guesses.append(f"{min(marks)} in {used[field]} was taken for a name. If it means none, empty those cells.")
     if any(entry.maybe_whole and entry.offset for entry in entries):
         guesses.append("A file that is no longer than the segment in its row counts as already cut, and is used whole.")
     return Findings(

@@ -1,6 +1,7 @@
 """Speech Commands: `word/SPEAKER_nohash_N.wav`, with lists of the validation and test clips."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from ablate.data.clip import Clip
@@ -16,7 +17,7 @@ _SPEAKER = re.compile(r"([^_]+)_nohash_\d")
 
 
 def fits(source: Source) -> bool:
-    if any((source.path / name).is_file() for name in _LISTS):
+    if _lists(source):
         return True
     clips = [file for file in source.files if _SPEAKER.search(file.name) and file.parent.parent == source.path]
     return bool(clips) and 2 * len(clips) > len(source.audio)
@@ -26,7 +27,7 @@ def read(source: Source) -> Reading:
     folder, kind = source.path, source.kind
     if not kind.subfolder_for_each and kind.field != "text":
         raise InputError(f"{folder} is laid out as Speech Commands, which gives no {kind.plural}")
-    lists = {folder / name: split for name, split in _LISTS.items() if (folder / name).is_file()}
+    lists = _lists(source)
     splits: dict[str, str] = {}  # by a clip's name without its suffix, as the audio may have been converted
     for path, split in lists.items():
         for line in filter(None, map(str.strip, read_text(path).split("\n"))):
@@ -55,6 +56,11 @@ def read(source: Source) -> Reading:
             *source.unused({*source.audio, *lists}),
         ]
     )
+
+
+def _lists(source: Source) -> dict[Path, str]:
+    files = all_files(source.path, depth=0)
+    return {file: _LISTS[file.name.lower()] for file in files if file.name.lower() in _LISTS}
 
 
 def _without_suffix(name: str) -> str:

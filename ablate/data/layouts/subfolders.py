@@ -1,6 +1,7 @@
 """A folder with a subfolder for each class or speaker."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -19,9 +20,7 @@ def fits(source: Source) -> bool:
 
 
 def read(source: Source) -> Reading:
-    folder, kind = source.path, source.kind
-    tables = [source.name(file) for file in source.files if file.suffix.lower() in _TABLE_SUFFIXES]
-    hint = f" If the labels are in {some(tables, 3)}, point {source.key}.path at the table." if tables else ""
+    folder, kind, hint = source.path, source.kind, table_hint(source)
     if not kind.subfolder_for_each:
         tracks = ", or put Audacity's or Raven's annotations beside each recording" * kind.reads_events
         raise InputError(
@@ -39,17 +38,45 @@ def read(source: Source) -> Reading:
     if not owners:
         found = f"has audio ({some(entry.clip.name for entry in entries)}) but no" if entries else "has no audio in"
         raise InputError(f"{folder} {found} subfolders; make one for each {kind.subfolder_for_each}.{hint}")
-    if len(owners) > 1 and all(map(_names_a_part, owners)) and not source.layout:
-        raise InputError(
-            f"The subfolders of {folder} ({some(owners)}) look like parts of a corpus. Give each a subfolder for each "
-            f"{kind.subfolder_for_each} or, if they are what is to be learnt, set {source.key}.layout=subfolders.{hint}"
-        )
-    guesses = [f"Each subfolder of {folder.name} was taken for a {kind.subfolder_for_each}.{hint}"] if tables else []
     entries = _split_within_each(entries) if kind.shares_classes else entries
+    # Beside folders with the same subfolders as its own, one that is named for a split is enough: train and holdout.
+    inner = _in_every_subfolder(entries) if len(owners) > 1 and not source.layout else set()
+    parts = sum(map(_names_a_part, owners)) * (2 if inner else 1)
+    if parts >= len(owners) > 1 and not source.layout:
+        fix = f"Give each a subfolder for each {kind.subfolder_for_each}"
+        if inner:
+            fix = f"Name them with {source.key}.train, {source.key}.valid and {source.key}.test"
+        raise InputError(
+            f"The subfolders of {folder} ({some(owners)}) look like parts of a corpus. {fix} "
+            f"or, if they are what is to be learnt, set {source.key}.layout=subfolders.{hint}"
+        )
+    guesses = [f"Each subfolder of {folder.name} was taken for a {kind.subfolder_for_each}.{hint}"] if hint else []
+    if inner:
+        guesses.append(
+            f"The labels are {some(owners)}, and not the subfolders that each of them has ({some(inner)}). "
+            "If those are the labels, list the clips in a table."
+        )
     return Reading(entries).noting(*guesses, passed_over=source.unused(set(source.audio)))
 
 
+def table_hint(source: Source) -> str:
+    """A sentence to add, if the folder has tables that may hold its labels."""
+    tables = [source.name(file) for file in source.files if file.suffix.lower() in _TABLE_SUFFIXES]
+    return f" If the labels are in {some(tables, 3)}, point {source.key}.path at the table." if tables else ""
+
+
+def _in_every_subfolder(entries: list[Entry]) -> set[str]:
+    """The names of the folders one level further down, if each subfolder has the same two or more."""
+    below = defaultdict(set)
+    for entry in entries:
+        owner, *folders = entry.clip.name.split("/")[:-1] or [""]
+        below[owner].update(name for name in folders[:1] if not _names_a_part(name))
+    first, *others = (names for owner, names in below.items() if owner)
+    return first if len(first) > 1 and all(names == first for names in others) else set()
+
+
 def _names_a_part(name: str) -> bool:
+    name = re.sub("(?<=[a-z])(?=[A-Z])", "_", name)  # TrainAudio
     return bool(split_named(name) or re.fullmatch(r"(fold|shard|part|chunk|batch)[-_ ]?\d+", name, re.IGNORECASE))
 
 
