@@ -80,8 +80,8 @@ def test_classes_that_may_lie_a_level_down_are_named(wav, tmp_path):
 
 
 def test_a_table_above_splits_without_classes_is_named(wav, table, tmp_path):
-    wav("c/train/a.wav"), wav("c/test/b.wav")
-    table("c/metadata.csv", "file_name,genre", "train/a.wav,pop", "test/b.wav,folk")
+    wav("c/data/train/a.wav"), wav("c/data/test/b.wav")
+    table("c/metadata.csv", "file_name,genre", "data/train/a.wav,pop", "data/test/b.wav,folk")
     with pytest.raises(InputError, match=r"If the labels are in metadata\.csv"):
         read_source(tmp_path / "c", "label")
 

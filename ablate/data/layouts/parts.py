@@ -10,7 +10,6 @@ from ablate.data.entries import SPLIT_NAMES, Reading, split_named
 from ablate.data.folder import subfolders
 from ablate.data.layouts.known import fitting_layouts, is_marked_at_the_top
 from ablate.data.layouts.source import Source
-from ablate.data.layouts.subfolders import table_hint
 from ablate.errors import InputError
 
 
@@ -56,12 +55,7 @@ def read_parts(source: Source, parts: Mapping[Path, Source], read: Callable[[Sou
             guesses.append(f"The {split} split is {names} together. To use one, name it with data.{split}.")
     for folder, inner in parts.items():
         part, fold = _place(folder)
-        try:
-            reading = below(inner, read(inner))
-        except InputError as error:
-            if hint := table_hint(replace(source, depth=0)):
-                raise type(error)(f"{str(error).rstrip('.')}.{hint}") from None
-            raise
+        reading = below(inner, read(inner))
         entries = [replace(entry, split=part, fold=fold or entry.fold) for entry in reading.entries]
         readings.append(replace(reading, entries=entries))
     beside = [*replace(source, depth=0).files, *(folder for folder in subfolders(source.path) if folder not in parts)]

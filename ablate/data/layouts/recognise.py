@@ -8,6 +8,7 @@ from ablate.data.entries import Entry, Findings, Reading
 from ablate.data.layouts.known import LAYOUTS, fitting_layouts, is_marked_at_the_top
 from ablate.data.layouts.parts import below, only_folder, parts_of, read_parts
 from ablate.data.layouts.source import Source
+from ablate.data.layouts.subfolders import table_hint
 from ablate.errors import InputError
 
 _ANNOTATIONS = {"audacity", "raven"}
@@ -50,7 +51,14 @@ def _both_fit(source: Source, names: list[str]) -> InputError:
 def _read_or_take_subfolders(source: Source) -> Reading:
     """Subfolders may name the classes even where a listing or annotations lie among them."""
     fitting = fitting_layouts(source)
-    if not fitting or set(fitting) & {"kaldi", "speech_commands", "librispeech"}:
+    if not fitting:
+        try:
+            return _read(source, None)
+        except InputError as error:  # of a split's folder, which knows nothing of a table above it
+            if (hint := table_hint(replace(source, depth=0))) and "at the table" not in str(error):
+                raise type(error)(f"{str(error).rstrip('.')}.{hint}") from None
+            raise
+    if set(fitting) & {"kaldi", "speech_commands", "librispeech"}:
         return _read(source, None)
     try:
         plain = _read(source, "subfolders")

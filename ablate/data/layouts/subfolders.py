@@ -67,7 +67,7 @@ def table_hint(source: Source) -> str:
 
 def _in_every_subfolder(entries: list[Entry]) -> set[str]:
     """The names of the folders one level further down, if each subfolder has the same two or more."""
-    below = defaultdict(set)
+    below: dict[str, set[str]] = defaultdict(set)
     for entry in entries:
         owner, *folders = entry.clip.name.split("/")[:-1] or [""]
         below[owner].update(name for name in folders[:1] if not _names_a_part(name))
