@@ -132,7 +132,7 @@ def _recipe(name: str, spec: Spec) -> Compose:
     """What a recipe does to waveforms. Its front end gives way to the model's."""
     key = f"conditions.{name}.recipe"
     with naming(key):
-        recipe = Compose.load(READY_RECIPES.get(str(spec["recipe"]), spec["recipe"]))
+        recipe = Compose.load(READY_RECIPES.get(str(spec["recipe"])) or spec["recipe"])
     if unfit := [
         leaf.name for leaf in recipe.leaves() if leaf.mixes or (leaf.domain == "features" and not leaf.preprocessing)
     ]:
