@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ablate.studies.result import StudyResult
 
 QUESTION_KEYS = ("metric", "target", "margin", "level", "scale")
+NUMBERS: dict[str, type] = {"margin": float, "level": float, "clips": int}  # among the settings of `load`
 
 
 def study(*settings: Any, **keywords: Any) -> "StudyResult":
@@ -136,7 +137,7 @@ def load(name: str, *settings: Any, **keywords: Any) -> "StudyResult":
         settings: words, such as `"target=noisy"`, and mappings, for the keys below.
         keywords: `out` is a folder to write the report to; without it, none is written. `config_dir` is where your
             own design or transforms have moved to. `metric`, `target`, `margin`, `level` and `scale` ask a sweep
-            another question.
+            another question. `clips=4` adds that many training clips to the report, before and after the recipe.
 
     Example:
         >>> import ablate
@@ -147,11 +148,12 @@ def load(name: str, *settings: Any, **keywords: Any) -> "StudyResult":
         ['baseline']
     """
     given = _load_settings([*settings, keywords])
+    clips = given.pop("clips", 0)
     out, config_dir = (Path(at).expanduser() if (at := given.pop(key, None)) else None for key in ("out", "config_dir"))
     with left_as_found(config_dir):
         from ablate.studies.reports import load_stored
 
-        result = load_stored(str(name), given, out)
+        result = load_stored(str(name), given, out, clips)
         return replace(result, config_dir=config_dir or result.config_dir)
 
 
@@ -161,7 +163,7 @@ def _load_settings(settings: list[Any]) -> dict[str, Any]:
         if isinstance(item, str) and "=" in item:
             key, _, text = item.partition("=")
             try:
-                given[key] = float(text) if key in ("margin", "level") else text
+                given[key] = NUMBERS.get(key, str)(text)
             except ValueError:
                 raise InputError(f"{key} must be a number, not {text!r}") from None
         elif hasattr(item, "keys"):
@@ -169,8 +171,8 @@ def _load_settings(settings: list[Any]) -> dict[str, Any]:
         else:
             raise InputTypeError(f"a setting is a KEY=VALUE word, a mapping or a keyword, not {item!r:.80}")
     for key, value in given.items():
-        if key not in (known := (*QUESTION_KEYS, "out", "config_dir")):
+        if key not in (known := (*QUESTION_KEYS, "out", "config_dir", "clips")):
             raise InputError(f"load has no setting {key}; {nearest(str(key), known)}")
-        if key not in ("margin", "level") and not isinstance(value, str | os.PathLike | None):
+        if key not in NUMBERS and not isinstance(value, str | os.PathLike | None):
             raise InputTypeError(f"{key} must be text, not {value!r:.80}")
     return {key: value for key, value in given.items() if value is not None}

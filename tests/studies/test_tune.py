@@ -112,6 +112,11 @@ def test_a_confirmation_lies_beside_its_tune_and_counts_as_another_use_of_the_te
     assert {file: file.read_bytes() for file in first.files} == written
     assert Path("results", again.name, "confirmation.csv").exists()
     np.testing.assert_allclose(again.confirmation.score, first.confirmation.score + 0.1)
+    assert "as tuned: it helps" in again.answer
+    rebuilt = library.load("demo-tune", clips=2)
+    assert "trainer.offset=0.1: it helps" in rebuilt.answer
+    assert rebuilt.reports[""].files["report.html"].count("<audio") == 4
+    assert "http" not in rebuilt.reports[""].files["report.md"]  # a local UI is seldom running
     assert again.recipe.to_config() == first.recipe.to_config()
     assert Store().test_uses(first.records[0].about["test_split"]) == 2
 
