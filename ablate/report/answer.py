@@ -109,14 +109,12 @@ def recipe(found: Findings) -> Iterator[Block]:
     study, name = found.study, found.recipe
     if name is None or name == BASELINE:
         return
-    yield _by_condition(found, name)
-    if found.advised == BASELINE:
-        return
-    if study.trained_here and study.recipe_path:
+    if found.advised == name and study.trained_here and study.recipe_path:
         mixing = usage.mixes(study.parameters.get(part) for part in parts_of(name))
         yield usage.code(study.recipe_path, study.sample_rate, mixing=mixing)
-    if command := study.train_commands.get(name):
-        yield Note("Or train with it here:", command=command)
+    yield _by_condition(found, name)
+    if found.advised == name and (command := study.train_commands.get(name)):
+        yield Note("To train with it here:", command=command)
 
 
 def _by_condition(found: Findings, recipe: str) -> Table:
@@ -137,8 +135,9 @@ def _by_condition(found: Findings, recipe: str) -> Table:
         ]
         for condition, e in effects.items()
     ]
-    caption = f"The {study.metric} with {recipe}, {where}. {units.gains_are}{cover}. {MARKS_MEAN} {uses}"
-    return Table(["condition", *arms.values(), "gain"], rows, caption=caption.strip())
+    caption = f"The {study.metric} with {recipe}, {where}:"
+    footnote = f"{units.gains_are}{cover}. {MARKS_MEAN} {uses}".strip()
+    return Table(["condition", *arms.values(), "gain"], rows, caption=caption, footnote=footnote)
 
 
 def headline_gain(found: Findings) -> str:

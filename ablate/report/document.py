@@ -66,6 +66,7 @@ class Table:
     rows: Sequence[Sequence[Cell | str]]
     folded: str = ""
     caption: str = ""
+    footnote: str = ""
 
     @property
     def cells(self) -> list[list[Cell]]:
@@ -162,6 +163,7 @@ def _lines(block: Block) -> Iterator[str]:
             yield from wrapped(block.caption)
             columns = map(_aligned, block.header, zip(*block.cells, strict=True))
             yield from (f"    {'  '.join(line)}".rstrip() for line in zip(*columns, strict=True))
+            yield from wrapped(block.footnote)
 
 
 def _aligned(title: str, cells: Sequence[Cell]) -> list[str]:

@@ -53,7 +53,7 @@ def _confirmation(found: Findings) -> Iterator[str]:
         rows.append([condition, *means, *_estimate(units, entry.effect)])
     seeds = count(min(entry.effect.seeds for entry in found.confirmations.values()), "fresh seed")
     caption = f"The recipe, {found.recipe}, against the baseline: {found.study.metric} on the test split, with {seeds}."
-    caption += f" Gains are in{units.suffix}.".replace("in%", "in %") if units.suffix else ""
+    caption += f" Gains are in {units.suffix.strip()}." if units.suffix else ""
     header = ["condition", "baseline", "recipe", "gain", f"{units.level} interval", "verdict"]
     yield _table(caption, "lrrrcl", header, [rows])
 

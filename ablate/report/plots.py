@@ -30,11 +30,13 @@ class Axis:
 
     @property
     def ticks(self) -> dict[float, str]:
-        """Round values; fewer on a short axis, or where they need decimals."""
+        """Round values, at least two; fewer on a short axis, or where they need decimals."""
         extent = self.high - self.low
-        rough = extent / min(6 if extent > 3 else 4, max(abs(self.end - self.start) / 32, 3))
+        rough = extent / min(6 if extent > 3 else 4, max(abs(self.end - self.start) / 32, 4))
         power = 10 ** math.floor(math.log10(rough))
-        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+        steps = [power * factor for factor in (1, 2, 5, 10)]
+        steps = [step for step in steps if self.high // step - self.low // step >= 2] or steps
+        step = next((step for step in steps if step >= rough), steps[-1])
         multiples = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
         return {multiple * step: f"{multiple * step:g}".replace("-", "−") for multiple in multiples}
 

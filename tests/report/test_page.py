@@ -45,10 +45,10 @@ def visit(tab, tmp_path):
 
 @pytest.mark.parametrize("width", [1280, 390])
 @pytest.mark.parametrize("kind", ["study", "tune"])
-def test_the_first_screen_reaches_the_code_and_nothing_is_cut_off(pages, visit, kind, width):
+def test_the_first_screen_holds_the_code_and_the_gains_and_nothing_is_cut_off(pages, visit, kind, width):
     page = visit(pages[kind], width)
-    code = page.get_by_text("Compose.load(").bounding_box()
-    assert page.locator("table").first.bounding_box()["y"] < code["y"] < 844 - code["height"]
+    table = page.locator("table").first.bounding_box()
+    assert page.get_by_text("Compose.load(").bounding_box()["y"] < table["y"] < 844 - table["height"]
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.locator("details:not([open])").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == width

@@ -64,9 +64,9 @@ def text_of(tuning):
     return " ".join(build_tune(tuning).text.split())
 
 
-def test_the_answer_ends_with_the_advice_its_gains_its_code_its_recipe_and_its_guards():
+def test_the_answer_ends_with_the_advice_its_code_its_gains_its_recipe_and_its_guards():
     report = build_tune(tuned(guards={"clean": 0.01}))
-    marks = ["removing each part", "use it.", "recipe over baseline", "Compose.load(", RECIPE["noise"], "clean held."]
+    marks = ["removing each part", "use it.", "Compose.load(", "recipe over baseline", RECIPE["noise"], "clean held."]
     places = [report.text.index(mark) for mark in marks]
     assert places == sorted(places) and "cover training seeds" in " ".join(report.text.split())
     assert max(map(len, report.text.splitlines())) <= 100

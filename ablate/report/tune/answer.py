@@ -20,13 +20,13 @@ NAMES = {BASELINE: "no augmentation", DEFAULT: "the default", RECIPE: "the recip
 
 
 def answer(found: TuneFindings) -> Iterator[Block]:
-    """What follows the advice: the gains and costs in each condition, the code, and the recipe in words."""
+    """What follows the advice: the code, the gains and costs in each condition, and the recipe in words."""
     tuning, arm = found.tuning, found.featured
-    if found.tested:
-        yield gains(found, [(arm, BASELINE)] * (arm in found.arms))
     if found.advised == arm:
         path = tuning.recipe_path if arm == RECIPE else tuning.default_path
         yield usage.code(path, tuning.sample_rate, mixing=bool(set(found.words(arm) or ()) & set(tuning.mixing)))
+    if found.tested:
+        yield gains(found, [(arm, BASELINE)] * (arm in found.arms))
     if tuning.recipe is not None:
         yield in_words(found, arm)
     if found.tested:
@@ -98,17 +98,19 @@ def gains(found: TuneFindings, comparisons: list[tuple[str, str]], *, with_score
         effects = [found.gain(arm, over, condition) for arm, over in comparisons]
         return [condition, *scores, *(units.cell(e.gain, e.low, e.high, e.verdict) for e in effects)]
 
+    header = ["condition", *arms, *(f"{arm} over {over}" for arm, over in comparisons)]
+    rows = [row(condition) for condition in found.rows]
+    if not with_scores:
+        return Table(header, rows)
+    direction, seeds = "higher" if tuning.higher_is_better else "lower", count(len(found.seeds), "fresh seed")
+    caption = f"{tuning.final_split.title()} {tuning.metric} ({direction} is better), over {seeds}:"
     sentences = [
-        f"{tuning.final_split.title()} {tuning.metric} ({'higher' if tuning.higher_is_better else 'lower'} is better), "
-        f"over {count(len(found.seeds), 'fresh seed')}.",
         f"The baseline has no augmentation{'; the default needs no search' * (DEFAULT in found.arms)}.",
         f"The last row, {objective(found)}, decides." * (MEAN in found.rows),
         f"{units.gains_are} that cover training seeds. {MARKS_MEAN}" * bool(comparisons),
         uses_of_test_split(tuning.test_uses),
     ]
-    header = ["condition", *arms, *(f"{arm} over {over}" for arm, over in comparisons)]
-    caption = " ".join(filter(None, sentences)) * with_scores
-    return Table(header, [row(condition) for condition in found.rows], caption=caption)
+    return Table(header, rows, caption=caption, footnote=" ".join(filter(None, sentences)))
 
 
 def guards(found: TuneFindings) -> Iterator[Note]:

@@ -71,14 +71,14 @@ def _trainings(runs: pd.DataFrame) -> int:
 
 
 def _latex_tables(found: TuneFindings) -> Iterator[str]:
-    def typeset(caption: str, table: Table) -> str:
+    def typeset(table: Table, remark: str = "") -> str:
+        caption = f"{table.caption.removesuffix(':')}. {table.footnote.replace(MARKS_MEAN, '')} {remark}"
         rows = [[cell.text + f" ({cell.detail})" * bool(cell.detail) for cell in row] for row in table.cells]
         return latex._table(caption, "l" + "r" * (len(table.header) - 1), list(table.header), [rows])
 
     if found.tested:
-        table = answer.gains(found, found.comparisons[:2])
-        caption = table.caption.replace(f" {MARKS_MEAN}", "")
-        yield typeset(caption + " The tune is unfinished." * (not found.tuning.finished), table)
+        yield typeset(
+            answer.gains(found, found.comparisons[:2]), "The tune is unfinished." * (not found.tuning.finished)
+        )
     if len(found.parts):
-        table = answer.parts(found)
-        yield typeset(table.caption.removesuffix(":") + ".", table)
+        yield typeset(answer.parts(found))
