@@ -85,7 +85,8 @@ def _after_the_test(found: Findings, recipe: str) -> Note:
     if found.gains_only_on_test:
         where = on_test_groups(found.test_groups, study.group_word) or "on the test split"
         lead = f"{recipe} is the best guess: it gained {where}, but not clearly on validation."
-        sentences.append(f"On validation its gain was {units.effect(found.validated[study.target])}: count on that.")
+        valid = units.effect(found.validated[study.target])
+        sentences.append(f"On validation its gain was {valid}, and other recordings may gain as little.")
     elif effect.verdict == "helps" and found.test_flatters:
         valid = units.size(found.validated[study.target].gain)
         lead = f"Use {recipe}. Count only on the {valid} that it gained on validation."

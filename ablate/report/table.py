@@ -37,6 +37,10 @@ ERROR_NAMES = {
 }
 FRACTION_NAMES = {"accuracy", "acc", "f1", "map", "auc", "precision", "recall"}
 OWN_FRACTIONS = {"wer", "cer", "eer"}  # in another's table, 0.8 may well mean 0.8%
+NO_EXAMPLES = (
+    "This may look surer than the study's own report. A table holds no per-example scores, so its intervals on the "
+    "test split leave out the choice of test examples."
+)
 MOST_ARMS = 2000
 _SUMMARY = re.compile(r"(grand |sub)?totals?|sum|mean|average|avg|median|overall|std|stdev|sd", re.IGNORECASE)
 
@@ -130,6 +134,8 @@ def study_from_table(
     ):
         alerts = [f"The runs on the test split are of {tested}, which is not the best for {target} {metric}."]
         tested = None
+    if tested and asked.get("constant") is not None:  # only our own training loop records that
+        alerts = [NO_EXAMPLES]
     if not tested:
         conclusion, lone = _without_lone_runs(conclusion, scores)
     names = FRACTION_NAMES | (OWN_FRACTIONS if asked.get("constant") is not None else set())

@@ -52,6 +52,7 @@ def test_a_reports_own_runs_remember_what_it_asked(simulate, tmp_path):
     report.write(study, tmp_path)
     again = report.study_from_table(tmp_path / "runs.csv", "accuracy")
     assert (again.conclusion.analysis.criteria, again.trivial_score) == (study.conclusion.analysis.criteria, 0.8)
+    assert "may look surer than the study's own report" in again.alerts[0]
     with pytest.raises(InputError, match="lower accuracy is better"):
         report.study_from_table(tmp_path / "runs.csv", "accuracy", True)
 
