@@ -148,6 +148,7 @@ def gather_tune(
         mixing=[group for group, ladder in tune.ladders.items() if mixes(rung.part["config"] for rung in ladder.rungs)],
         costs=pd.DataFrame(list(tune.costs)),
         searched=tune.recipe is None or tune.search_runs > 0,
+        has_base=bool(tune.base),
         preset=tune.preset,
         level=plan.question.level,
         folds=plan.question.folds,

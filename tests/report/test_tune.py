@@ -64,6 +64,11 @@ def text_of(tuning):
     return " ".join(build_tune(tuning).text.split())
 
 
+def test_a_baseline_that_holds_the_users_base_is_not_called_no_augmentation():
+    text = text_of(tuned(has_base=True))
+    assert "over your base alone" in text and "no augmentation" not in text
+
+
 def test_the_answer_ends_with_the_advice_its_code_its_gains_its_recipe_and_its_guards():
     report = build_tune(tuned(guards={"clean": 0.01}))
     marks = ["removing each part", "use it.", "Compose.load(", "recipe over baseline", RECIPE["noise"], "clean held."]

@@ -16,8 +16,6 @@ from ablate.report.wording import (
     uses_of_test_split,
 )
 
-NAMES = {BASELINE: "no augmentation", DEFAULT: "the default", RECIPE: "the recipe"}
-
 
 def answer(found: TuneFindings) -> Iterator[Block]:
     """What follows the advice: the code, the gains and costs in each condition, and the recipe in words."""
@@ -33,7 +31,7 @@ def answer(found: TuneFindings) -> Iterator[Block]:
         yield from guards(found)
     if found.others:
         notes = [Note(_outcome(other, arm), f"{trained_with(other)}:") for other in found.others]
-        yield Bullets(f"{NAMES[arm].capitalize()} under other settings:", notes)
+        yield Bullets(f"{found.names[arm].capitalize()} under other settings:", notes)
 
 
 def findings(found: TuneFindings) -> Iterator[Block]:
@@ -57,7 +55,7 @@ def in_words(found: TuneFindings, arm: str) -> Bullets:
     else:
         heading = "The recipe that the search found"
     notes = [Note(words, f"{name}:") for name, words in (found.words(arm) or {}).items()]
-    return Bullets(f"{heading}:", notes or [Note(NAMES[BASELINE])])
+    return Bullets(f"{heading}:", notes or [Note(found.names[BASELINE])])
 
 
 def trained_with(found: TuneFindings) -> str:
@@ -105,7 +103,7 @@ def gains(found: TuneFindings, comparisons: list[tuple[str, str]], *, with_score
     direction, seeds = "higher" if tuning.higher_is_better else "lower", count(len(found.seeds), "fresh seed")
     caption = f"{tuning.final_split.title()} {tuning.metric} ({direction} is better), over {seeds}:"
     sentences = [
-        f"The baseline has no augmentation{'; the default needs no search' * (DEFAULT in found.arms)}.",
+        f"The baseline has {found.names[BASELINE]}{'; the default needs no search' * (DEFAULT in found.arms)}.",
         f"The last row, {objective(found)}, decides." * (MEAN in found.rows),
         f"{units.gains_are} that cover training seeds. {MARKS_MEAN}" * bool(comparisons),
         uses_of_test_split(tuning.test_uses),
@@ -128,7 +126,7 @@ def _guard(found: TuneFindings, arm: str, guard: Guard) -> Note:
     else:
         outcome = "may be broken" if guard.exceeded else "held as measured, but luck could explain that"
     return Note(
-        f"It allows a loss of {units.size(guard.limit)}; {NAMES[arm]}'s gain there is {found.units.effect(effect)}.",
+        f"It allows a loss of {units.size(guard.limit)}; {found.names[arm]}'s gain there is {units.effect(effect)}.",
         f"{'For the default, the' if arm == DEFAULT else 'The'} guard on {guard.condition} {outcome}.",
         verdict="helps" if guard.held else "hurts" if guard.broken else "",
     )
@@ -191,7 +189,7 @@ def _tie(found: TuneFindings) -> str:
 
 def _choice(found: TuneFindings) -> str:
     if found.advised == BASELINE:
-        return NAMES[BASELINE]
+        return found.names[BASELINE]
     if found.advised == DEFAULT:
         unconfirmed = ", which is not confirmed" * (found.gain(DEFAULT).verdict != "helps")
         return f"default.yaml{unconfirmed}" + ", though it may break a guard too" * found.exceeds_guard(DEFAULT)
@@ -208,13 +206,14 @@ def _choice(found: TuneFindings) -> str:
 def _evidence(found: TuneFindings) -> Iterator[str]:
     metric = metric_of(found)
     if DEFAULT in found.arms and found.advised != RECIPE:
-        yield f"The default's gain in {metric} is {found.units.effect(found.gain(DEFAULT))} over no augmentation."
+        gain = found.units.effect(found.gain(DEFAULT))
+        yield f"The default's gain in {metric} is {gain} over {found.names[BASELINE]}."
     if RECIPE in found.arms:
         others = [arm for arm in found.arms if arm != RECIPE]
-        amounts = [f"{found.units.effect(found.gain(RECIPE, arm))} over {NAMES[arm]}" for arm in others]
+        amounts = [f"{found.units.effect(found.gain(RECIPE, arm))} over {found.names[arm]}" for arm in others]
         yield f"The recipe's gain in {metric} is {listing(amounts)}."
     else:
-        yield f"Without augmentation, {metric} is {found.units.amount(found.score(BASELINE))}."
+        yield f"With {found.names[BASELINE]}, {metric} is {found.units.amount(found.score(BASELINE))}."
     if reasons := dict.fromkeys(why for both in found.comparisons if (why := found.gain(*both).why)):
         yield f"No interval: {'; '.join(reasons)}."
 
@@ -226,7 +225,7 @@ def _reservations(found: TuneFindings) -> Iterator[str]:
         names = listing(guard.condition for guard in found.guards(DEFAULT) if guard.exceeded)
         yield f"The default lost more than the guard on {names} allows."
     if advised == found.featured and found.gain(found.featured).verdict != "helps":
-        yield f"The gain of {NAMES[found.featured]} is not confirmed, so no augmentation may do as well."
+        yield f"The gain of {found.names[found.featured]} is not confirmed, so {found.names[BASELINE]} may do as well."
     if advised == BASELINE and gain.verdict == "unclear" and gain.gain > gain.margin and not found.breaks_guard(RECIPE):
         yield "The recipe scored better, but luck could explain that; more seeds could still confirm it."
     for over in (BASELINE, DEFAULT, RECIPE) if advised == found.featured else ():
@@ -235,8 +234,8 @@ def _reservations(found: TuneFindings) -> Iterator[str]:
             f"{found.units.size(e.gain)} in the {name} condition" for name, e in effects.items() if e.high < 0
         )
         if losses and over in found.arms:
-            verb = "has a cost:" if over == BASELINE else f"trails {NAMES[over]} by"
-            yield f"{NAMES[found.featured].capitalize()} {verb} {losses}."
+            verb = "has a cost:" if over == BASELINE else f"trails {found.names[over]} by"
+            yield f"{found.names[found.featured].capitalize()} {verb} {losses}."
 
 
 def headline_gain(found: TuneFindings) -> str:
@@ -246,7 +245,7 @@ def headline_gain(found: TuneFindings) -> str:
     if found.advised is None:
         return "not confirmed"
     if found.advised == BASELINE:
-        return "none: use no augmentation"
+        return f"none: use {found.names[BASELINE]}"
     effect = found.gain(found.advised)
     text = f"{found.tuning.metric} {found.units.effect(effect)}, {effect.verdict}"
     text += " on validation, not confirmed" * (not found.tuning.has_test_split)

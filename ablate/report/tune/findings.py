@@ -59,6 +59,8 @@ class TuneFindings:
         self.weights = {condition: weight for condition, weight in tuning.weights.items() if weight}
         self.as_study = Findings(self._study())
         self.units = self.as_study.units
+        baseline = "your base alone" if tuning.has_base else "no augmentation"
+        self.names = {BASELINE: baseline, DEFAULT: "the default", RECIPE: "the recipe"}
 
     def _study(self) -> Study:
         tuning = self.tuning

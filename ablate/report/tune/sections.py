@@ -18,7 +18,7 @@ def sections(found: TuneFindings, clips_of: usage.ClipsOf | None) -> list[Sectio
     arm = found.featured
     return sections_of(
         {
-            "Listen": usage.listen(clips_of, arm if found.words(arm) else None, answer.NAMES[arm]),
+            "Listen": usage.listen(clips_of, arm if found.words(arm) else None, found.names[arm]),
             f"Gains on the {found.tuning.final_split} split": _gains(found) if found.tested else (),
             "Other models and settings": _others(found),
             "How strong each candidate should be": search.strength(found),

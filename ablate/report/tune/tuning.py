@@ -33,6 +33,7 @@ class Tuning:
         first_levels: For each candidate, how many of those levels the search began with; by default all.
         costs: What removing each part of the recipe costs on validation: name, level, cost, low, high, verdict.
         searched: False if the budget was too small for a search, so that the recipe is the default.
+        has_base: Whether every arm, the baseline too, holds a recipe of the user's.
         preset: The preset from which the default comes.
         level: The chance that an interval holds.
         groups: How many speakers or groups each split holds.
@@ -79,6 +80,7 @@ class Tuning:
     first_levels: Mapping[str, int] = field(default_factory=dict)
     costs: pd.DataFrame = field(default_factory=pd.DataFrame)
     searched: bool = True
+    has_base: bool = False
     preset: str = ""
     level: float = 0.95
     groups: Mapping[str, int] = field(default_factory=dict)
