@@ -9,6 +9,7 @@ task:
   collar_seconds: 0.2  # for event_f1: how far an onset or offset may be out
   smoothing_seconds: 0.3  # of the median filter on the detections
   preset: sounds  # where a tune's default recipe comes from
+  tune_model: conv2d_events  # the model of a tune, unless you choose one
   candidates: { shift: ambient, speed: range, specaug: keyword, noise: white, eventmix: mild }
   usual: { freqmask: keyword, timemask: keyword }
 

@@ -3,7 +3,10 @@
 import pytest
 
 import ablate
+from ablate.config.call import read_call
+from ablate.config.reading import tune_spec
 from ablate.studies import jobs
+from ablate.studies.calls import composing
 from ablate.studies.pilot import Pilot
 from ablate.training import ReferenceTrainer, Result
 
@@ -56,3 +59,9 @@ def test_a_number_of_epochs_leaves_the_pilot_out_and_a_study_needs_one(errors):
     assert (epochs_by_split(result, "valid"), epochs_by_split(result, "test")) == ([], [48])
     with pytest.raises(ablate.AblateError, match="is for `ablate tune`"):
         ablate.study(SMALL, {"train.epochs": "auto"})
+
+
+@pytest.mark.parametrize(("words", "encoder"), [([], "Conv2dEncoder"), (["model=conv_events"], "ConvEncoder")])
+def test_a_tune_takes_the_tasks_model_for_tunes_unless_one_is_chosen(words, encoder):
+    with composing(read_call("tune", ["task=events", "candidates=[gain]", *words], {})) as composer:
+        assert tune_spec(composer).study.setup.model.target == f"ablate.models.{encoder}"
