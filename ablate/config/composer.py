@@ -149,6 +149,8 @@ class Composer:
             return InputError(f"{key} has no effect, as {root} is off: add {root}={self.first_option(root)}")
         if key in ("data.path", "data.train") and all(word.key != "data" for word in words):
             return InputError(f"{key} needs a kind of data: add data=folder, or data=manifest for a table")
+        if key in ("model.name", "model.freeze", "model.revision"):
+            return InputError(f"{key} is a setting of a pretrained encoder: add model=pretrained")
         keys = [*flatten(OmegaConf.to_container(config)), *self.options]  # type: ignore[arg-type]
         near = [known for known in keys if known.startswith(f"{root}.")]
         others = dict.fromkeys(known for known in keys if not known.startswith("hydra"))
