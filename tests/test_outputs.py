@@ -108,6 +108,7 @@ def test_a_copied_recipe_does_not_become_ours_when_a_report_lands_beside_it(tmp_
 
 
 def test_a_preview_page_without_a_ledger_can_be_rewritten(tmp_path):
-    shutil.copyfile(Path(outputs.__file__).parent / "preview/page.html", tmp_path / "listen.html")
+    released = "<!doctype html>\n<title>Preview of demo</title>\n<style>\n  code, .draws { font: 13px/1.5 monospace; }"
+    (tmp_path / "listen.html").write_text(released)
     outputs.write(tmp_path, {"listen.html": "new"})
     assert contents(tmp_path) == {"listen.html": "new"}

@@ -43,7 +43,8 @@ def _members(value: Any) -> list[Any]:
         return [name.partition(".")[0], value.__qualname__, *source_digests(name, libraries_too=False)]
     match value:
         case type():
-            own = {name: member for name, member in vars(value).items() if name not in BOOKKEEPING}
+            # Sorted, as a worker gets the members in another order.
+            own = {name: vars(value)[name] for name in sorted(vars(value).keys() - BOOKKEEPING)}
             return [value.__name__, value.__bases__, own]
         case FunctionType():
             used = {name: value.__globals__.get(name) for name in _globals_read(value.__code__)}

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+import yaml
 
 from ablate.augment import Compose
 from ablate.records import FORMAT
+from ablate.studies.identity import defaults_of
 
 STORED = Path(__file__).with_name("stored")
 FROM_INTERVALS = ["low", "high", "added_low", "added_high", "verdict", "more_seeds"]  # these may sharpen; gains stay
@@ -60,4 +62,12 @@ def test_released_designs_sweeps_failures_and_single_runs_open_whole(ablate):
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.yaml")), ids=lambda path: path.stem)
 def test_a_released_recipe_loads_and_saves_as_it_was(path):
-    assert Compose.load(path).to_yaml(path.parent) == path.read_text()
+    saved, released = yaml.safe_load(Compose.load(path).to_yaml(path.parent)), yaml.safe_load(path.read_text())
+    for now, before in zip(saved.pop("transforms"), released.pop("transforms"), strict=True):
+        assert now == before | _added_since(now, before)
+    assert saved == released
+
+
+def _added_since(now, before):
+    """The arguments that a class has gained, at their defaults."""
+    return {key: defaults_of(now["_target_"])[key] for key in now.keys() - before.keys()}

@@ -44,7 +44,7 @@ def test_a_users_transform_is_a_candidate_like_any_other(follow):
     runs, _ = follow("A transform")
     assert {run.arm for run in runs} == {"baseline", "noise", "overdrive", "noise+overdrive"}
     assert all(0.2 < run.changed["overdrive"] < 0.8 for run in runs if "overdrive" in run.arm)
-    assert "Overdrive(" in Path("preview.html").read_text()
+    assert "<b>overdrive</b>" in Path("preview.html").read_text()
 
 
 def test_a_users_task_with_its_own_kind_of_label_is_reported_in_its_own_units(follow):

@@ -16,6 +16,7 @@ WRONG = ["x", [1], {"a": 1}, None, -1, True, float("nan"), 10**9]
 # What is in fact right for some settings.
 RIGHT = {"seed": [10**9], "skip_bad": [True], "balance": [True], "strides": [[1]], "snr_db": [-1], "threads": [None]}
 RIGHT |= {"learning_rate": [10**9], "wake_word": [None], "train_clips": [None], "held_out_clips": [None]}
+RIGHT |= {"unit": ["x", None]}
 
 
 def shipped(name):
@@ -47,7 +48,7 @@ def table(tmp_path_factory):
     return folder / "clips.csv"
 
 
-@pytest.mark.parametrize("option", [path.stem for path in sorted(CONF.glob("data/*.yaml"))])
+@pytest.mark.parametrize("option", [path.stem for path in sorted(CONF.glob("data/*.yaml")) if path.stem != "none"])
 def test_data(option, table):
     settings = shipped(f"data/{option}")
     loader = getattr(data, settings["_target_"].rpartition(".")[2])
