@@ -43,8 +43,10 @@ def _members(value: Any) -> list[Any]:
         return [name.partition(".")[0], value.__qualname__, *source_digests(name, libraries_too=False)]
     match value:
         case type():
-            # Sorted, as a worker gets the members in another order.
-            own = {name: vars(value)[name] for name in sorted(vars(value).keys() - BOOKKEEPING)}
+            # As a worker gets them from cloudpickle: sorted, and without those that repeat a base's.
+            inherited = {(name, id(member)) for base in value.__bases__ for name, member in vars(base).items()}
+            members = ((name, vars(value)[name]) for name in sorted(vars(value).keys() - BOOKKEEPING))
+            own = {name: member for name, member in members if (name, id(member)) not in inherited}
             return [value.__name__, value.__bases__, own]
         case FunctionType():
             used = {name: value.__globals__.get(name) for name in _globals_read(value.__code__)}
