@@ -7,6 +7,7 @@ task:
   _target_: ablate.tasks.Asr
   tokens: auto  # characters or words; auto takes words where the vocabulary is closed
   preset: speech  # where a tune's default recipe comes from
+  tune_model: conv2d_text  # the model of a tune, unless you choose one
   candidates: { speed: kaldi, tempo: range, specaug: mild, noise: white, reverb: room }
 
 train:
