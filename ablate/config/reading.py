@@ -197,7 +197,7 @@ def _with_own_recordings(config: DictConfig) -> frozenset[str]:
 
 def _words_for(composer: Composer, config: DictConfig, group: str) -> list[Override]:
     words = composer.words_for(group)
-    if group not in _with_own_recordings(config):
+    if group not in USES or group not in _with_own_recordings(config):
         return words
     if any(word.key == f"{group}.source" for word in words):
         raise InputError(f"{USES[group].setting} sets {group}.source: give one or the other")

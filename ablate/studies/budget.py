@@ -22,7 +22,7 @@ class Shares:
 def share_out(runs: int, candidates: int, seeds: int | None) -> Shares:
     """The confirmation trains three arms after a search, and two without one."""
     for count in [seeds] if seeds else (USUAL_SEEDS, FEWER_SEEDS):
-        if runs - 3 * count >= min(OPENING_RUNS, 5 * candidates):
+        if runs - 3 * count >= _fewest_search_runs(candidates):
             return Shares(runs - 3 * count, count)
     return Shares(0, seeds or max(FEWEST_SEEDS, min(USUAL_SEEDS, runs // 2)))
 
@@ -35,7 +35,7 @@ def affords_pilot_run(
         return max(len(earlier) + 1, 2) + 2 * (seeds or FEWEST_SEEDS) <= budget.runs  # one run alone shows nothing
     if not earlier:
         return True
-    runs = min(OPENING_RUNS, 5 * candidates) + 3 * (seeds or FEWER_SEEDS)
+    runs = _fewest_search_runs(candidates) + 3 * (seeds or FEWER_SEEDS)
     needed = 2 * earlier[-1].seconds * (1 + runs / at_once)
     return OVERHEAD * (sum(run.seconds for run in earlier) + needed) <= budget.seconds
 
@@ -55,3 +55,7 @@ def runs_within(seconds: float, finished: Sequence[RunRecord], at_once: int) -> 
     timed = [run for run in finished if run.parts] or finished
     each = statistics.fmean(run.seconds for run in timed) if timed else 0
     return int(seconds * at_once / (max(each, 0.1) * OVERHEAD))
+
+
+def _fewest_search_runs(candidates: int) -> int:
+    return min(OPENING_RUNS, 5 * candidates)
