@@ -13,7 +13,8 @@ from ablate.search.space import Recipe, Space, as_recipes, with_level
 ROUND_RUNS = 10
 PART_PRICE = 0.1  # in σ: what a part must gain to stay in the recipe
 GUARD_PROBABILITY = 0.8
-SWITCH_PROBABILITY = 0.975  # that another recipe beats the default, before it takes its place
+SWITCH_PROBABILITY = 0.975  # that a recipe beats the default
+KEEPING_PRICE = 1  # in σ: the most that the default's parts may cost together, and still be put back
 GROWTH_PROBABILITY = 0.7  # that the top of a ladder beats the level below it, before the ladder grows
 BREACH_PENALTY = 1e6  # in σ: more than any gain
 SWEEPS = 3
@@ -58,9 +59,12 @@ class Evidence:
             safe = finished[self._breach(finished) == 0]
             challenger = self._best_of(safe) if len(safe) else self.space.baseline
         default = self.default
+        if default is not None and self._cost(default, self.space.baseline) > KEEPING_PRICE:
+            return challenger  # it does not suit these data, so it gets no benefit of the doubt
+        pick = challenger if self.failures.only_failed else self._with_default_parts(challenger)
         if default is None or default in self.failures.only_failed or self._breach(np.array(default)):
-            return challenger
-        return challenger if self._beats(challenger, default, SWITCH_PROBABILITY) else default
+            return pick
+        return pick if any(self._beats(each, default, SWITCH_PROBABILITY) for each in (pick, challenger)) else default
 
     def next_round(self, rng: np.random.Generator) -> list[Recipe]:
         """Distinct recipes, each the best under one draw from the posterior (Thompson sampling)."""
@@ -69,6 +73,8 @@ class Evidence:
         chosen = [recipe for recipe in references if self.failures.deserves_retry(recipe)]
         if self.guards and self.space.baseline in self.failures.finished:
             chosen.append(self.space.baseline)  # every guard is measured from it, and no draw would choose it
+        if self.default in self.failures.finished:
+            chosen.append(self.default)  # the pick must beat it, and one run of it would leave that to the prior
         chosen += self._grown_recipes(highest)
         allowed = self.space.levels_up_to(highest)
 
@@ -95,6 +101,27 @@ class Evidence:
         promising = finished[np.argsort(-self._mean_worth(finished), kind="stable")[:5]]
         starts = np.vstack([self.space.baseline, promising])
         return self._best_of(_climb(self._mean_worth, starts, self.space.levels_up_to(finished.max(axis=0))))
+
+    def _with_default_parts(self, recipe: Recipe) -> Recipe:
+        """Put back each part of the default that the recipe drops, at up to its strength, while that costs little.
+
+        A part that gains nothing on the validation speakers may be what another speaker needs.
+        """
+        dropped = [(candidate, top) for candidate, top in enumerate(self.default or ()) if not recipe[candidate]]
+        restored = [with_level(recipe, candidate, level) for candidate, top in dropped for level in range(1, top + 1)]
+        harmless = [
+            other
+            for other in restored
+            if self._cost(other, self._leader) <= KEEPING_PRICE and not self._is_ruled_out(other)
+        ]
+        return self._with_default_parts(self._best_of(np.array(harmless))) if harmless else recipe
+
+    def _cost(self, recipe: Recipe, reference: Recipe) -> float:
+        """By how many σ it is expected to trail the reference."""
+        return float(self.contrast(reference, recipe) @ self.objective.mean)
+
+    def _is_ruled_out(self, recipe: Recipe) -> bool:
+        return bool(self._breach(np.array(recipe)) or self.failures.expected(np.array(recipe)))
 
     def _grown_recipes(self, highest: np.ndarray) -> list[Recipe]:
         """The leader with one part above its ladder, for each ladder that may grow and whose top wins."""

@@ -46,10 +46,11 @@ def test_finds_the_planted_recipe_and_what_its_parts_are_worth():
     assert search.removal_costs(0.5)[0].low > search.removal_costs(0.99)[0].low
 
 
-def test_rounds_take_one_seed_each_and_open_with_the_baseline_and_the_default():
+def test_rounds_take_one_seed_each_and_open_with_the_baseline_and_repeat_the_default():
     asked = finish(Search(NAMES, 45, default={"noise": 1}, seed=7))
     assert [trial.seed for trial in asked] == [7] * 20 + [8] * 10 + [9] * 10 + [10] * 5
     assert [trial.levels for trial in asked[:2]] == [OFF, OFF | {"noise": 1}]
+    assert [trial.seed for trial in asked if trial.levels == OFF | {"noise": 1}] == [7, 8, 9, 10]
 
 
 @pytest.mark.parametrize("runs", [1, 2, 19, 21, 34])
@@ -123,6 +124,35 @@ def test_the_default_stays_where_nothing_beats_it_and_goes_where_something_does(
     search = Search(NAMES, 30, default=default | {"pitch": 2})
     finish(search)
     assert search.best["pitch"] == 0
+
+
+def test_a_part_of_the_default_is_dropped_if_it_clearly_hurts_and_not_for_gaining_nothing():
+    picks = []
+    for seed in range(0, 100, 10):
+        search = Search(NAMES, 40, default={"noise": 1, "pitch": 2, "shift": 2}, seed=seed)
+        finish(search)
+        picks.append(search.best)
+    assert all(pick["reverb"] and not pick["pitch"] for pick in picks)
+    assert sum(pick["shift"] > 0 for pick in picks) >= 9
+
+
+def test_parts_that_each_cost_little_are_not_all_put_back():
+    def cost(levels):
+        return 0.7 * sum(levels[name] > 0 for name in "abcdef")
+
+    costs = []
+    for seed in range(0, 50, 10):
+        search = Search([*"abcdef", "noise"], 57, default=dict.fromkeys([*"abcdef", "noise"], 2), seed=seed, folds=4)
+        finish(search, lambda trial: luck(trial) + 8 * (trial.levels["noise"] > 0) - cost(trial.levels))
+        costs.append(cost(search.best))
+    assert np.mean(costs) < 2  # of 4.2 for them all
+
+
+def test_a_default_that_looks_harmful_needs_no_proof_against_it():
+    for seed in range(0, 50, 10):
+        search = Search(["noise", "pitch"], 8, default={"noise": 2, "pitch": 2}, seed=seed)
+        finish(search, lambda trial: luck(trial) - 3 * (trial.levels["pitch"] > 0))
+        assert not search.best["pitch"]
 
 
 def test_only_a_growing_ladder_whose_top_wins_gains_one_level():
