@@ -51,11 +51,11 @@ MORE_SETTINGS = {
 """,
     "tune": """\
   budget=75                runs, the confirmation included; or a time, such as 20m or 2h
-  candidates=[pitch,gain]  groups to tune; by default the task's usual ones
+  candidates=[pitch,gain]  groups to tune; by default the task's usual ones and the preset's
   noises=~/noise           your recordings for noise; likewise rooms=~/rirs
   target=clean:1,noisy:2   the conditions to average, and their weights; by default all alike
   guard.clean=0.01         the largest loss allowed on a condition
-  folds=5                  rotate the speakers between training and validation
+  folds=1                  keep the validation split; by default a small one is rotated with the training split
   dry_run=true             list the strengths and estimate the time
 """,
 }

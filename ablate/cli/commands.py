@@ -137,7 +137,7 @@ def _list_studies(store: Store) -> int:
             {"name": name, "data": "", "recipe": "", "gain": "", **(study.headline if study else {}), "state": state}
         )
     if not rows:
-        print(f"{store.location} holds no studies yet: run `ablate study`.")
+        print(f"{store.location} holds no studies yet: run `ablate tune` or `ablate study`.")
         return 0
     table = [{key: key for key in rows[0]}, *rows]
     widths = {key: max(len(row[key]) for row in table) for key in rows[0]}

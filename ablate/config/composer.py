@@ -190,7 +190,7 @@ class Composer:
         if self.chooses_own_runs:
             if word.root in self.groups:
                 return ""
-            return "a study takes seeds=N" if word.key == "seed" else "the arms of a study differ in augmentation alone"
+            return "for several seeds, give seeds=N" if word.key == "seed" else "the arms differ in augmentation alone"
         if not self.call.multirun:
             return "one run takes one: write a range as [a,b], a choice as 'a|b', or sweep with `ablate train -m`"
         return "a sweep takes one" if word.root in ("metric", "target", *REPORT_KEYS, "hydra") else ""

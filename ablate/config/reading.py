@@ -1,7 +1,7 @@
 """From a call's composed configs to its spec: the setup, and the augmentations that it asks for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from ablate.config.pretrained import brought_by_model
 from ablate.config.recordings import SETTINGS, USES, own_recordings
 from ablate.config.spec import CommandLines, PartSpec, SetupSpec, StudySpec, SweepSpec
 from ablate.config.transforms import check_rebuilds, config_of
-from ablate.config.tuning import Budget, TuneSpec, weights_of
+from ablate.config.tuning import Budget, TuneSpec, strengths_of, weights_of
 from ablate.config.words import Override, check_runs, combinations, command_line, parse
 from ablate.errors import InputError, nearest
 
@@ -35,8 +35,10 @@ def tune_spec(composer: Composer) -> TuneSpec:
     config, call = composer.compose(composer.fixed), composer.call
     if call.command == "tune" and (model := _model_for_tunes(composer, config)):
         return tune_spec(Composer(replace(call, words=[f"model={model}", *call.words])))
-    study = _spec(composer, config, composer.fixed, _candidates(composer, config) if call.command == "tune" else [])
-    settings = resolve(config, [*TUNE_KEYS, "target", "task"])
+    settings = resolve(config, [*TUNE_KEYS, "target", "task", "folds"])
+    preset = settings["preset"] or mapping("task", settings["task"]).get("preset") or "keywords"
+    candidates = _candidates(composer, config, also=strengths_of(preset)) if call.command == "tune" else []
+    study = _spec(composer, config, composer.fixed, candidates)
     guards = mapping("guard", {} if settings["guard"] is None else settings["guard"])
     lasting = {*SETUP_KEYS, *SETTINGS, *composer.options, "seed", "seeds", "metric", "target", "guard", "level"}
     lasting -= {*composer.groups, "base"}
@@ -45,10 +47,11 @@ def tune_spec(composer: Composer) -> TuneSpec:
         budget=Budget.of(settings["budget"]),
         weights=weights_of(settings["target"], ["clean", *study.setup.conditions]),
         guards={condition: loss for condition, loss in guards.items() if loss is not None},
-        preset=settings["preset"] or settings["task"].get("preset") or "keywords",
+        preset=preset,
         words=tuple(word.typed for word in composer.shared if word.root in lasting or _is_own_key(word)),
         config_dir=str(call.config_dir) if call.config_dir else None,
         auto_epochs=_has_auto_epochs(composer, study.setup),
+        auto_folds=call.command == "tune" and settings["folds"] == "auto",
     )
 
 
@@ -71,17 +74,17 @@ def _is_own_key(word: Override) -> bool:
     return word.root not in (*KEYS, *TUNE_KEYS, "hydra")
 
 
-def _candidates(composer: Composer, config: DictConfig) -> list[PartSpec]:
-    """The groups that are switched on or listed, or else the task's usual ones."""
+def _candidates(composer: Composer, config: DictConfig, also: Iterable[str] = ()) -> list[PartSpec]:
+    """The groups that are switched on or listed, or else the task's usual ones and those of `also`."""
     settings = resolve(config, ["candidates", "task", "data"])
     chosen = {word.key: word for word in composer.words if word.key in composer.groups}
     on = [group for group in composer.groups if group not in chosen and config.get(group)]
     on += [group for group, word in chosen.items() if set(word.values) - {"none"}]
     wanted = {*on, *_known_groups(composer, names("candidates", settings["candidates"]))}
     if by_default := not wanted and not composer.call.transforms:
-        wanted = set(_known_groups(composer, list(_options(settings["task"], "candidates"))))
+        wanted = {*_known_groups(composer, list(_options(settings["task"], "candidates"))), *also}
 
-    parts: list[PartSpec] = []
+    by_group = {}
     for group in composer.groups:
         words = _words_for(composer, config, group)
         if group in wanted and group not in on and all(word.key != group for word in words):
@@ -89,7 +92,8 @@ def _candidates(composer: Composer, config: DictConfig) -> list[PartSpec]:
         if math.prod(len(word.values) for word in words) > MOST_ALTERNATIVES:
             raise InputError(f"{group} has more than {MOST_ALTERNATIVES:,} alternatives: try fewer")
         if words or group in wanted:
-            parts += filter(None, _alternatives(composer, composer.shared, group, words))
+            by_group[group] = words
+    parts = [part for each in _all_alternatives(composer, composer.shared, by_group) for part in each if part]
     if by_default and mapping("data", settings["data"]).get("_target_") == script.NO_DATA:
         parts = [part for part in parts if script.suits_any_script(part.config) or composer.words_for(part.group)]
     parts += _objects(composer)
@@ -118,13 +122,14 @@ def sweep_specs(composer: Composer) -> list[SweepSpec]:
 
 def _sweep_spec(composer: Composer, shared: Sequence[Override], seeds: Sequence = ()) -> SweepSpec:
     config = composer.compose(shared)
-    alternatives = []
+    by_group = {}
     for group in composer.groups:
         words = _words_for(composer, config, group)
         if group in _known_groups(composer, composer.call.listed) and all(word.key != group for word in words):
             words = [_usual(composer, resolve(config, ["task"])["task"], group), *words]
         if words or config.get(group):
-            alternatives.append(tuple(_alternatives(composer, shared, group, words)))
+            by_group[group] = words
+    alternatives = list(map(tuple, _all_alternatives(composer, shared, by_group)))
     spec = _spec(composer, config, shared, [])
     return SweepSpec(spec, (*alternatives, *((part,) for part in _objects(composer))), tuple(seeds) or (spec.seed,))
 
@@ -153,7 +158,8 @@ def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], pa
         parts=tuple(parts),
         task_name=config.hydra.runtime.choices.get("task") or "",
         name=None if settings["name"] is None else str(settings["name"]),
-        **{key: settings[key] for key in ("seed", "metric", *REPORT_KEYS, "seeds", "folds", "max_runs", "dry_run")},
+        **{key: settings[key] for key in ("seed", "metric", *REPORT_KEYS, "seeds", "max_runs", "dry_run")},
+        folds=1 if composer.is_tune and settings["folds"] == "auto" else settings["folds"],  # until the data is read
         target="clean" if composer.is_tune else settings["target"],  # a tune has weights instead
         design=Component.from_config("design", settings["design"]),
         longer_arms=names("longer.arms", longer.get("arms")),
@@ -204,8 +210,19 @@ def _words_for(composer: Composer, config: DictConfig, group: str) -> list[Overr
     return words if any(word.key == group for word in words) else [parse(f"{group}=recordings"), *words]
 
 
+def _all_alternatives(
+    composer: Composer, shared: Sequence[Override], by_group: Mapping[str, Sequence[Override]]
+) -> Iterator[list[PartSpec | None]]:
+    """Composing is slow, so groups without a choice share one config, unless one might refer to another."""
+    may_refer = composer.call.config_dir or any("${" in word.typed for word in composer.words)
+    plain = [group for group, words in by_group.items() if not (may_refer or any(word.is_sweep for word in words))]
+    together = composer.compose([*shared, *(word for group in plain for word in by_group[group])]) if plain else None
+    for group, words in by_group.items():
+        yield _alternatives(composer, shared, group, words, together if group in plain else None)
+
+
 def _alternatives(
-    composer: Composer, shared: Sequence[Override], group: str, words: Sequence[Override]
+    composer: Composer, shared: Sequence[Override], group: str, words: Sequence[Override], composed: DictConfig | None
 ) -> list[PartSpec | None]:
     """A part for each choice among a group's words, or None where the group is off."""
     picks = combinations(words)
@@ -214,7 +231,7 @@ def _alternatives(
     parts: list[PartSpec | None] = [None] if any(off) and not all(off) else []
     for pick, is_off in zip(picks, off, strict=True):
         if not is_off or all(off):
-            config = composer.compose([*shared, *pick])
+            config = composer.compose([*shared, *pick]) if composed is None else composed
             option, own = config.hydra.runtime.choices.get(group, "custom"), {}
             if option == "recordings" and group in _with_own_recordings(config):
                 own = {"source": own_recordings(resolve(config, [*SETTINGS, "conditions", "trainer"])).sources[group]}

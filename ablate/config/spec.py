@@ -149,7 +149,7 @@ class StudySpec:
         is_count = type(self.seeds) is int and self.seeds > 0
         require(is_count or self.seeds in (None, "auto"), "seeds", "a whole number above 0, or auto", self.seeds)
         is_count = type(self.folds) is int and 1 <= self.folds <= MOST_FOLDS
-        require(is_count, "folds", f"a whole number from 1 to {MOST_FOLDS}", self.folds)
+        require(is_count, "folds", f"a whole number from 1 to {MOST_FOLDS}, or in a tune auto", self.folds)
         is_count = type(self.max_runs) is int and self.max_runs > 0
         require(is_count or self.max_runs is None, "max_runs", "a whole number above 0", self.max_runs)
         is_multiple = type(self.longer_multiple) is int and 2 <= self.longer_multiple <= MOST_TIMES_LONGER

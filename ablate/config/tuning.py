@@ -43,11 +43,11 @@ class TuneSpec:
     words: tuple[str, ...]  # those that `confirm` starts from
     config_dir: str | None
     auto_epochs: bool = False  # a pilot finds them, starting from those of the setup
+    auto_folds: bool = False  # the data decides whether the search rotates its validation split
 
     def __post_init__(self) -> None:
         seeds = self.study.seeds
         require(seeds is None or (seeds != "auto" and 2 <= int(seeds) <= 100), "seeds", "2 to 100 in a tune", seeds)
-        require(self.preset in [*STRENGTHS, *ALIASES], "preset", f"one of {', '.join(STRENGTHS)}", self.preset)
         if "mean" in self.study.setup.conditions:
             raise InputError(
                 "in a tune, `mean` stands for the mean of the conditions: give conditions.mean another name"
@@ -58,9 +58,10 @@ class TuneSpec:
             if condition not in (known := ["clean", *self.study.setup.conditions]):
                 raise InputError(f"there is no condition {condition} here; {nearest(condition, known)}")
 
-    @property
-    def default_strengths(self) -> Mapping[str, float]:
-        return STRENGTHS[ALIASES.get(self.preset, self.preset)]
+
+def strengths_of(preset: Any) -> Mapping[str, float]:
+    require(preset in [*STRENGTHS, *ALIASES], "preset", f"one of {', '.join(STRENGTHS)}", preset)
+    return STRENGTHS[ALIASES.get(preset, preset)]
 
 
 def weights_of(target: Any, conditions: Sequence[str]) -> dict[str, float] | None:

@@ -158,6 +158,7 @@ class Corpus:
         findings: how its files were read: the layout, the columns, what was passed over and what was assumed.
         leaks: those of the warnings that say what two splits have in common.
         window: the seconds that its long recordings were asked to be cut to.
+        may_rotate: whether any other clips would serve as well for validation, so that a tune may rotate them unasked.
 
     Example:
         >>> from ablate.data import load_demo
@@ -179,6 +180,7 @@ class Corpus:
     findings: Findings = field(default_factory=Findings, repr=False)
     leaks: tuple[str, ...] = ()
     window: float | None = None
+    may_rotate: bool = False
 
 
 def make_corpus(

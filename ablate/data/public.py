@@ -1,6 +1,7 @@
 """Public corpora with a layout of their own."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ def load_fsdd(path: str | Path, *, kind: str, **options: Any) -> Corpus:
             passed_over.append((file, "not named like 0_jackson_0.wav"))
     if not entries:
         raise MissingFileError(f"{folder} has no recordings/0_jackson_0.wav or the like; point data.path at FSDD")
-    return load("fsdd", entries, kind, settings, Findings(passed_over=tuple(passed_over)))
+    return replace(load("fsdd", entries, kind, settings, Findings(passed_over=tuple(passed_over))), may_rotate=True)
 
 
 def load_an4(path: str | Path, *, kind: str, **options: Any) -> Corpus:
@@ -92,4 +93,5 @@ def load_an4(path: str | Path, *, kind: str, **options: Any) -> Corpus:
     if not entries:
         raise InputError(f"{folder / 'etc'} lists no utterances; point data.path at AN4")
     unlisted = sorted(set(files.values()) - {entry.path for entry in entries})
-    return load("an4", entries, kind, settings, Findings(passed_over=tuple((f, "has no transcript") for f in unlisted)))
+    findings = Findings(passed_over=tuple((file, "has no transcript") for file in unlisted))
+    return replace(load("an4", entries, kind, settings, findings), may_rotate=True)

@@ -104,7 +104,7 @@ def _soundscapes(clips: Corpus, scenes: Scenes, kind: Kind, backgrounds: Sequenc
     )
     corpus = make_corpus(f"soundscapes of {clips.name}", splits, warnings=[*clips.warnings, reuse])
     compose = partial(_soundscapes, scenes=scenes, kind=kind, backgrounds=backgrounds)
-    return replace(corpus, backgrounds=tuple(backgrounds), made_from=(clips, compose))
+    return replace(corpus, backgrounds=tuple(backgrounds), made_from=(clips, compose), may_rotate=clips.may_rotate)
 
 
 def compose_scenes(clips: Corpus, scenes: Scenes, kind: Kind, backgrounds: Sequence[Path] = ()) -> dict[str, Split]:

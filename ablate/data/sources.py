@@ -80,8 +80,15 @@ def load_files(
         if any(entry.split == part for entry in reading.entries):
             raise InputError(f"data.path already has a {part} split; drop data.{part}")
         reading = Reading.of([reading, read(source, part)])
+    named = {
+        SPLIT_NAMES.get((name or "").casefold()) for entry in reading.entries for name in (entry.split, entry.fold)
+    }
+    has_folds = any(entry.fold for entry in reading.entries)
     reading = _split_by_fold(reading, {"test": test_fold, "valid": valid_fold})
-    return load(_name(user_path("data.path", main)), reading.entries, kind, settings, reading.findings)
+    corpus = load(_name(user_path("data.path", main)), reading.entries, kind, settings, reading.findings)
+    # A table's folds keep related clips together, and without groups nothing else says which those are.
+    would_leak = has_folds and not corpus.splits["valid"].group_count
+    return replace(corpus, may_rotate=valid_fold is None and "valid" not in named and not would_leak)
 
 
 def read_source(

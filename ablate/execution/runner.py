@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
@@ -73,6 +74,9 @@ class Runner:
     @contextmanager
     def session(self, most_runs: int) -> Iterator[None]:
         with ExitStack() as cleanup:
+            cleanup.enter_context(warnings.catch_warnings())
+            # joblib replaces a worker that has grown by 300 MB, as our caches may. It does so between runs.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
             self._start_launcher(cleanup)
             cleanup.enter_context(self._hold_name())
             cleanup.callback(self._clear_jobs)

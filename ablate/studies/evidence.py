@@ -125,6 +125,9 @@ def gather_tune(
         return {group: rung.in_words for group, rung in tune.rungs_at(levels).items()}
 
     about = _about(store, plan, metric, finished, tune.weights_for(scored))
+    if plan.question.folds > 1 and not tune.confirms:
+        rotation = f"The search dealt the training and validation clips into {plan.question.folds} folds"
+        about["data"] = [*about["data"], f"{rotation}, and validated on each in turn."]
     if tune.pilot:
         about["data"] = [*about["data"], tune.pilot.in_words(percent=about["percent"])]
         about["cut_short"] = tune.pilot.caution()

@@ -29,7 +29,13 @@ def waiting_runs(
     """A record for each seed of an arm. With folds, the seed also says which speakers a validation run is scored on."""
     parts, folds = list(arm.parts), spec.folds if split == "valid" else 1
     about = setup.about.copy()
-    about["warnings"] = [*about["warnings"], *setup.warnings_of(parts)]
+    of_folds = [
+        f"In validation fold {number}: {warning}"
+        for number in range(folds)
+        for warning in setup.fold(number, folds).about["warnings"]
+        if warning not in about["warnings"]
+    ]
+    about["warnings"] = [*about["warnings"], *of_folds, *setup.warnings_of(parts)]
     recipe = config_of(setup.transforms(parts, seed=None))
     runs = []
     for seed in seeds:

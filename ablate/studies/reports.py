@@ -68,6 +68,7 @@ def summarise(
     reports: dict[str, reporting.Report] = {}
     recipes: dict[str, dict[str, RunRecord]] = {}
     records: list[RunRecord] = []
+    advised = None
     for setup, comparison in comparisons(plan, runs) if plan.kind == "sweep" else [("", plan)]:
         own = {entry.key: results[entry.key] for entry in comparison.runs if entry.key in results}
         records += own.values()
@@ -80,7 +81,7 @@ def summarise(
             tuning = gather_tune(store, title, plan, plan.tune, own, recipe_path)
             others = list(gather_others(store, name, plan.tune))
             report = reporting.build_tune(replace(tuning, others=others, experiment=name), clips_of)
-            arms = {RECIPE_FILE: "recipe", DEFAULT_FILE: "default"}
+            arms, advised = {RECIPE_FILE: "recipe", DEFAULT_FILE: "default"}, by_arm.get(report.recipe or "")
         else:
             study = gather(store, title, comparison, own, recipe_path)
             report = reporting.build(replace(study, experiment=name), clips_of)
@@ -89,7 +90,7 @@ def summarise(
     if not reports:
         raise nothing_finished(name, records)
     texts = (f"With {setup}:\n{report.text}" if setup else report.text for setup, report in reports.items())
-    return StudyResult(name, "\n\n".join(texts), reports, tuple(records), recipes)
+    return StudyResult(name, "\n\n".join(texts), reports, tuple(records), recipes, advised_run=advised)
 
 
 def publish(
@@ -105,8 +106,7 @@ def publish(
         files += outputs.write(where, {**report.files, **recipes}, remove={*RESULT_FILES, *TUNE_FILES})
     if "" not in result.reports and (folder / "report.html").exists():
         print(f"{folder} is out of date: it is from before {name} held several setups.")
-    advised = result.recipes[setup].get(RECIPE_FILE) if plan.tune else None
-    recipe = advised.arm if advised else "" if plan.tune else report.recipe or ""
+    recipe = result.advised_run.arm if result.advised_run else report.recipe or ""
     headline = {"data": result.records[-1].about["corpus"], "recipe": recipe, "gain": report.gain}
     store.save_study(StudyRecord(name, plan.to_stored(), headline), files)
     return replace(result, files=tuple(files))

@@ -45,6 +45,7 @@ class StudyResult:
         files: the files that were written.
         score: of a single run, the deciding metric in the target condition.
         config_dir: the user's folder of config groups, which may hold the code of the recipe's transforms.
+        advised_run: of a tune, a run of the arm that the answer advises.
 
     Example:
         >>> import ablate
@@ -67,6 +68,7 @@ class StudyResult:
     files: tuple[Path, ...] = ()
     score: float | None = None
     config_dir: Path | None = None
+    advised_run: RunRecord | None = None
 
     @classmethod
     def of_run(cls, name: str, run: RunRecord, *, reused: bool, score: float) -> Self:
@@ -79,19 +81,26 @@ class StudyResult:
     @cached_property
     def recipe(self) -> "Compose | None":
         """From waveform to features, as in `recipe.yaml`. None if the study could not choose one."""
-        return self._compose(RECIPE_FILE)
+        return self._compose(self._run_of(RECIPE_FILE))
 
     @cached_property
     def default(self) -> "Compose | None":
         """Of a tune: the recipe that needs no search, as in `default.yaml`."""
-        return self._compose(DEFAULT_FILE)
+        return self._compose(self._run_of(DEFAULT_FILE))
 
-    def _compose(self, file: str) -> "Compose | None":
-        from ablate.config.transforms import build_transform  # late, as it brings in torch
+    @cached_property
+    def advised(self) -> "Compose | None":
+        """Of a tune: what the answer says to train with, which is the recipe, the default or no augmentation."""
+        return self._compose(self.advised_run)
 
+    def _run_of(self, file: str) -> RunRecord | None:
         if len(self.reports) > 1:
             raise InputError(f"{self.name} has a recipe for each of its setups: load one from its results folder")
-        run = next(iter(self.recipes.values()), {}).get(file)
+        return next(iter(self.recipes.values()), {}).get(file)
+
+    def _compose(self, run: RunRecord | None) -> "Compose | None":
+        from ablate.config.transforms import build_transform  # late, as it brings in torch
+
         with left_as_found(self.config_dir):
             return build_transform(run.recipe) if run else None
 

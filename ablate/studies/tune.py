@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import partial
 
-from ablate.config.tuning import MOST_RUNS, Budget, TuneSpec
+from ablate.config.tuning import MOST_RUNS, Budget, TuneSpec, strengths_of
 from ablate.designs.question import MOST_SEEDS
 from ablate.errors import InputError
 from ablate.execution.runner import Runner, runs_at_once
@@ -31,6 +31,7 @@ from ablate.studies.ladders import build_ladders, refreshed
 from ablate.studies.pilot import USUAL_PILOT_RUNS, Pilot
 from ablate.studies.plan import Plan, PlanEntry, check_choice
 from ablate.studies.result import StudyResult
+from ablate.studies.rotation import with_auto_folds
 from ablate.studies.setup import load_setup
 from ablate.studies.tune_plan import Levels, TunePlan
 from ablate.tracking import Store
@@ -39,7 +40,7 @@ SUFFIX = "-tune"  # of the usual name
 
 
 def run_tune(spec: TuneSpec) -> StudyResult:
-    ladders = build_ladders(spec.study.parts, spec.default_strengths)
+    ladders = build_ladders(spec.study.parts, strengths_of(spec.preset))
     base = spec.study.setup.base
     tuner = _Tuner(spec, TunePlan(ladders, spec.weights, spec.guards, spec.preset, spec.words, spec.config_dir, base))
     check_affordable(spec.budget.runs, tuner.seeds)
@@ -79,9 +80,11 @@ class _Tuner:
 
     def __init__(self, spec: TuneSpec, tune: TunePlan) -> None:
         self.started = time.monotonic()
-        self.spec, self.tune, self.plan = spec.study, tune, Plan.of(spec.study)
         self.seeds = None if spec.study.seeds is None else int(spec.study.seeds)
         self.setup, self.environment = load_setup(spec.study.setup), jobs.describe_environment()
+        deciding = tune.weights or spec.study.setup.conditions
+        self.spec = with_auto_folds(spec.study, self.setup, deciding) if spec.auto_folds else spec.study
+        self.tune, self.plan = tune, Plan.of(self.spec)
         self.entries: dict[tuple[str, int, str], PlanEntry] = {}
         named = {*(tune.weights or ()), *tune.guards} - {"clean"}
         if named and not self.setup.trainer.scores_conditions:
@@ -89,7 +92,7 @@ class _Tuner:
         for condition, loss in tune.guards.items():
             if self.setup.about["percent"] and loss >= 1:
                 raise InputError(f"guard.{condition} is a fraction: for {loss:g} points, give {loss / 100:g}")
-        preflight.check_rotates(self.spec, tune.weights or self.spec.setup.conditions)
+        preflight.check_rotates(self.spec, deciding)
         if tune.recipe is None:
             parts = [ladder.rungs[0].part for ladder in tune.ladders.values()]
         else:
@@ -259,7 +262,8 @@ class _Tuner:
 
     def _guessing_error(self) -> float:
         metric, higher_is_better = self.plan.deciding_metric(self.runner.results)
-        score = self.setup.about["trivial"].get(metric, math.nan)
+        pilot_fold = self.setup.fold(self.spec.seed % self.spec.folds, self.spec.folds)
+        score = pilot_fold.about["trivial"].get(metric, math.nan)
         return 1 - score if higher_is_better else score
 
     def _show_best(self, search: Search) -> None:

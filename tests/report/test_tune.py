@@ -11,6 +11,7 @@ from scipy import stats
 
 from ablate.errors import InputError
 from ablate.report import TUNE_FILE_NAMES, Tuning, build_tune
+from ablate.report.tune.findings import TuneFindings
 from ablate.search import Search
 
 BASELINE = {"clean": 0.75, "noisy": 0.40, "reverberant": 0.62}
@@ -227,3 +228,14 @@ def test_a_users_text_stays_text_and_this_machines_folders_stay_out(tmp_path, mo
 def test_a_condition_may_not_take_the_objectives_name():
     with pytest.raises(InputError, match="another name"):
         build_tune(tuned(weights={"mean": 1}))
+
+
+def test_an_easy_fold_does_not_make_its_runs_the_best():
+    tuning = tuned(sigma=0)
+    search = tuning.runs[tuning.runs["phase"] == "search"]
+    easy = search.assign(seed=1, accuracy=search["accuracy"] + 0.2)
+    tuning = replace(tuning, runs=pd.concat([search, easy, tuning.runs.drop(search.index)]), folds=2)
+    scores = TuneFindings(tuning).levelled_scores()
+    assert scores[:4] == pytest.approx(scores[4:])
+    assert np.diff(scores[:4]) == pytest.approx([0.03] * 3)
+    assert "each dot is corrected for its fold" in build_tune(tuning).files["report.md"]

@@ -1,6 +1,7 @@
 """`ablate tune` and `ablate confirm`."""
 
 import random
+import re
 from functools import partial
 from pathlib import Path
 
@@ -99,6 +100,18 @@ def test_a_budget_of_time_is_planned_from_the_runs_and_gives_the_same_answer_aga
     assert "too small" in tune(budget="8m", name="short").answer
 
 
+@pytest.mark.parametrize(("on_test", "advised"), [((1, -1), {"noise"}), ((1, 1), {"noise", "gain"}), ((-1, 0), set())])
+def test_the_result_gives_the_arm_that_the_answer_advises(on_test, advised):
+    def fit(transforms, seed, splits, score):
+        used = {step.name for step in transforms.waveform.transforms}
+        noise, gain = on_test if score == "test" else (1, -1)
+        luck = random.Random(f"{sorted(used)} {seed}").gauss(0, 1e-4)
+        return {"accuracy": (0.5 + 0.1 * (noise * ("noise" in used) + gain * ("gain" in used)) + luck, True)}
+
+    result = tune(trainer=fit, budget=16)
+    assert (parts(result.recipe).keys(), parts(result.advised).keys()) == ({"noise"}, advised)
+
+
 def test_alternatives_are_a_ladder_by_hand():
     listed = tune("noise=white", "noise.p=0.1,0.2,0.9", dry_run=True).answer
     assert [line.split(" on ")[1].split("%")[0] for line in listed.splitlines() if "SNR" in line] == ["10", "20", "90"]
@@ -145,6 +158,39 @@ def test_folds_rotate_the_validation_speakers_and_never_the_test_speakers():
     more = {"data.train_clips": 60, "data.held_out_clips": 20, "conditions": None}
     library.study({**SMALL, **more}, "gain=mild", trainer=note_speakers, folds=3, seeds=3)
     assert (len(seen["valid"]), len(seen["test"])) == (3, 1)
+
+
+def test_a_small_validation_split_is_rotated_unless_the_user_chose_it(tmp_path, capsys):
+    write_tones(tmp_path / "tones", clips=6)
+    files = sorted((tmp_path / "tones").glob("*/*.wav"))
+    table = pd.DataFrame([{"path": str(file), "label": file.parent.name, "who": int(file.stem)} for file in files])
+    table.assign(split=table.who.map({4: "dev", 5: "test"}).fillna("train")).to_csv("named.csv")
+    table.assign(fold=table.who, speaker=table.who).to_csv("folds.csv")
+    table.assign(fold=table.who).to_csv("only_folds.csv")
+    table.assign(speaker=table.index % 4).to_csv("four_speakers.csv")
+    table.assign(speaker=table.index.where(table.who == 0, -1)).to_csv("one_main_speaker.csv")
+    table.assign(speaker=table.who % 3).to_csv("three_speakers.csv")
+
+    def tune(path, *words):
+        settings = {"data": "manifest", "data.path": path, "conditions.reverberant": None, "hydra.launcher.n_jobs": 1}
+        return library.tune(settings, *words, candidates=["noise", "gain"], trainer=errors_of, seeds=2, budget=16)
+
+    def folds(path, *words):
+        tune(path, "dry_run=true", *words)
+        said = re.search(r"rotates it with the training split, in (\d) folds", capsys.readouterr().out)
+        return int(said[1]) if said else 1
+
+    assert [folds("folds.csv"), folds("four_speakers.csv"), folds("three_speakers.csv")] == [4, 3, 1]
+    assert [folds("named.csv"), folds("folds.csv", "data.valid_fold=4"), folds("folds.csv", "folds=1")] == [1, 1, 1]
+    assert [folds("only_folds.csv"), folds("one_main_speaker.csv")] == [1, 1]
+    rotated = tune("folds.csv")
+    assert len({run.setup for run in rotated.records if run.split == "valid"}) == 4
+    assert "clips into 4 folds" in Path("results", rotated.name, "report.md").read_text(encoding="utf-8")
+
+
+def test_the_usual_candidates_include_every_part_of_the_preset(capsys):
+    library.tune(SMALL, trainer=errors_of, preset="speech", dry_run=True)
+    assert "Candidates: gain, mixup, noise, pitch, reverb, shift, specaug, speed, tempo\n" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -239,6 +239,15 @@ class TuneFindings:
             scores.get(tidy(arm), {}).get(seed, math.nan) for arm, seed in zip(runs["arm"], runs["seed"], strict=True)
         ]
 
+    def levelled_scores(self, condition: str = MEAN) -> list[float]:
+        """`search_scores` as if on one fold. Otherwise the best runs would be those of the easiest."""
+        scores, runs = self.search_scores(condition), self.search_runs
+        if self.tuning.folds == 1 or not any(map(math.isfinite, scores)):
+            return scores
+        model = self.estimates(condition)
+        ease = pd.Series(scores) - [self.criteria.sign * model.score(levels) for levels in self._levels_of(runs)]
+        return (scores - ease.groupby(runs["seed"].to_numpy() % self.tuning.folds).transform("median")).tolist()
+
     def estimates(self, condition: str = MEAN) -> Estimates:
         """The search's model of its validation scores, fitted again."""
         ladders, first = self.tuning.ladders, self.tuning.first_levels

@@ -21,7 +21,7 @@ TUNE_FILE_NAMES = (*PAGES, *(f"{name}.svg" for name in FIGURE_NAMES), "runs.csv"
 def build_tune(tuning: Tuning, clips_of: ClipsOf | None = None) -> Report:
     """Make the report of a tune or of a later confirmation, and write nothing.
 
-    In the result, `recipe` is "recipe", or None before the search has ended, and `effects` is the table of parts.
+    In the result, `recipe` names the arm to train with, if one can be advised, and `effects` is the table of parts.
     `confirmation` has a row per arm and condition, and for each arm one more, `mean`, for the objective: the score,
     and the gain over the baseline with its interval, which is infinite where the runs cannot give one.
 
@@ -53,7 +53,7 @@ def build_tune(tuning: Tuning, clips_of: ClipsOf | None = None) -> Report:
     return Report(
         text=page.as_terminal_text(),
         gain=answer.headline_gain(found),
-        recipe=None if tuning.recipe is None else "recipe",
+        recipe=found.advised,
         files=page.files() | {f"{name}.csv": csv_text(table) for name, table in tables.items()},
         runs=runs,
         effects=found.parts,

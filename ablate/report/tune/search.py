@@ -9,10 +9,11 @@ from ablate.analysis import BASELINE, Effect
 from ablate.report.document import Block, Cell, Figure, Note, Table
 from ablate.report.plots import Lines, Point, Series
 from ablate.report.tune import answer
-from ablate.report.tune.findings import MEAN, RECIPE, TuneFindings
+from ablate.report.tune.findings import RECIPE, TuneFindings
 from ablate.report.wording import MARKS_MEAN, count
 
 FEWEST_RUNS = 4  # that finished, for a model worth drawing
+LEVELLED = " Some folds are easier than others, so each dot is corrected for its fold."
 
 
 def _is_modelled(found: TuneFindings) -> bool:
@@ -66,7 +67,7 @@ def strength(found: TuneFindings) -> Iterator[Block]:
 def trade(found: TuneFindings) -> Iterator[Block]:
     """Each condition against clean audio, or against the first if a script names its own."""
     tuning, units = found.tuning, found.units
-    scores = {name: found.search_scores(name) for name in sorted(found.conditions, key=lambda name: name != "clean")}
+    scores = {name: found.levelled_scores(name) for name in sorted(found.conditions, key=lambda name: name != "clean")}
     scores = {name: each for name, each in scores.items() if sum(map(math.isfinite, each)) >= FEWEST_RUNS}
     if len(scores) < 2 or not _is_modelled(found):
         return
@@ -90,13 +91,15 @@ def trade(found: TuneFindings) -> Iterator[Block]:
         f"Each dot is a run of the search on validation, and the {best} is best. The larger marks are the search's "
         f"estimates for the confirmed arms. If the best runs in another condition are not the best on {clean} audio, "
         f"you must trade one for the other: tune with guard.{clean} to limit the loss, or give target other weights."
+        + LEVELLED
+        * (tuning.folds > 1)
     )
     yield Figure("trade", f"Each run's score in the other conditions against {clean}", list(map(panel, degraded)))
 
 
 def progress(found: TuneFindings) -> Iterator[Block]:
     tuning, units, runs = found.tuning, found.units, found.search_runs
-    numbered = enumerate(zip(runs["arm"], found.search_scores(MEAN), strict=True), start=1)
+    numbered = enumerate(zip(runs["arm"], found.levelled_scores(), strict=True), start=1)
     dots = [(at, Point(units.shown_score(score), label=arm)) for at, (arm, score) in numbered if math.isfinite(score)]
     if not dots:
         return
@@ -108,7 +111,7 @@ def progress(found: TuneFindings) -> Iterator[Block]:
         f"The search made {spent}, and "
         f"scored {tuning.metric} on {split}, taking {answer.objective(found)}. Its best score came at run "
         f"{dots[best.index(best[-1])][0]}. Luck flatters that score, so the recipe is picked by a model of all the "
-        "runs. If the line still moves near its end, a larger budget may find more."
+        "runs. If the line still moves near its end, a larger budget may find more." + LEVELLED * (tuning.folds > 1)
     )
     line = [(at, Point(value)) for (at, _), value in zip(dots, best, strict=True)]
     series = [Series("scatter", dots, "a run"), Series("main", line, "best so far")]
