@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -14,6 +15,10 @@ os.environ.update(OMP_NUM_THREADS="1", MLFLOW_DISABLE_TELEMETRY="true")
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 SMALL = ["data.train_clips=40", "data.held_out_clips=20", "train.epochs=1"]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks through torch, MLflow and every test, which is a tenth of the time
 
 
 @pytest.fixture(scope="session", autouse=True)
