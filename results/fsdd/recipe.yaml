@@ -1,13 +1,57 @@
 format: 1
 tested_with: {sample_rate: 8000, bins: 40, window_ms: 25, hop_ms: 10}
 transforms:
+- _target_: ablate.augment.Speed
+  factor: [0.949, 1.049]
+  p: 0.15
+- _target_: ablate.augment.Pitch
+  semitones: [-1, 1]
+  p: 0.15
 - _target_: ablate.augment.Shift
-  fraction: [-0.2, 0.2]
+  fraction: [-0.1, 0.1]
   seconds: null
   fill: zeros
   ambient_db: -30
   source: null
+  p: 0.15
+- _target_: ablate.augment.Reverb
+  source: [../../data/rir/audio/air_binaural_aula_carolina_0_1_1_90_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_0_1_2_90_3.flac,
+    ../../data/rir/audio/air_binaural_aula_carolina_0_1_3_0_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_0_1_3_135_3.flac,
+    ../../data/rir/audio/air_binaural_aula_carolina_0_1_3_180_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_0_1_3_45_3.flac,
+    ../../data/rir/audio/air_binaural_aula_carolina_0_1_3_90_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_0_1_4_90_3.flac,
+    ../../data/rir/audio/air_binaural_aula_carolina_0_1_5_90_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_0_1_6_90_3.flac,
+    ../../data/rir/audio/air_binaural_aula_carolina_0_1_7_90_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_1_1_1_90_3.flac,
+    ../../data/rir/audio/air_binaural_aula_carolina_1_1_2_90_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_1_1_3_0_3.flac,
+    ../../data/rir/audio/air_binaural_aula_carolina_1_1_3_135_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_1_1_3_180_3.flac,
+    ../../data/rir/audio/air_binaural_aula_carolina_1_1_3_45_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_1_1_3_90_3.flac,
+    ../../data/rir/audio/air_binaural_aula_carolina_1_1_4_90_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_1_1_5_90_3.flac,
+    ../../data/rir/audio/air_binaural_aula_carolina_1_1_6_90_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_1_1_7_90_3.flac,
+    ../../data/rir/audio/air_binaural_booth_0_0_1.flac, ../../data/rir/audio/air_binaural_booth_0_0_2.flac, ../../data/rir/audio/air_binaural_booth_0_0_3.flac,
+    ../../data/rir/audio/air_binaural_booth_0_1_1.flac, ../../data/rir/audio/air_binaural_booth_0_1_2.flac, ../../data/rir/audio/air_binaural_booth_0_1_3.flac,
+    ../../data/rir/audio/air_binaural_booth_1_0_1.flac, ../../data/rir/audio/air_binaural_booth_1_0_2.flac, ../../data/rir/audio/air_binaural_booth_1_0_3.flac,
+    ../../data/rir/audio/air_binaural_booth_1_1_1.flac, ../../data/rir/audio/air_binaural_booth_1_1_2.flac, ../../data/rir/audio/air_binaural_booth_1_1_3.flac,
+    ../../data/rir/audio/air_binaural_meeting_0_0_1.flac, ../../data/rir/audio/air_binaural_meeting_0_0_2.flac, ../../data/rir/audio/air_binaural_meeting_0_0_3.flac,
+    ../../data/rir/audio/air_binaural_meeting_0_0_4.flac, ../../data/rir/audio/air_binaural_meeting_0_0_5.flac, ../../data/rir/audio/air_binaural_meeting_0_1_1.flac,
+    ../../data/rir/audio/air_binaural_meeting_0_1_2.flac, ../../data/rir/audio/air_binaural_meeting_0_1_3.flac, ../../data/rir/audio/air_binaural_meeting_0_1_4.flac,
+    ../../data/rir/audio/air_binaural_meeting_0_1_5.flac, ../../data/rir/audio/air_binaural_meeting_1_0_1.flac, ../../data/rir/audio/air_binaural_meeting_1_0_2.flac,
+    ../../data/rir/audio/air_binaural_meeting_1_0_3.flac, ../../data/rir/audio/air_binaural_meeting_1_0_4.flac, ../../data/rir/audio/air_binaural_meeting_1_0_5.flac,
+    ../../data/rir/audio/air_binaural_meeting_1_1_1.flac, ../../data/rir/audio/air_binaural_meeting_1_1_2.flac, ../../data/rir/audio/air_binaural_meeting_1_1_3.flac,
+    ../../data/rir/audio/air_binaural_meeting_1_1_4.flac, ../../data/rir/audio/air_binaural_meeting_1_1_5.flac, ../../data/rir/audio/air_phone_bathroom_hfrp_0.flac,
+    ../../data/rir/audio/air_phone_bathroom_hfrp_1.flac, ../../data/rir/audio/air_phone_bathroom_hhp_0.flac, ../../data/rir/audio/air_phone_bathroom_hhp_1.flac,
+    ../../data/rir/audio/air_phone_kitchen_hfrp_0.flac, ../../data/rir/audio/air_phone_kitchen_hfrp_1.flac, ../../data/rir/audio/air_phone_kitchen_hhp_0.flac,
+    ../../data/rir/audio/air_phone_kitchen_hhp_1.flac, ../../data/rir/audio/air_phone_meeting_hfrp_0.flac, ../../data/rir/audio/air_phone_meeting_hfrp_1.flac,
+    ../../data/rir/audio/air_phone_meeting_hhp_0.flac, ../../data/rir/audio/air_phone_meeting_hhp_1.flac]
+  wet: [0.3, 1.0]
+  rt60: [0.2, 0.8]
   p: 0.3
+- _target_: ablate.augment.Noise
+  snr_db: [5, 20]
+  source: [../../data/noise/audio/ambientsounds, ../../data/noise/audio/blanket]
+  color: white
+  p: 0.6
+- _target_: ablate.augment.Gain
+  gain_db: [-3.09, 2.92]
+  p: 1.0
 - {_target_: ablate.augment.LogMel, sample_rate: 8000, bins: 40, window_ms: 25, hop_ms: 10, p: 1.0}
 - _target_: ablate.augment.Standardize
   mean: [-5.715, -4.269, -3.015, -2.689, -2.355, -2.179, -2.559, -2.544, -2.649, -2.459, -2.514, -3.076, -3.591, -4.168, -4.561,
@@ -16,4 +60,5 @@ transforms:
   std: [3.733, 3.322, 3.402, 3.295, 3.494, 3.71, 3.594, 3.871, 4.059, 4.036, 3.999, 3.949, 3.949, 3.883, 3.848, 3.714, 3.487,
     3.389, 3.257, 3.211, 3.22, 3.196, 3.252, 3.251, 3.249, 3.195, 3.154, 3.086, 2.844, 2.802, 2.717, 2.79, 2.931, 3.021, 2.979,
     2.936, 3.036, 3.081, 3.044, 3.029]
+  mode: full
   p: 1.0
