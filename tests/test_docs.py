@@ -1,12 +1,18 @@
 """The README and the library's pages say what the code does."""
 
 import re
+import shlex
 from functools import partial
+from itertools import product
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+import soundfile
+import torch
 
-import ablate
+import ablate as library
 from ablate import augment
 
 ROOT = Path(__file__).parents[1]
@@ -14,17 +20,65 @@ PAGES_WITH_EXAMPLES = ["README.md", "docs/transforms.md", "docs/library.md", "do
 REFERENCE = (ROOT / "docs/transforms.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("page", PAGES_WITH_EXAMPLES)
-def test_the_examples_of_a_page_run_in_order(page, working_folder, monkeypatch):
-    small = ["data.train_clips=20", "data.held_out_clips=10", "train.epochs=1", "hydra.launcher.n_jobs=1"]
-    monkeypatch.setattr(ablate, "study", partial(ablate.study, small), raising=False)
+def run_examples(page):
     text, namespace = (ROOT / page).read_text(encoding="utf-8"), {}
     blocks = list(re.finditer(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
     assert 0 < len(blocks) == text.count("```python")
     for block in blocks:
         lines_before = "\n" * text.count("\n", 0, block.start(1))  # so that a traceback gives the page's own line
         exec(compile(lines_before + block[1], ROOT / page, "exec"), namespace)
+    return namespace
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("page", PAGES_WITH_EXAMPLES)
+def test_the_examples_of_a_page_run_in_order(page, working_folder, monkeypatch):
+    small = ["data.train_clips=20", "data.held_out_clips=10", "train.epochs=1", "hydra.launcher.n_jobs=1"]
+    monkeypatch.setattr(library, "study", partial(library.study, small), raising=False)
+    run_examples(page)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_the_walkthrough_leads_from_a_folder_of_clips_to_a_model_that_has_learnt(ablate):
+    random, time = np.random.default_rng(0), np.arange(11025) / 44100
+    for (label, hertz), speaker, take in product({"no": 400, "yes": 1600}.items(), "abcdefgh", range(3)):
+        Path("clips", label).mkdir(parents=True, exist_ok=True)
+        audio = 0.3 * np.sin(2 * np.pi * random.normal(hertz, 30) * time) + random.normal(0, 0.01, len(time))
+        soundfile.write(f"clips/{label}/{speaker}_{take:02}.wav", audio, 44100)
+    commands = re.findall(r"^ablate (.*)", (ROOT / "docs/walkthrough.md").read_text(encoding="utf-8"), re.MULTILINE)
+    briefly = {"tune": ["budget=4", "train.epochs=1"]}
+    words = [shlex.split(command) for command in commands]
+    seen, tuned, again = (ablate(name, *rest, *briefly.get(name, []), small=False).out for name, *rest in words)
+
+    assert "16 kHz" in seen
+    assert "as if no two had the same speaker" not in " ".join(seen.split())
+    assert again.strip().splitlines()[0] in tuned
+    torch.manual_seed(0)
+    found = run_examples("docs/walkthrough.md")
+    assert found["predictions"].tolist() == [0] * 24 + [1] * 8
+
+
+def test_every_link_of_the_manual_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / path if path else page
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else []
+            anchors = {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+            broken += [f"{page.name}: {path}#{anchor}"] * (not target.exists() or anchor not in {"", *anchors})
+    assert not broken
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/results.md"])
+def test_the_table_of_tunes_gives_the_published_figures(page):
+    text = (ROOT / page).read_text(encoding="utf-8").replace("\N{MINUS SIGN}", "-")
+    rows = re.findall(r"^\| \[[^`]*?\]\(\S*?(results/[\w-]+)/report.md\) \| [\w ]+ \|(.*)", text, re.MULTILINE)
+    assert len(rows) == 5
+    for folder, cells in rows:
+        means = 100 * pd.read_csv(ROOT / folder / "confirmation.csv", index_col=[1, 0]).loc["mean"]
+        scores = " | ".join(f"{means.score[arm]:.1f}" for arm in ("baseline", "default", "recipe"))
+        gain, low, high = means.loc["recipe", ["gain", "low", "high"]]
+        assert cells.startswith(f" {scores} | {gain:+.1f} ({low:+.1f} to {high:+.1f}) |")
 
 
 def test_the_reference_gives_every_transform_with_its_defaults():
