@@ -10,7 +10,7 @@ from PIL import Image
 
 from ablate import augment
 from ablate.augment import Batch, Event
-from ablate.data.synthesis import speech
+from ablate.data.audio.synthesis import speech
 
 RATE = 16000
 SECONDS = 2.0

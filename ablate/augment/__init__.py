@@ -1,6 +1,6 @@
 """Batched audio augmentation for PyTorch, with a draw per example that can be read and replayed."""
 
-from ablate.augment import old_paths, paddlespeech
+from ablate.augment import paddlespeech
 from ablate.augment.adapters.foreign import Foreign
 from ablate.augment.adapters.kaldi import Dither, KaldiFbank
 from ablate.augment.adapters.paddlespeech.drops import DropBands, DropChunks
@@ -81,5 +81,3 @@ __all__ = [
     "paddlespeech",
     "parameter",
 ]
-
-old_paths.register()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ablate.config.components import Config
 from ablate.data.checks import naming
-from ablate.data.division import divide_recordings
+from ablate.data.conditions.division import divide_recordings
 
 
 @dataclass(frozen=True)

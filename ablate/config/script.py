@@ -8,7 +8,7 @@ from ablate.config.words import Override
 from ablate.errors import InputError
 
 TARGET = "ablate.training.CommandTrainer"
-NO_DATA = "ablate.data.none.load_none"
+NO_DATA = "ablate.data.load_none"
 LISTS = ("lower_is_better", "higher_is_better", "inputs")
 OUR_LOOP = ("model", "train", "features", "conditions")  # settings that only our own loop reads
 

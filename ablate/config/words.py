@@ -59,7 +59,7 @@ def parse(typed: str) -> Override:
     prefix, key, value = match.groups()
     if value is None:
         return Override(prefix, key, (), typed)
-    if key.endswith(".speaker_pattern") and value != "null":
+    if key.endswith((".speaker_pattern", ".label_pattern")) and value != "null":
         return Override(prefix, key, (quote(value),), typed)  # its brackets are no list, and its commas no alternatives
     for_hydra = value == "null" or (re.match(r"""['"]|\$\{|\[['"]""", value) and not _exists(value))
     as_text = TEXT_KEYS.fullmatch(key) and not for_hydra

@@ -1,18 +1,19 @@
 """Read corpora, split them, cache their decoded audio, and make the demo corpora."""
 
-from ablate.data.cache import digest_files
+from ablate.data.audio.cache import digest_files
+from ablate.data.audio.synthesis import speech
 from ablate.data.clip import Clip
 from ablate.data.columns import Columns
-from ablate.data.conditions import build_conditions, condition_files, condition_warnings
+from ablate.data.conditions.building import build_conditions, condition_files, condition_warnings
 from ablate.data.corpus import Corpus, Split
-from ablate.data.demo import load_demo
-from ablate.data.folds import rotate
 from ablate.data.kinds import Kind
 from ablate.data.overview import describe, outline
-from ablate.data.public import load_an4, load_fsdd
-from ablate.data.soundscapes import load_soundscapes
-from ablate.data.sources import load_files
-from ablate.data.synthesis import speech
+from ablate.data.readers.demo import load_demo
+from ablate.data.readers.none import load_none
+from ablate.data.readers.public import load_an4, load_fsdd
+from ablate.data.readers.soundscapes import load_soundscapes
+from ablate.data.readers.sources import load_files
+from ablate.data.splits.folds import rotate
 
 __all__ = [
     "Clip",
@@ -29,6 +30,7 @@ __all__ = [
     "load_demo",
     "load_files",
     "load_fsdd",
+    "load_none",
     "load_soundscapes",
     "outline",
     "rotate",

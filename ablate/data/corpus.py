@@ -11,8 +11,8 @@ import numpy as np
 import torch
 
 from ablate.augment import Batch
-from ablate.data.bank import Bank
-from ablate.data.cache import digest
+from ablate.data.audio.bank import Bank
+from ablate.data.audio.cache import digest
 from ablate.data.checks import counted, some
 from ablate.data.clip import Clip, Fit
 from ablate.data.entries import Findings

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ablate.augment import Compose, Transform
-from ablate.data.none import unseen_corpus
+from ablate.data.readers.none import unseen_corpus
 from ablate.digests import fingerprint
 from ablate.errors import InputError
 from ablate.records import About

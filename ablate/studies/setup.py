@@ -22,7 +22,7 @@ from ablate.data import (
     outline,
     rotate,
 )
-from ablate.data.conditions import flattery_warnings
+from ablate.data.conditions.building import flattery_warnings
 from ablate.digests import fingerprint
 from ablate.errors import AblateError, InputError, InputTypeError
 from ablate.records import About, PartRecord

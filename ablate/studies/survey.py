@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ablate.config.spec import StudySpec
 from ablate.data import build_conditions, condition_warnings, describe
-from ablate.data.problems import FlawedDataError
+from ablate.data.loading.problems import FlawedDataError
 from ablate.errors import InputError
 from ablate.studies.setup import load_setup
 

@@ -2,22 +2,19 @@
 
 from ablate.tasks.asr import Asr
 from ablate.tasks.classify import Classify
-from ablate.tasks.encoder import ConvEncoder
 from ablate.tasks.events import Events
 from ablate.tasks.regress import Regress
 from ablate.tasks.speaker import Speaker
 from ablate.tasks.tag import Tag
-from ablate.tasks.task import Evaluation, Head, Scores, Tally, Task
+from ablate.tasks.task import Evaluation, Head, Tally, Task
 
 __all__ = [
     "Asr",
     "Classify",
-    "ConvEncoder",
     "Evaluation",
     "Events",
     "Head",
     "Regress",
-    "Scores",
     "Speaker",
     "Tag",
     "Tally",

@@ -78,9 +78,6 @@ class Evaluation:
     per_class: dict[str, float] = field(default_factory=dict)
 
 
-Scores = Evaluation  # its earlier name
-
-
 class Head(nn.Module, ABC):
     """A task's last layers. It gets the encoder's frames as a zero-padded Batch that still has its labels.
 

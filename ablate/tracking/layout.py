@@ -19,6 +19,7 @@ import yaml
 
 from ablate.errors import InputError
 from ablate.records import FORMAT, RunRecord, StudyRecord
+from ablate.tracking import formats
 from ablate.tracking.credentials import redact, redact_all
 
 HIDDEN = "mlflow.ablate."  # the UI shows no tag that starts with "mlflow."
@@ -40,7 +41,7 @@ def to_json(record: RunRecord | StudyRecord) -> str:
 def from_json(text: bytes) -> dict[str, Any]:
     fields = json.loads(text)
     check_format(fields.pop("format"))
-    return fields
+    return formats.with_todays_targets(fields)
 
 
 def check_format(version: int) -> None:

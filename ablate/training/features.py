@@ -13,7 +13,7 @@ from cachetools import LRUCache, cached
 from ablate.augment import Batch, Compose, LogMel, Standardize, Transform
 from ablate.augment.core.parameters import one_of
 from ablate.data import Corpus, Split
-from ablate.data.cache import stamp
+from ablate.data.audio.cache import stamp
 from ablate.errors import InputError
 from ablate.files import work_folder
 

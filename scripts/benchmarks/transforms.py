@@ -19,7 +19,7 @@ import torch
 from peers import RATE, Row, Runner, build_rows
 
 from ablate import augment
-from ablate.data.synthesis import speech
+from ablate.data.audio.synthesis import speech
 
 SECONDS_PER_CELL = 1.0
 LEAST_ROUNDS = 3

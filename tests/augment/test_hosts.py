@@ -57,7 +57,6 @@ def test_with_ids_workers_give_what_the_main_process_gave(start, workers, tmp_pa
 LIGHT_IMPORT = """
 import sys
 import numpy as np
-import ablate.augment.paddlespeech.configs  # an old path works as the first import too
 from ablate.augment import Compose, Noise, SpecAugment, Speed
 
 Compose([Speed(), Noise()])(np.ones(800), sample_rate=8000)

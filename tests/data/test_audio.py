@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from ablate.data import load_files, recording
-from ablate.data.audio import decode, is_audio, read_headers
-from ablate.data.recording import Recording
+from ablate.data import load_files
+from ablate.data.audio import recording
+from ablate.data.audio.files import decode, is_audio, read_headers
+from ablate.data.audio.recording import Recording
 
 
 def tone(hertz, rate):
@@ -148,7 +149,7 @@ def test_channels_that_cancel_and_samples_far_past_full_scale_are_named(pets, wa
 def test_files_outside_the_sample_that_is_opened_first_are_still_decoded_rightly(pets, wav, table, monkeypatch):
     wav("pets/cat/s0_1.wav", seconds=0.5, rate=16000)
     expected = load_files(pets, kind="label", skip_bad=True).fingerprint
-    monkeypatch.setattr("ablate.data.audio._SAMPLE", 3)
+    monkeypatch.setattr("ablate.data.audio.files._SAMPLE", 3)
     assert load_files(pets, kind="label").fingerprint == expected
     table("pets/cat/s1_0.wav", "not audio")
     with pytest.raises(ValueError, match=r"s1_0\.wav: not audio"):

@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ablate.data import build_conditions, cache, decoding, digest_files, load_files
-from ablate.data.surroundings import builtin_noises
+from ablate.data import build_conditions, digest_files, load_files
+from ablate.data.audio import cache
+from ablate.data.conditions.surroundings import builtin_noises
+from ablate.data.loading import decoding
 from ablate.errors import InputError
 
 FORK = multiprocessing.get_context("fork")

@@ -6,7 +6,7 @@ import torch
 
 from ablate.augment import Codec, Compose, Gain, LogMel, Mixup, Noise, Speed
 from ablate.data import build_conditions, condition_files, load_demo, load_files
-from ablate.data.conditions import flattery_warnings
+from ablate.data.conditions.building import flattery_warnings
 
 BUILTIN = {"noisy": {"noise": "builtin", "snr_db": [5, 15]}, "reverberant": {"rir": "builtin"}, "off": None}
 

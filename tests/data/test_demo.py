@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ablate.data import load_demo, speech
-from ablate.data.synthesis import WORDS, Voice, speak
+from ablate.data.audio.synthesis import WORDS, Voice, speak
 
 SMALL = {"train_clips": 20, "held_out_clips": 10}
 

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from ablate.augment import Noise
-from ablate.data.division import divide_recordings
+from ablate.data.conditions.division import divide_recordings
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from ablate.data import load_files
-from ablate.data.sources import read_source
+from ablate.data.readers.sources import read_source
 
 
 def test_stray_files_are_passed_over_and_any_suffix_case_or_rate_is_read(pets, wav, table):

@@ -3,7 +3,7 @@ import pytest
 import soundfile
 
 from ablate.data import load_files
-from ablate.data.sources import read_source
+from ablate.data.readers.sources import read_source
 
 
 def test_a_recipes_directories_load_with_their_segments(wav, table, tmp_path, each_split):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ablate.data.sources import load_files, read_source
+from ablate.data.readers.sources import load_files, read_source
 from ablate.errors import InputError
 
 TAGS = [("cat", "dog"), ("dog",), ("cat", "owl"), ("owl",), ()]

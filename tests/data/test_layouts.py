@@ -13,7 +13,7 @@ from ablate.data import load_files
 from ablate.data.kinds import as_kind
 from ablate.data.layouts.recognise import read_layout
 from ablate.data.layouts.source import Source
-from ablate.data.sources import list_files, read_source
+from ablate.data.readers.sources import list_files, read_source
 
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)"
 PARTS = {"train": "train", "valid": "validation", "test": "test"}

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from ablate.data import load_files, loading
+from ablate.data import load_files
+from ablate.data.loading import pipeline
 
 
 @pytest.fixture
@@ -47,7 +48,7 @@ def test_a_split_whose_audio_is_missing_is_listed_as_missing(rows, table, skip_b
 
 
 def test_a_clip_past_the_limit_is_refused_before_anything_is_decoded(pets, wav, home):
-    wav("pets/cat/long.flac", rate=1000, audio=np.zeros(1000 * (loading.MAX_CLIP_SECONDS + 1)))
+    wav("pets/cat/long.flac", rate=1000, audio=np.zeros(1000 * (pipeline.MAX_CLIP_SECONDS + 1)))
     with pytest.raises(ValueError, match=r"long\.flac: 601 s is past the limit of 600 s"):
         load_files(pets, kind="label")
     assert not list(home.rglob("audio.f32"))

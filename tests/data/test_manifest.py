@@ -6,7 +6,7 @@ import soundfile
 
 from ablate.augment import Event
 from ablate.data import load_files
-from ablate.data.sources import read_source
+from ablate.data.readers.sources import read_source
 
 
 def test_nemo_segments_select_their_stretch_of_the_recording(wav, table):

@@ -7,8 +7,8 @@ import pytest
 import soundfile
 
 from ablate.data import load_files
-from ablate.data.audio import decode
-from ablate.data.sources import read_source
+from ablate.data.audio.files import decode
+from ablate.data.readers.sources import read_source
 from ablate.errors import InputError
 
 PETS = ("cat", "dog")

@@ -10,7 +10,7 @@ import yaml
 
 from ablate import data
 from ablate.data.columns import USUAL_COLUMNS
-from ablate.data.loading import Options
+from ablate.data.loading.pipeline import Options
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/data.md").read_text(encoding="utf-8")

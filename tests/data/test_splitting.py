@@ -4,7 +4,7 @@ import pytest
 
 from ablate.data import Clip
 from ablate.data.kinds import LABEL
-from ablate.data.splitting import divide
+from ablate.data.splits.splitting import divide
 
 SHARES = {"train": 0.7, "valid": 0.15, "test": 0.15}
 

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ablate.augment import Event
-from ablate.data import Clip, load_files, outline, windows
+from ablate.data import Clip, load_files, outline
 from ablate.data.entries import Entry
+from ablate.data.loading import windows
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ def test_a_setting_counts_by_its_value_and_not_by_its_spelling():
 
 def test_a_new_argument_at_its_default_and_a_moved_class_of_ours_change_nothing():
     known = by_content({"_target_": "ablate.models.ConvEncoder", "channels": 8})
-    assert by_content({"_target_": "ablate.tasks.ConvEncoder", "channels": 8, "kernel": 5}) == known
+    assert by_content({"_target_": "ablate.models.ConvEncoder", "channels": 8, "kernel": 5}) == known
     assert by_content({"_target_": "ablate.models.ConvEncoder", "channels": 8, "kernel": 3}) != known
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ablate.data import Clip, Split
-from ablate.data.bank import cached_bank
+from ablate.data.audio.bank import cached_bank
 from ablate.data.corpus import SPLITS, make_corpus
 
 RATE = 1000

@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import torch
 
 from ablate.augment import Batch
+from ablate.data.audio.synthesis import Voice
 from ablate.data.clip import Clip, Fit
 from ablate.data.columns import Columns
 from ablate.data.entries import Entry
-from ablate.data.synthesis import Voice
 from ablate.errors import InputError
 
 

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
+from ablate.data.audio.synthesis import Voice
 from ablate.data.columns import Columns
 from ablate.data.kinds.kind import DemoPlan, Kind, refuse_events
-from ablate.data.synthesis import Voice
 from ablate.errors import InputError
 
 NUMBER_COLUMNS = ("number", "value", "rating", "score", "mos", "age")

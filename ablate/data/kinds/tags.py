@@ -9,13 +9,13 @@ from typing import Any
 import torch
 
 from ablate.augment import Batch
+from ablate.data.audio.synthesis import Voice
 from ablate.data.clip import Clip
 from ablate.data.columns import Columns
 from ablate.data.entries import Entry
 from ablate.data.kinds.classes import check_some_are_trained, in_words, label_weights
 from ablate.data.kinds.events import EVENTS
 from ablate.data.kinds.kind import DemoPlan, Kind
-from ablate.data.synthesis import Voice
 from ablate.errors import InputError
 
 

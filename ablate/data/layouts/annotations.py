@@ -8,10 +8,10 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
+from ablate.data.audio.folder import all_files, is_clip
 from ablate.data.checks import counted
 from ablate.data.clip import Clip
 from ablate.data.entries import Entry, Reading
-from ablate.data.folder import all_files, is_clip
 from ablate.data.layouts.paths import as_path
 from ablate.data.layouts.rows import labelled
 from ablate.data.layouts.source import Source

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ablate.data.cache import cached_folder, stamp
+from ablate.data.audio.cache import cached_folder, stamp
 from ablate.data.clip import Clip
 from ablate.data.columns import Columns
 from ablate.data.entries import Entry, Reading

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from ablate.data.audio.folder import subfolders
 from ablate.data.checks import some
 from ablate.data.entries import SPLIT_NAMES, Reading, split_named
-from ablate.data.folder import subfolders
 from ablate.data.layouts.known import fitting_layouts, is_marked_at_the_top
 from ablate.data.layouts.source import Source
 from ablate.errors import InputError

@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from ablate.data.audio.folder import all_files, is_clip, subfolders
 from ablate.data.checks import some
 from ablate.data.columns import Columns
-from ablate.data.folder import all_files, is_clip, subfolders
 from ablate.data.layouts.source import Source
 from ablate.errors import InputError
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ablate.data.audio.folder import all_files, is_clip
 from ablate.data.columns import USUAL_COLUMNS, Columns, expected_columns
-from ablate.data.folder import all_files, is_clip
 from ablate.data.kinds import Kind
 from ablate.tables import Table, read_table
 

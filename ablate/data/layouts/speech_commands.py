@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ablate.data.audio.folder import BACKGROUND_FOLDER, all_files
 from ablate.data.clip import Clip
 from ablate.data.entries import Entry, Reading
-from ablate.data.folder import BACKGROUND_FOLDER, all_files
 from ablate.data.layouts.paths import as_path
 from ablate.data.layouts.source import Source
 from ablate.errors import InputError

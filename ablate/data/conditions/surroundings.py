@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from ablate.data.cache import cached_folder
-from ablate.data.synthesis import speech
+from ablate.data.audio.cache import cached_folder
+from ablate.data.audio.synthesis import speech
 
 _NOISE_SECONDS = 8
 _SPEED_OF_SOUND = 343

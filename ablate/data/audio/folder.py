@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ablate.data.audio import is_audio
+from ablate.data.audio.files import is_audio
 
 BACKGROUND_FOLDER = "_background_noise_"  # part of Speech Commands
 _NOT_CLIPS = {"__MACOSX", "lost+found", BACKGROUND_FOLDER}

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ablate.data.audio import Header, decode, progress
-from ablate.data.bank import Bank, cached_bank
+from ablate.data.audio.bank import Bank, cached_bank
+from ablate.data.audio.files import Header, decode, progress
+from ablate.data.audio.recording import Recording
 from ablate.data.checks import counted
 from ablate.data.entries import Entry
-from ablate.data.problems import abridged, unusable
-from ablate.data.recording import Recording
+from ablate.data.loading.problems import abridged, unusable
 from ablate.errors import InputError
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ablate.data.bank import Bank
+from ablate.data.audio.bank import Bank
 from ablate.data.checks import counted, some
 from ablate.data.corpus import SPLITS
 from ablate.data.entries import Entry

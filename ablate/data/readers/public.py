@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ablate.data.audio.folder import audio_files
 from ablate.data.checks import user_path
 from ablate.data.clip import Clip
 from ablate.data.corpus import Corpus
 from ablate.data.entries import Entry, Findings
-from ablate.data.folder import audio_files
 from ablate.data.kinds import as_kind
-from ablate.data.loading import Options, load
+from ablate.data.loading.pipeline import Options, load
 from ablate.errors import InputError, MissingFileError
 from ablate.tables import read_text
 

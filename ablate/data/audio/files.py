@@ -10,8 +10,8 @@ import numpy as np
 import soxr
 from tqdm import tqdm
 
-from ablate.data.cache import cached_json, stamp
-from ablate.data.recording import Recording
+from ablate.data.audio.cache import cached_json, stamp
+from ablate.data.audio.recording import Recording
 from ablate.errors import InputError
 
 T = TypeVar("T")

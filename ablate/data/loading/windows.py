@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ablate.augment import Event
-from ablate.data.audio import MAX_CLIP_SECONDS
+from ablate.data.audio.files import MAX_CLIP_SECONDS
 from ablate.data.entries import Entry
 from ablate.errors import InputError
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ablate.data.bank import cached_bank
+from ablate.data.audio.bank import cached_bank
 from ablate.data.checks import check_number, some
 from ablate.data.corpus import Corpus, Split, make_corpus
-from ablate.data.splitting import deal
+from ablate.data.splits.splitting import deal
 from ablate.errors import InputError
 
 MOST_FOLDS = 100

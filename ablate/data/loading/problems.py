@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ablate.data.audio import Header
+from ablate.data.audio.files import Header
 from ablate.data.checks import counted
 from ablate.data.corpus import Corpus
 from ablate.data.entries import Entry

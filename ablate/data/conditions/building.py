@@ -11,17 +11,17 @@ import numpy as np
 from ablate.augment import Compose, Event, Foreign, Noise, Reverb, Transform
 from ablate.augment.core.config import rebuilt
 from ablate.augment.core.parameters import one_of
-from ablate.data.audio import progress
-from ablate.data.bank import cached_bank
-from ablate.data.cache import digest_files
+from ablate.data.audio.bank import cached_bank
+from ablate.data.audio.cache import digest_files
+from ablate.data.audio.files import progress
 from ablate.data.checks import check_flag, naming, some
+from ablate.data.conditions.surroundings import builtin_noises, builtin_rooms
 from ablate.data.corpus import SPLITS, Corpus, Split, sharing_warnings
-from ablate.data.decoding import audio_warnings, decode_all
 from ablate.data.kinds import Kind, as_kind
-from ablate.data.loading import check
-from ablate.data.sources import list_files, read_source
-from ablate.data.splitting import divide
-from ablate.data.surroundings import builtin_noises, builtin_rooms
+from ablate.data.loading.decoding import audio_warnings, decode_all
+from ablate.data.loading.pipeline import check
+from ablate.data.readers.sources import list_files, read_source
+from ablate.data.splits.splitting import divide
 from ablate.errors import InputError
 
 Spec = Mapping[str, Any]

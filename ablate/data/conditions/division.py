@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ablate.augment.signal.sources import Recordings, Source, expanded
-from ablate.data.cache import digest, digest_files
+from ablate.data.audio.cache import digest, digest_files
 from ablate.data.checks import some
 
 HELD_OUT_SHARE = 1 / 3

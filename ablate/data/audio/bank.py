@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ablate.data.cache import AUDIO_FILE, cached_folder, discard, stamp
+from ablate.data.audio.cache import AUDIO_FILE, cached_folder, discard, stamp
 from ablate.errors import InputError
 
 

@@ -9,18 +9,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ablate.data.audio import MAX_CLIP_SECONDS, Header, read_headers
-from ablate.data.bank import Bank
+from ablate.data.audio.bank import Bank
+from ablate.data.audio.files import MAX_CLIP_SECONDS, Header, read_headers
 from ablate.data.checks import check_flag, check_number, counted, some
 from ablate.data.clip import Clip, Fit
 from ablate.data.corpus import SPLITS, Corpus, Split, make_corpus
-from ablate.data.decoding import audio_warnings, decode_all
 from ablate.data.entries import Entry, Findings
 from ablate.data.kinds import Kind
-from ablate.data.leaks import audio_in_two_splits, format_warnings, label_warnings, recording_warnings
-from ablate.data.problems import leaking, problem_of, seconds_of, unusable
-from ablate.data.splitting import divide, subset
-from ablate.data.windows import MAX_WINDOW_SECONDS, USUAL_WINDOW_SECONDS, Window, cut, has_times, window_lengths
+from ablate.data.loading.decoding import audio_warnings, decode_all
+from ablate.data.loading.problems import leaking, problem_of, seconds_of, unusable
+from ablate.data.loading.windows import MAX_WINDOW_SECONDS, USUAL_WINDOW_SECONDS, Window, cut, has_times, window_lengths
+from ablate.data.splits.leaks import audio_in_two_splits, format_warnings, label_warnings, recording_warnings
+from ablate.data.splits.splitting import divide, subset
 from ablate.errors import InputError, InputTypeError
 
 

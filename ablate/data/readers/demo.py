@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from ablate.data.bank import cached_bank
+from ablate.data.audio.bank import cached_bank
+from ablate.data.audio.synthesis import WORDS, Voice, speak
 from ablate.data.checks import check_number
 from ablate.data.clip import Clip
 from ablate.data.corpus import SPLITS, Corpus, Split, make_corpus
 from ablate.data.kinds import LABEL, Kind, as_kind
 from ablate.data.kinds.kind import DemoPlan
-from ablate.data.soundscapes import Scenes, compose_scenes
-from ablate.data.synthesis import WORDS, Voice, speak
+from ablate.data.readers.soundscapes import Scenes, compose_scenes
 from ablate.errors import InputError
 
 

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from ablate.augment import Event, Noise
-from ablate.data.audio import decode, progress, read_headers
-from ablate.data.bank import cached_bank
-from ablate.data.cache import digest_files
+from ablate.data.audio.bank import cached_bank
+from ablate.data.audio.cache import digest_files
+from ablate.data.audio.files import decode, progress, read_headers
 from ablate.data.checks import check_number, naming
 from ablate.data.clip import Clip
 from ablate.data.corpus import SPLITS, Corpus, Split, make_corpus
 from ablate.data.kinds import LABEL, Kind, as_kind
-from ablate.data.loading import MAX_CLIP_SECONDS
-from ablate.data.sources import load_files
+from ablate.data.loading.pipeline import MAX_CLIP_SECONDS
+from ablate.data.readers.sources import load_files
 from ablate.errors import InputError
 
 _FRAME_SECONDS = 0.01

@@ -13,7 +13,7 @@ from ablate.data.entries import SPLIT_NAMES, Entry, Reading
 from ablate.data.kinds import Kind, as_kind
 from ablate.data.layouts.recognise import read_layout
 from ablate.data.layouts.source import Source
-from ablate.data.loading import Options, load
+from ablate.data.loading.pipeline import Options, load
 from ablate.errors import InputError
 
 Folds = int | str | Sequence[int | str] | None

@@ -1,0 +1,1 @@
+"""From the entries that a reader found to a corpus."""

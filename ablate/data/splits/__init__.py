@@ -1,0 +1,1 @@
+"""Which clips train, validate and test, and what two splits must not share."""
