@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ablate.augment.core.batch import beside
 from ablate.augment.core.parameters import number, whole_number
 from ablate.errors import InputError
 
@@ -116,4 +117,4 @@ def windows(frames: Tensor, counts: np.ndarray, clips: np.ndarray, times: np.nda
 
 
 def take_rows(table: Tensor, rows: np.ndarray) -> Tensor:
-    return table.index_select(0, torch.from_numpy(rows).to(table.device, non_blocking=True))
+    return table.index_select(0, beside(table, rows))

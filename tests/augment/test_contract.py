@@ -2,7 +2,10 @@
 
 import dataclasses
 import pickle
+import re
+import traceback
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,8 +16,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from ablate import augment
 from ablate.augment import Batch, Compose, Event, Gain, Noise, OneOf, Speed, Transform, from_config
+from ablate.augment.core.batch import sent
 
 RATE = 8000
+NOISE = 0.1 * torch.randn(16 * 320 * 40, generator=torch.Generator().manual_seed(0))
 CONF = Path(__file__).parents[2] / "conf"
 
 
@@ -33,19 +38,26 @@ def all_configs():
     return configs | SHIPPED
 
 
+def path_through_code(name):
+    config = CONFIGS[name] if "???" in CONFIGS[name].values() else from_config(CONFIGS[name]).to_config()
+    return re.sub(r"-?[\d.]*[1-9][\d.]*", "1", repr(sorted((config | {"p": 1}).items())))
+
+
 SHIPPED = {
     f"{path.parent.name}={path.stem}": yaml.safe_load(path.read_text())
     for path in sorted(CONF.glob("*/*.yaml"))
     if "\n_target_: ablate.augment." in path.read_text()
 }
 CONFIGS = all_configs()
-CLASSES = {name: getattr(augment, config["_target_"].rpartition(".")[2]) for name, config in CONFIGS.items()}
+# Options that differ only in their numbers run the same code, so the first of them stands for all.
+DISTINCT = sorted({path_through_code(name): name for name in reversed(CONFIGS)}.values())
+CLASSES = {name: getattr(augment, CONFIGS[name]["_target_"].rpartition(".")[2]) for name in DISTINCT}
 AUGMENTATIONS = [name for name, cls in CLASSES.items() if not cls.preprocessing]
 # These do the same to every clip that they touch, or have nothing but `p` to make stronger.
 FIXED = {"bandlimit=telephone"}
 UNSCALED = {"Foreign", "codec=telephone", "Concatenate", "concatenate=mild", "concatenate=tags"}
 
-every_transform = pytest.mark.parametrize("name", CONFIGS)
+every_transform = pytest.mark.parametrize("name", DISTINCT)
 every_class = pytest.mark.parametrize("name", [name for name in CONFIGS if name not in SHIPPED])
 every_augmentation = pytest.mark.parametrize("name", AUGMENTATIONS)
 
@@ -67,7 +79,7 @@ def build(tmp_path_factory):
 def batch_for(transform, shares=(1.0, 0.6, 0.83, 0.9, 0.55, 0.7)):
     shape, rate = ((4000,), RATE) if transform.domain == "waveform" else ((320, 40), 100)
     count = len(shares)
-    data = 0.1 * torch.randn(count, *shape, generator=torch.Generator().manual_seed(0))
+    data = NOISE[: count * np.prod(shape)].view(count, *shape)
     batch = Batch(
         data,
         rate,
@@ -85,16 +97,21 @@ def some_rows(name):
 
 
 def assert_same(first, second, tolerance=0.0):
-    torch.testing.assert_close(first.data, second.data, rtol=tolerance, atol=tolerance)
-    torch.testing.assert_close(first.labels, second.labels)
-    torch.testing.assert_close(first.time_stretch_ratio, second.time_stretch_ratio)
+    for field, within in (("data", tolerance), ("labels", 1e-5), ("time_stretch_ratio", 1e-7)):
+        one, other = getattr(first, field), getattr(second, field)
+        if one.dtype != other.dtype or not torch.equal(one, other):  # which is far quicker
+            torch.testing.assert_close(one, other, rtol=within, atol=within)
     assert first.lengths.tolist() == second.lengths.tolist()
     assert first.events == second.events
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_a_shipped_option_spells_out_every_parameter(name, build):
-    assert set(SHIPPED[name]) == set(build(name).to_config()) - {"seed"}
+def test_a_shipped_option_spells_out_every_parameter_and_changes_the_data(name, build):
+    transform = build(name)
+    assert set(SHIPPED[name]) == set(transform.to_config()) - {"seed"}
+    batch = batch_for(transform)
+    assert not torch.equal(out := transform(batch).data, batch.data) and out.isfinite().all()
+    assert (transform.at_strength(2).to_config() == transform.to_config()) == (name in UNSCALED)
 
 
 @every_transform
@@ -166,7 +183,7 @@ def test_it_is_the_identity_in_evaluation_and_at_p_zero(name, build):
         assert_same(out, batch)
 
 
-@pytest.mark.parametrize("name", [name for name in CONFIGS if name not in AUGMENTATIONS])
+@pytest.mark.parametrize("name", [name for name in DISTINCT if name not in AUGMENTATIONS])
 def test_preprocessing_stays_on_in_evaluation(name, build):
     batch = batch_for(build(name))
     assert_same(build(name).eval()(batch, train=False), build(name)(batch))
@@ -199,13 +216,13 @@ def test_padding_is_never_measured_or_written(name, build):
 
 
 @every_transform
-@pytest.mark.parametrize("dtype", [torch.float64, torch.float16, torch.bfloat16])
-def test_the_dtype_is_kept(name, dtype, build):
+def test_the_dtype_is_kept(name, build):
     transform = build(name, **some_rows(name))
     batch = batch_for(transform)
-    out = transform(batch.replace(data=batch.data.to(dtype)))
-    assert out.data.dtype == dtype
-    assert out.data.isfinite().all()
+    for dtype in (torch.float64, torch.float16, torch.bfloat16):
+        out = transform(batch.replace(data=batch.data.to(dtype)))
+        assert out.data.dtype == dtype
+        assert out.data.isfinite().all()
 
 
 @every_transform
@@ -262,14 +279,16 @@ def test_a_model_that_holds_it_can_still_initialise_its_weights(name, build):
 class Waits(TorchDispatchMode):
     """Counts the copies that would wait for a GPU, with the meta device standing in for one.
 
-    That device holds no values: a copy to the host reads as ones, and any other look at a value raises.
+    That device holds no values: a copy to the host reads as ones, and any other look at a value raises. It is not
+    CUDA, so no copy to it may be asynchronous; those that `sent` makes would be on CUDA.
     """
 
     count = 0
 
     def __torch_dispatch__(self, function, types, args=(), kwargs=None):
         if function is torch.ops.aten._to_copy.default and kwargs.get("device", args[0].device) != args[0].device:
-            self.count += args[0].is_meta or not kwargs.get("non_blocking")
+            assert not kwargs.get("non_blocking")
+            self.count += all(frame.f_code is not sent.__code__ for frame, _ in traceback.walk_stack(None))
             if args[0].is_meta:
                 return torch.ones(args[0].shape, dtype=kwargs.get("dtype", args[0].dtype))
         return function(*args, **kwargs or {})
@@ -286,6 +305,12 @@ def test_it_does_not_wait_for_the_device_for_each_example(name, build):
     assert waits.count <= 3 * len(transform.leaves())
 
 
+@pytest.mark.parametrize("kind", ["cuda", "mps", "xpu", "cpu"])
+def test_only_a_copy_to_cuda_is_asynchronous(kind):
+    sent(values := mock.Mock(), torch.device(kind))
+    assert values.to.call_args.kwargs == {"non_blocking": kind == "cuda"}
+
+
 @every_transform
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 def test_cuda_agrees_with_the_cpu(name, build):
@@ -298,25 +323,16 @@ def test_cuda_agrees_with_the_cpu(name, build):
 
 
 @every_transform
-def test_strength_one_is_a_new_transform_with_an_equal_config(build, name):
+def test_any_strength_gives_a_new_transform_within_the_limits(build, name):
     transform = build(name).eval()
-    same = transform.at_strength(1)
-    assert same is not transform and same.to_config() == transform.to_config() and not same.training
-
-
-@every_augmentation
-def test_strength_changes_more_than_p_and_leaves_the_original_alone(build, name):
-    transform = build(name)
-    before = transform.to_config()
-    assert (transform.at_strength(2).to_config() == before) == (name in UNSCALED)  # p is 1 already
-    assert transform.to_config() == before
-
-
-@every_transform
-def test_any_strength_is_within_the_limits(build, name):
+    before, same = transform.to_config(), transform.at_strength(1)
+    assert same is not transform and same.to_config() == before and not same.training
+    if name in AUGMENTATIONS:
+        assert (transform.at_strength(2).to_config() == before) == (name in UNSCALED)  # p is 1 already
     for factor in (0.01, 100):
-        extreme = build(name).at_strength(factor).at_strength(factor).at_strength(factor).at_strength(factor)
+        extreme = transform.at_strength(factor).at_strength(factor).at_strength(factor).at_strength(factor)
         assert from_config(extreme.to_config()).to_config() == extreme.to_config()
+    assert transform.to_config() == before
 
 
 @every_augmentation

@@ -25,6 +25,7 @@ LAYOUTS: dict[Domain, str] = {
 PER_EXAMPLE = ("lengths", "labels", "transcripts", "events", "ids", "time_stretch_ratio")
 HIGHEST_RATE = 10_000_000  # synthetic noise and rooms take memory by the second
 USUAL_BINS = (40, 64, 80, 128)
+_CPU = torch.device("cpu")  # comparing with it is quicker than reading a device's type
 
 
 @dataclass(frozen=True)
@@ -163,7 +164,11 @@ class Batch:
         return changed
 
     def to(self, device: torch.device | str) -> "Batch":
-        return self.replace(data=self.data.to(device), labels=None if self.labels is None else self.labels.to(device))
+        def moved(values: Tensor) -> Tensor:
+            lacks_dtype = values.dtype == torch.float64 and torch.device(device).type == "mps"
+            return (values.float() if lacks_dtype else values).to(device)
+
+        return self.replace(data=moved(self.data), labels=None if self.labels is None else moved(self.labels))
 
     def pin_memory(self) -> "Batch":
         """Called by a DataLoader with `pin_memory=True`."""
@@ -187,7 +192,7 @@ class Batch:
     def valid(self) -> Tensor:
         """True on valid steps and False on padding. It broadcasts against `data`."""
         device = self.data.device
-        mask = torch.arange(self.data.shape[1], device=device) < self.lengths.to(device, non_blocking=True)[:, None]
+        mask = torch.arange(self.data.shape[1], device=device) < sent(self.lengths, device)[:, None]
         return mask if self.data.ndim == 2 else mask[:, :, None]
 
     def rms(self) -> Tensor:
@@ -271,9 +276,13 @@ def host_array(data: Tensor) -> np.ndarray | None:
 
 
 def beside(tensor: Tensor, values: np.ndarray) -> Tensor:
-    """An array on the tensor's device, sent without waiting for it. Floats also take the tensor's dtype."""
-    dtype = tensor.dtype if values.dtype.kind == "f" else None
-    return torch.from_numpy(values).to(tensor.device, dtype, non_blocking=True)
+    """An array on the tensor's device. Floats also take the tensor's dtype."""
+    return sent(torch.from_numpy(values), tensor.device, tensor.dtype if values.dtype.kind == "f" else None)
+
+
+def sent(values: Tensor, device: torch.device, dtype: torch.dtype | None = None) -> Tensor:
+    """Copy from the host, and wait except on CUDA: MPS would read a temporary after it has been freed."""
+    return values.to(device, dtype, non_blocking=device != _CPU and device.type == "cuda")
 
 
 @uncompiled

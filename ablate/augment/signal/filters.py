@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ablate.augment.core.batch import Batch, beside
+from ablate.augment.core.batch import Batch, beside, sent
 from ablate.augment.signal.cache import remembered
 from ablate.augment.signal.clips import empty_rows
 
@@ -58,4 +58,4 @@ def _taper(reach: int, device: torch.device) -> Tensor:
     """Flat over its middle half, so that it leaves short responses as they are."""
     distance = np.abs(np.arange(-reach, reach)) / reach
     taper = np.cos(np.pi * np.maximum(distance - 0.5, 0)) ** 2
-    return torch.from_numpy(taper).to(device, torch.float32, non_blocking=True)
+    return sent(torch.from_numpy(taper), device, torch.float32)

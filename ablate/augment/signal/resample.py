@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from ablate.augment.core.batch import sent
 from ablate.augment.signal.cache import remembered
 from ablate.augment.signal.clips import Samples
 
@@ -64,7 +65,7 @@ def _layout(advance: int) -> tuple[int, int]:
 
 @remembered
 def _filters_on(advance: int, device: torch.device) -> Tensor:
-    return torch.from_numpy(_filters(advance)).to(device, non_blocking=True)
+    return sent(torch.from_numpy(_filters(advance)), device)
 
 
 @remembered

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ablate.augment.core.batch import beside
+from ablate.augment.core.batch import beside, sent
 from ablate.augment.signal.cache import remembered
 from ablate.augment.signal.clips import Samples, collect, quick_views, to_tensor, unpadded
 from ablate.augment.signal.sources import Recording
@@ -138,4 +138,4 @@ def _block_spectra(room: Room, sample_rate: int, block: int, device: torch.devic
     """One for each block of the response. They carry the FFT's scaling, which saves a pass over every clip."""
     taps = torch.from_numpy(_response(room, sample_rate))
     blocks = pad(taps, (0, -len(taps) % block)).view(-1, block)
-    return torch.fft.rfft(blocks, 2 * block, norm="forward").to(device, non_blocking=True)
+    return sent(torch.fft.rfft(blocks, 2 * block, norm="forward"), device)
