@@ -1,7 +1,7 @@
 """The input that each family of pretrained models learnt from, made clip by clip from audio at any rate."""
 
 import functools
-from typing import Unpack
+from typing import Any, Unpack
 
 import soxr
 import torch
@@ -45,11 +45,16 @@ class FrontEnd(LogMel):
 
 
 class WhisperLogMel(FrontEnd):
-    """As transformers' WhisperFeatureExtractor, without the frames of the silence that fills 30 s."""
+    """As transformers' WhisperFeatureExtractor, without the frames of the silence that fills a chunk."""
+
+    def __init__(self, *args: Any, chunk_seconds: int = 30, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.chunk_seconds = whole_number("chunk_seconds", chunk_seconds, 1)
 
     def frames(self, clip: Tensor) -> Tensor:
-        followed_by_silence, window = functional.pad(clip, (0, self.window)), torch.hann_window(self.window)
-        spectrum = torch.stft(followed_by_silence, self.window, self.hop, window=window, return_complex=True).T
+        silence = min(self.window + self.hop, -len(clip) % (self.chunk_seconds * self.model_rate))
+        padded, window = functional.pad(clip, (0, silence)), torch.hann_window(self.window)
+        spectrum = torch.stft(padded, self.window, self.hop, window=window, return_complex=True).T[:-1]
         mel = (spectrum.abs().square() @ _slaney_filters(self.model_rate, self.window, self.bins)).clamp(1e-10).log10()
         return (mel.clamp(mel.max() - 8)[: -(-len(clip) // self.hop)] + 4) / 4
 
@@ -69,10 +74,19 @@ class AstLogMel(FrontEnd):
 
 
 class Samples(FrontEnd):
-    """For a model that reads the waveform: each row holds the next `bins` samples, so `flatten()` gives it back."""
+    """For a model that reads the waveform: each row holds the next `bins` samples, and `waveform` gives it back.
+
+    Lengths count whole rows, so the rest of the last one is filled with -0.0. It sounds as silence, yet no sample has
+    that value: adding 0.0 turns theirs into +0.0.
+    """
 
     def frames(self, clip: Tensor) -> Tensor:
-        return functional.pad(clip, (0, -len(clip) % self.bins)).view(-1, self.bins)
+        return torch.cat([clip + 0.0, clip.new_full([-len(clip) % self.bins], -0.0)]).view(-1, self.bins)
+
+    @staticmethod
+    def waveform(rows: Tensor) -> Tensor:
+        """Return the samples of one clip, from its valid rows."""
+        return rows.flatten()[: rows.numel() - int(((rows[-1:] == 0) & rows[-1:].signbit()).sum())]
 
 
 class StandardizedSamples(Samples):
@@ -85,4 +99,5 @@ class StandardizedSamples(Samples):
 @functools.cache
 def _slaney_filters(rate: int, fft_size: int, bins: int) -> Tensor:
     filters = import_torchaudio().functional.melscale_fbanks
-    return filters(fft_size // 2 + 1, 0, rate / 2, bins, rate, norm="slaney", mel_scale="slaney")
+    # Whisper's reach 8 kHz at any rate.
+    return filters(fft_size // 2 + 1, 0, 8000, bins, rate, norm="slaney", mel_scale="slaney")

@@ -18,7 +18,8 @@ def through_layers(layers: Iterable[nn.Module], hidden: Tensor, valid: Tensor) -
     starts = [0] * len(counts)
     for clip in sorted(range(len(counts)), key=lambda clip: -counts[clip]):
         row = next((row for row, tokens in enumerate(used) if tokens + counts[clip] <= width), len(used))
-        used += [0] * (row == len(used))
+        if row == len(used):
+            used.append(0)
         starts[clip], used[row] = row * width + used[row], used[row] + counts[clip]
     places = (torch.tensor(starts, device=valid.device)[:, None] + valid.cumsum(1) - 1)[valid]
     owners = places.new_full([len(used) * width], -1).index_put([places], valid.nonzero()[:, 0]).view(-1, 1, width)
@@ -30,10 +31,11 @@ def through_layers(layers: Iterable[nn.Module], hidden: Tensor, valid: Tensor) -
     return torch.zeros_like(hidden).index_put([valid], packed.flatten(0, 1)[places])
 
 
-def of_like_length(lengths: Tensor) -> Iterator[Tensor]:
-    """Groups of indices."""
+def of_like_length(lengths: Tensor, most_pairs: int) -> Iterator[Tensor]:
+    """Yield groups of indices. Only a group of one may attend over more than `most_pairs` pairs of tokens."""
     rest = lengths.argsort(descending=True, stable=True)
     while len(rest):
         count = int((lengths[rest] >= SHORTEST_SHARE * lengths[rest[0]]).sum())
+        count = max(min(count, most_pairs // max(int(lengths[rest[0]]), 1) ** 2), 1)
         yield rest[:count]
         rest = rest[count:]

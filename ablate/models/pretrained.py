@@ -30,6 +30,7 @@ class PretrainedEncoder(nn.Module):
         >>> from ablate.models import PretrainedEncoder
         >>> config = transformers.ASTConfig(hidden_size=12, intermediate_size=12, num_hidden_layers=2)
         >>> transformers.ASTModel(config).save_pretrained("tiny")
+        >>> _ = transformers.ASTFeatureExtractor().save_pretrained("tiny")
         >>> frames, lengths = PretrainedEncoder("tiny", freeze=1)(torch.randn(2, 100, 128), torch.tensor([100, 60]))
         >>> frames.shape, lengths
         (torch.Size([2, 10, 12]), tensor([10, 6]))
@@ -62,7 +63,7 @@ class PretrainedEncoder(nn.Module):
         return self._encode(*self.family.embed(features, lengths))
 
     def _encode(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        clips = [clip[:size].split(self.family.longest) for clip, size in zip(features, lengths.tolist(), strict=True)]
+        clips = [self.family.pieces(clip[:size]) for clip, size in zip(features, lengths.tolist(), strict=True)]
         padded, sizes = pad([piece for clip in clips for piece in clip])
         frames, counts = self.family(padded, lengths.new_tensor(sizes))
         in_order = (piece[:count] for piece, count in zip(frames, counts.tolist(), strict=True))

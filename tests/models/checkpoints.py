@@ -15,6 +15,11 @@ CONFIGS = {
     "wavlm": WAVEFORM,
     "audio-spectrogram-transformer": SMALL | {"max_length": 206},
 }
+EXTRACTORS = {"whisper": "WhisperFeatureExtractor", "audio-spectrogram-transformer": "ASTFeatureExtractor"}
+
+
+def extractor_for(model_type, **settings):
+    return getattr(transformers, EXTRACTORS.get(model_type, "Wav2Vec2FeatureExtractor"))(**settings)
 
 
 def save(model_type, folder, seed=0, **settings):
@@ -24,4 +29,5 @@ def save(model_type, folder, seed=0, **settings):
     for weight in model.parameters():
         torch.nn.init.normal_(weight, std=0.3, generator=random)
     model.save_pretrained(folder)
+    extractor_for(model_type).save_pretrained(folder)
     return model

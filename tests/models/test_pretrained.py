@@ -1,3 +1,4 @@
+import copy
 import importlib.util
 import json
 import shutil
@@ -18,7 +19,7 @@ from ablate.errors import AblateError, MissingFileError
 from ablate.models import PretrainedEncoder
 from ablate.models.checkpoint import Checkpoint
 from ablate.training.network import Network
-from tests.models.checkpoints import CONFIGS, save
+from tests.models.checkpoints import CONFIGS, extractor_for, save
 from tests.training.runs import TASKS, conditions_of, demo
 
 pytestmark = pytest.mark.filterwarnings("ignore:Support for mismatched key_padding_mask")  # from within WavLM
@@ -40,45 +41,117 @@ def features_of(folder, clips, rate=16000):
     return Compose(Checkpoint.find(folder).front_end(rate))(Batch(data, rate, lengths))
 
 
-@pytest.mark.parametrize(
-    ("name", "extractor", "frames"),
-    [
-        ("whisper", "WhisperFeatureExtractor", 50),
-        (AST, "ASTFeatureExtractor", 48),
-        ("wavlm", "Wav2Vec2FeatureExtractor", 50),
-    ],
-)
-def test_the_front_end_is_the_models_own_at_any_rate_of_the_audio(saved, name, extractor, frames):
-    ours = features_of(saved[name][0], [noise(4000), noise(6000)], rate=8000)
-    [theirs] = getattr(transformers, extractor)()(soxr.resample(noise(4000), 8000, 16000), sampling_rate=16000).values()
-    theirs = torch.tensor(theirs[0].T if name == "whisper" else theirs[0]).reshape(-1, ours.data.shape[2])
-    assert (ours.sizes[0], ours.sample_rate) == (frames, 100)
-    torch.testing.assert_close(ours.data[0, :frames], theirs[:frames], atol=2e-3, rtol=0)
+def drawn_settings(name, seed):
+    """Of a model and of its extractor. Four seeds give each switch both ways, and the rest is drawn."""
+    random = np.random.default_rng([seed, len(name)])
+    first, second = bool(seed % 2), bool(seed // 2 % 2)
 
+    def pick(*values):
+        return values[random.integers(len(values))]
 
-@pytest.mark.parametrize("name", CONFIGS)
-def test_at_full_length_the_output_is_that_of_transformers(saved, name):
-    folder, model = saved[name]
-    features = torch.randn(1, 200, features_of(folder, [noise(800)]).data.shape[2])
-    ours, _ = PretrainedEncoder(folder).eval()(features, torch.tensor([200]))
+    rate = {"sampling_rate": [16000, 22050, 8000, 24000][seed % 4]}
     if name == "whisper":
-        theirs = model.encoder(features.transpose(1, 2))[0]
-    elif name == AST:
-        theirs = model(torch.nn.functional.pad(features, (0, 0, 0, 6)))[0][:, 2:].view(1, 12, 20, 16).mean(1)
+        bins, hop = pick(20, 80), rate["sampling_rate"] // 50
+        model = {"num_mel_bins": bins, "max_source_positions": 25, "activation_function": pick("gelu", "relu")}
+        return model, rate | {"feature_size": bins, "chunk_length": 1, "hop_length": hop, "n_fft": pick(512, 600)}
+    if name == AST:
+        shape = {"num_mel_bins": pick(24, 40), "max_length": pick(64, 99)}
+        model = {"patch_size": pick(8, 16), "time_stride": pick(4, 10, 16), "frequency_stride": pick(5, 10)}
+        return model | shape | {"qkv_bias": second}, rate | shape | {
+            "do_normalize": not first,
+            "mean": -2.0,
+            "std": 3.0,
+        }
+    model = {"feat_extract_norm": pick("group", "layer"), "do_stable_layer_norm": first, "conv_bias": pick(True, False)}
+    model |= {"num_conv_pos_embeddings": pick(7, 8), "conv_stride": [pick(3, 5), 2, 2, 2, 2, 2, pick(1, 2)]}
+    if name == "hubert":
+        model |= {"conv_pos_batch_norm": second, "feat_proj_layer_norm": pick(True, False)}
     else:
-        theirs = model(features.flatten(1))[0]
-    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=0)
+        model |= {"add_adapter": second, "num_adapter_layers": pick(1, 3), "output_hidden_size": pick(8, 16)}
+    return model, rate | {"do_normalize": first == second}
 
 
+def by_transformers(model, extractor, clip):
+    """Its output for one clip. Whisper and AST insist on their full length, so they are shortened to the clip's."""
+    given = torch.tensor(next(iter(extractor(clip, sampling_rate=extractor.sampling_rate).values()))[0])[None]
+    config = (model := copy.deepcopy(model)).config
+    if config.model_type == "whisper":
+        frames, encoder = -(-len(clip) // extractor.hop_length), model.encoder
+        config.max_source_positions = encoder.config.max_source_positions = count = -(-frames // 2)
+        encoder.embed_positions = torch.nn.Embedding.from_pretrained(encoder.embed_positions.weight[:count])
+        heard = torch.arange(2 * count) < frames
+        encoder.conv1.register_forward_hook(lambda module, given, out: out * heard)
+        return encoder(given[..., : 2 * count] * heard)[0][0]
+    if config.model_type != AST:
+        return model(given)[0][0]
+    frames = 1 + (len(clip) - extractor.sampling_rate // 40) // (extractor.sampling_rate // 100)
+    (bands, most), table = model.embeddings.get_shape(config), model.embeddings.position_embeddings.data
+    count = min(-(-frames // config.time_stride), most)
+    kept = table[:, 2:].unflatten(1, (bands, most))[:, :, :count].flatten(1, 2)
+    model.embeddings.position_embeddings.data = torch.cat([table[:, :2], kept], 1)
+    out = model(given[:, : (count - 1) * config.time_stride + config.patch_size])[0]
+    return out[0, 2:].unflatten(0, (bands, count)).mean(0)
+
+
+@pytest.mark.filterwarnings("ignore:At least one mel filter")
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("name", CONFIGS)
-def test_a_clip_of_any_length_hears_neither_padding_nor_neighbours(saved, name):
-    batch = features_of(saved[name][0], [noise(size) for size in (13_000, 5, 70_000, 16_000, 9_321)])
-    encoder = PretrainedEncoder(saved[name][0]).eval()
+@torch.no_grad()
+def test_any_config_gives_the_output_of_transformers_at_any_length_alone_and_in_a_batch(name, seed, tmp_path):
+    of_model, of_extractor = drawn_settings(name, seed)
+    model, extractor = save(name, tmp_path, seed, **of_model), extractor_for(name, **of_extractor)
+    extractor.save_pretrained(tmp_path)
+    rate, encoder = extractor.sampling_rate, PretrainedEncoder(tmp_path).eval()
+    full = (of_model["max_length"] + 2) * (rate // 100) if name == AST else rate
+    clips = [noise(size) for size in (6401, full, *np.random.default_rng(seed).integers(700, full, 2))]
+    clips[0] = clips[0][:full]
+    clips[2][-200:] = -0.0
+    batch = features_of(tmp_path, clips, rate)
     together, counts = encoder(batch.data, batch.lengths)
-    assert counts.tolist() == pytest.approx((batch.sizes / encoder.frame_stride).tolist(), abs=1)
-    for row, size in enumerate(batch.lengths):
-        alone, _ = encoder(batch.data[None, row, :size], size[None])
-        torch.testing.assert_close(together[row, : counts[row]], alone[0], atol=1e-4, rtol=0)
+    for row, clip in enumerate(clips):
+        alone, _ = encoder(batch.data[None, row, : batch.sizes[row]], batch.lengths[None, row])
+        theirs = by_transformers(model, extractor, clip)
+        for ours in (alone[0], together[row, : counts[row]]):
+            torch.testing.assert_close(ours, theirs, atol=2e-4, rtol=0)
+
+
+@torch.no_grad()
+def test_a_waveform_model_hears_all_of_a_long_clip_at_once(saved):
+    (folder, model), clip = saved["wav2vec2"], noise(31 * 16000)
+    batch = features_of(folder, [clip])
+    ours, _ = PretrainedEncoder(folder).eval()(batch.data, batch.lengths)
+    torch.testing.assert_close(ours[0], by_transformers(model, extractor_for("wav2vec2"), clip), atol=2e-4, rtol=0)
+
+
+@pytest.mark.parametrize("name", ["whisper", "wavlm", AST])
+@torch.no_grad()
+def test_a_tiny_or_long_clip_at_another_rate_hears_neither_padding_nor_neighbours(saved, name):
+    clips = [noise(size) for size in (5, 35_000, 4_661)]
+    batch, encoder = features_of(saved[name][0], clips, 8000), PretrainedEncoder(saved[name][0]).eval()
+    together, counts = encoder(batch.data, batch.lengths)
+    assert counts.tolist() == pytest.approx((batch.sizes / encoder.frame_stride).tolist(), abs=1.5)
+    for row, clip in enumerate(clips):
+        one = features_of(saved[name][0], [soxr.resample(clip, 8000, 16000)])
+        torch.testing.assert_close(
+            together[row, : counts[row]], encoder(one.data, one.lengths)[0][0], atol=1e-4, rtol=0
+        )
+
+
+def test_the_settings_that_a_processor_saved_outrank_older_ones(saved, tmp_path):
+    folder = Path(shutil.copytree(saved["wav2vec2"][0], tmp_path / "copy"))
+    (tmp_path / "vocab.json").write_text('{"<pad>": 0, "<unk>": 1, "|": 2}')
+    tokenizer = transformers.Wav2Vec2CTCTokenizer(tmp_path / "vocab.json")
+    extractor = extractor_for("wav2vec2", sampling_rate=8000, do_normalize=False)
+    transformers.Wav2Vec2Processor(extractor, tokenizer).save_pretrained(folder)
+    assert features_of(folder, [noise(800)], 8000).data.flatten().tolist() == noise(800).tolist()
+    assert folder / "processor_config.json" in Checkpoint.find(folder).files
+
+
+def test_a_model_saved_alone_gets_the_defaults_of_transformers_and_says_so(tmp_path):
+    save("whisper", tmp_path, num_mel_bins=128)
+    (tmp_path / "preprocessor_config.json").unlink()
+    with pytest.warns(UserWarning, match="without its feature extractor.*16000 Hz"):
+        assert features_of(tmp_path, [noise(800)]).data.shape == (1, 5, 128)
 
 
 @pytest.mark.parametrize("name", ["whisper", "wav2vec2"])
@@ -142,6 +215,9 @@ def without_a_weight(folder):
         (lambda folder: (folder / "config.json").write_text('{"model_type": "bert"}'), "type bert, and .* whisper"),
         (lambda folder: (folder / "model.safetensors").unlink(), "has no model.safetensors"),
         (lambda folder: (folder / "model.safetensors").write_bytes(b"cut off"), "cannot load"),
+        (lambda folder: (folder / "preprocessor_config.json").write_text("{"), "cannot load the feature extractor"),
+        (lambda folder: extractor_for("wavlm").save_pretrained(folder), "takes a WhisperFeatureExtractor"),
+        (lambda folder: extractor_for("whisper", feature_size=40).save_pretrained(folder), "40 bins, but .* 80"),
         (without_a_weight, "lacks 2 of its encoder's weights"),
     ],
 )
@@ -153,6 +229,7 @@ def test_a_spoilt_checkpoint_is_refused(saved, tmp_path, spoil, message):
 
 def test_shards_count_only_when_all_are_there(saved, tmp_path):
     saved["hubert"][1].save_pretrained(tmp_path, max_shard_size="8KB")
+    extractor_for("hubert").save_pretrained(tmp_path)
     shards = Checkpoint.find(tmp_path).weights
     assert len(shards) > 1
     assert len(PretrainedEncoder(tmp_path).family.layers) == 2
