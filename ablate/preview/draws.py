@@ -61,7 +61,7 @@ def _by_name(drawn: Drawn) -> str:
 
 def _shown(value: Any) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(map(_shown, value[:LONGEST_LIST]))}{', ...' * (len(value) > LONGEST_LIST)}]"
+        return f"[{', '.join(map(_shown, value[:LONGEST_LIST]))}{', ...' if len(value) > LONGEST_LIST else ''}]"
     return f"{float(f'{value:.3g}'):g}" if isinstance(value, float) else str(value)
 
 
@@ -70,8 +70,8 @@ def _source(name: str) -> str:
 
 
 def _noise(drawn: Drawn) -> str:
-    place = f" from {drawn['start'] / drawn.sample_rate:.1f} s on"
-    return _source(drawn["source"]) + place * (drawn["source"] not in COLORS)
+    name = _source(drawn["source"])
+    return name if drawn["source"] in COLORS else f"{name} from {drawn['start'] / drawn.sample_rate:.1f} s on"
 
 
 def _shift(drawn: Drawn) -> str:
@@ -118,8 +118,8 @@ def _filter(drawn: Drawn) -> str:
 
 
 def _concatenate(drawn: Drawn) -> str:
-    gap = drawn["gap_seconds"]
-    return f"followed by {drawn.partner}" + f" after {1000 * gap:.0f} ms" * bool(gap)
+    gap = f" after {1000 * drawn['gap_seconds']:.0f} ms" if drawn["gap_seconds"] else ""
+    return f"followed by {drawn.partner}{gap}"
 
 
 def _warp_and_masks(drawn: Drawn) -> str:
@@ -130,8 +130,10 @@ def _warp_and_masks(drawn: Drawn) -> str:
     centre, moved_to = (drawn.values.get(key, 0) / drawn.frame_rate for key in ("centre", "moved_to"))
     hidden = [f"mel bin {a + 1}" if b == a + 1 else f"mel bins {a + 1} to {b}" for a, b in spans("freq")]
     hidden += [f"{start / drawn.frame_rate:.2f} to {stop / drawn.frame_rate:.2f} s" for start, stop in spans("time")]
-    parts = [f"the frame at {centre:.2f} s moved to {moved_to:.2f} s"] * (centre != moved_to)
-    return "; ".join(parts + [f"{listed(hidden)} hidden"] * bool(hidden)) or "nothing moved or hidden"
+    parts = [f"the frame at {centre:.2f} s moved to {moved_to:.2f} s"] if centre != moved_to else []
+    if hidden:
+        parts.append(f"{listed(hidden)} hidden")
+    return "; ".join(parts) or "nothing moved or hidden"
 
 
 PHRASES: Mapping[type[Transform], Callable[[Drawn], str]] = {

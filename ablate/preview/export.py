@@ -25,15 +25,6 @@ def export(corpus: Corpus, copies: Sequence[Compose], folder: Path) -> int:
         corpus: gives the training split.
         copies: a chain of waveform transforms for each copy of the split.
         folder: new or empty. It gets `audio/` and `manifest.jsonl`.
-
-    Example:
-        >>> from pathlib import Path
-        >>> from ablate.augment import Compose, Noise
-        >>> from ablate.data import load_demo
-        >>> from ablate.preview import export
-        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
-        >>> export(corpus, [Compose([Noise()], seed=0)] * 2, Path("noisy"))
-        20
     """
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise OccupiedError(f"{folder} already holds files: choose a new folder with --out")

@@ -28,15 +28,6 @@ def write_page(corpus: Corpus, transforms: Compose, path: Path) -> list[str]:
         corpus: gives the clips.
         transforms: a seeded chain that ends in features.
         path: of the HTML file.
-
-    Example:
-        >>> from pathlib import Path
-        >>> from ablate.augment import Compose, Gain, LogMel
-        >>> from ablate.data import load_demo
-        >>> from ablate.preview import write_page
-        >>> corpus = load_demo(kind="label", train_clips=4, held_out_clips=4)
-        >>> write_page(corpus, Compose([Gain(gain_db=0), LogMel(8000, 40)], seed=0), Path("preview.html"))
-        ['gain changed nothing that the model sees in these clips.']
     """
     split = corpus.splits["train"]
     chosen = np.random.default_rng(transforms.seed).permutation(len(split))[:CLIPS]

@@ -102,7 +102,7 @@ def _is_config(argument: Any) -> bool:
 def _members(transform: Any) -> list[Any]:
     if is_theirs(transform) and hasattr(transform, "transforms"):
         return [leaf for each in transform.transforms for leaf in _members(each)]
-    return [transform] * is_theirs(transform)
+    return [transform] if is_theirs(transform) else []
 
 
 def _described(transform: Any) -> dict[str, Any]:

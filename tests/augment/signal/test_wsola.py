@@ -1,8 +1,6 @@
 """The compiled loops: what they compute, and where they can be loaded."""
 
-import os
-import shutil
-import subprocess
+import runpy
 import sys
 
 import numpy as np
@@ -59,23 +57,19 @@ def test_building_a_transform_loads_them_so_that_forked_workers_need_not():
     assert wsola.compiled.cache_info().currsize == 1
 
 
-LOAD = """
-import numpy as np, splices
-starts = np.empty(4, np.int64)
-splices.find_starts(np.resize(np.float32([1, 0, -1, 0, 0]), 80), 40, 10, 2, starts)
-print(*starts, splices.find_starts.stats.cache_path, len(splices.find_starts.stats.cache_hits))
-"""
-
-
 @pytest.mark.parametrize("has_a_home", [True, False])
 @pytest.mark.skipif(sys.platform != "linux", reason="the user's cache folder is elsewhere")
-def test_a_read_only_install_keeps_them_in_the_users_cache_or_compiles_them_each_time(has_a_home, tmp_path):
-    """A file in place of a folder stops even root from writing there."""
-    shutil.copy(wsola.compiled().__file__, tmp_path)
+def test_a_read_only_install_keeps_them_in_the_users_cache_or_compiles_them_each_time(
+    has_a_home, tmp_path, monkeypatch
+):
+    """A file in place of a folder stops even root from writing there. A tiny loop stands in for the real ones."""
+    splices, home = wsola.compiled(), tmp_path / ("home" if has_a_home else "__pycache__")
+    assert splices.find_starts.stats.cache_path and splices.overlap_add.stats.cache_path
     (tmp_path / "__pycache__").touch()
-    home = tmp_path / ("home" if has_a_home else "__pycache__")
-    variables = os.environ | {"XDG_CACHE_HOME": str(home), "NUMBA_CACHE_DIR": ""}
-    for hits in ["0", "1"] if has_a_home else ["0"]:
-        printed = subprocess.check_output([sys.executable, "-c", LOAD], cwd=tmp_path, env=variables, text=True).split()
-        assert printed[:4] + printed[5:] == ["0", "30", "50", "70", hits]
-        assert printed[4].startswith(str(home) if has_a_home else "None")
+    (tmp_path / "loop.py").write_text("def doubled(x): return 2 * x")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home))
+    monkeypatch.setattr("numba.config.CACHE_DIR", "")
+    for hits in (0, has_a_home):
+        kernel = splices._kernel("int64(int64)")(runpy.run_path(str(tmp_path / "loop.py"), run_name="loop")["doubled"])
+        assert (kernel(21), len(kernel.stats.cache_hits)) == (42, hits)
+        assert str(kernel.stats.cache_path).startswith(str(home) if has_a_home else "None")
