@@ -12,7 +12,7 @@ from torch import nn
 from ablate.augment.adapters.paddlespeech.configs import Origin
 from ablate.augment.core import words
 from ablate.augment.core.batch import Batch, Draws
-from ablate.augment.core.config import rebuilt, refuse_unknown
+from ablate.augment.core.config import is_switched_off, rebuilt, refuse_unknown
 from ablate.augment.core.parameters import brief, number, whole_number
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Call, Common, Transform, from_config
@@ -28,13 +28,12 @@ class Container(Transform):
 
     def __init__(self, transforms: Iterable[Transform], **common: Unpack[Common]) -> None:
         super().__init__(**common)
-        members = _listed("transforms", transforms)
+        members = [each for each in _listed("transforms", transforms) if not is_switched_off(each)]
         for member in members:
             if not isinstance(member, Transform):
-                raise InputTypeError(
-                    f"{type(self).__name__} takes a list of Transform objects, but transforms holds {brief(member)}"
-                    + ": wrap it in Foreign(...)" * (callable(member) and not isinstance(member, type | nn.Module))
-                )
+                problem = f"{type(self).__name__} takes a list of Transform objects, but transforms holds {brief(member)}"
+                is_function = callable(member) and not isinstance(member, type | nn.Module)
+                raise InputTypeError(f"{problem}: wrap it in Foreign(...)" if is_function else problem)
         self.transforms: Any = nn.ModuleList(members)
         if leaves := self.leaves():
             self.domain = leaves[0].domain
@@ -264,11 +263,14 @@ class OneOf(Container):
     def __init__(
         self, transforms: Iterable[Transform], weights: Sequence[float] | None = None, **common: Unpack[Common]
     ) -> None:
-        super().__init__(transforms, **common)
+        given = _listed("transforms", transforms)
+        super().__init__(given, **common)
         self._require_alternatives()
         self.weights = None
         if weights is not None:
             self.weights = [number("a weight in weights", weight, 0) for weight in _listed("weights", weights)]
+            if len(self.weights) == len(given):
+                self.weights = [self.weights[at] for at, each in enumerate(given) if not is_switched_off(each)]
         if self.weights is not None and (len(self.weights) != len(self.transforms) or not any(self.weights)):
             raise InputError(f"weights must hold {len(self.transforms)} numbers, not all zero, but is {self.weights}")
 

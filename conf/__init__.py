@@ -1,0 +1,1 @@
+"""Hydra reads `pkg://ablate.conf` only if this file is there."""
