@@ -1,21 +1,40 @@
-"""The library inside other people's programs: data loaders and Hydra apps."""
+"""The library inside other people's programs: data loaders, pools and Hydra apps."""
 
-import subprocess
-import sys
+import importlib
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import forkserver
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 import torch
+from joblib.externals import loky
 from torch.utils.data import DataLoader, Dataset
 
-from ablate.augment import Batch, Compose, Gain, Mixup, Noise, Pitch, Reverb, Speed, Tempo, pad
+from ablate.augment import Batch, Choice, Compose, Gain, Mixup, Noise, OneOf, Pitch, Reverb, Shift, Speed, Tempo, pad
 
 RATE = 8000
 CLIPS = [np.random.default_rng(size).uniform(-0.1, 0.1, size).astype(np.float32) for size in range(500, 900, 50)]
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
+FORK = multiprocessing.get_context("fork")
+
+
+@pytest.fixture(scope="module")
+def fresh():
+    """Its processes are sent pickles and know nothing of ablate, as spawned ones do, but share one import of torch."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["torch", "scipy.fft", "pytest"])
+    yield context
+    forkserver._forkserver._stop()
+
+
+@pytest.fixture
+def guests(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent)  # a new process may find another package named `tests`
+    return importlib.import_module("guests")
 
 
 class SameClipTwice(Dataset):
@@ -42,66 +61,81 @@ def test_two_forked_workers_in_two_epochs_make_four_different_draws(seed, persis
     assert len({clip[0, 0].item() for _ in range(2) for clip in loader}) == 4
 
 
-@pytest.mark.parametrize(("start", "workers"), [("fork", 2), ("spawn", 1)])
-def test_with_ids_workers_give_what_the_main_process_gave(start, workers, tmp_path):
+@pytest.mark.parametrize("workers", [2, 1])
+def test_with_ids_forked_and_fresh_workers_give_what_the_main_process_gave(workers, fresh, tmp_path):
     soundfile.write(tmp_path / "sound.wav", CLIPS[-1], RATE)
     chain = Compose([Speed(), Tempo(), Pitch(), Reverb(tmp_path), Noise(source=tmp_path, p=0.6), Mixup()])
     loader = partial(DataLoader, [batch_of(0, 5, 2, 7), batch_of(4, 1, 6, 3)], batch_size=None, collate_fn=chain)
-    expected = list(loader())
+    expected, start = list(loader()), FORK if workers == 2 else fresh
     for here, there in zip(expected, loader(num_workers=workers, multiprocessing_context=start), strict=True):
         assert torch.equal(there.data, here.data)
         assert torch.equal(there.labels, here.labels)
         np.testing.assert_equal(there.draws, here.draws)
 
 
-LIGHT_IMPORT = """
-import sys
-import numpy as np
-from ablate.augment import Compose, Noise, SpecAugment, Speed
+def gains_of(send, clips):
+    return [out[0] / clip[0] for out, clip in zip(send(clips), clips, strict=True)]
 
-Compose([Speed(), Noise()])(np.ones(800), sample_rate=8000)
-SpecAugment()(np.ones((100, 80)))
-print(sorted({"hydra", "omegaconf", "mlflow", "numba", "pandas", "torchaudio"} & set(sys.modules)))
-"""
-HOST_APP = """
-import logging, os
-import hydra
-from hydra.core.config_store import ConfigStore
-from hydra.core.hydra_config import HydraConfig
 
-def state(config):
-    logger = logging.getLogger()
-    hydras = str(HydraConfig.get()), sorted(ConfigStore.instance().repo)
-    return str(config), hydras, os.getcwd(), sorted(os.listdir()), logger.level, list(logger.handlers)
+@pytest.mark.parametrize("way", ["sent", "sent in chunks", "global", "spawned", "built there"])
+def test_in_a_pool_no_draw_comes_twice_and_every_run_gives_the_same_ones(way, fresh, guests):
+    def gains(workers):
+        augment = Compose([Gain()], seed=0)
+        start = (guests.build_gain,) if way == "built there" else (guests.keep, [augment])
+        function = partial(augment, sample_rate=RATE) if way.startswith("sent") else guests.kept_on
+        with (fresh if way == "spawned" else FORK).Pool(workers, *start) as pool:
+            send = partial(pool.imap, function, chunksize=3 if way == "sent in chunks" else 1)
+            return [gain for _epoch in range(2) for gain in gains_of(send, [CLIPS[0]] * 12)]
 
-@hydra.main(config_path=".", config_name="host", version_base=None)
-def main(config):
-    before = state(config)
-    from ablate.augment import Compose, LogMel
-    chain = Compose([hydra.utils.instantiate(config.augment), LogMel()])
-    print(chain.leaves()[0].factor, chain.leaves()[1].snr_db, state(config) == before)
+    first = gains(2)
+    assert len(set(first)) == 24
+    assert gains(1) == first
 
-main()
-"""
+
+def test_a_new_pool_for_each_epoch_draws_anew(guests):
+    guests.build_gain()
+    epochs = []
+    for _ in range(2):
+        with FORK.Pool(2) as pool:
+            epochs += gains_of(partial(pool.map, guests.kept_on), CLIPS)
+    assert len(set(epochs)) == len(epochs)
+
+
+@pytest.mark.parametrize("executor", [ProcessPoolExecutor, loky.ProcessPoolExecutor])
+def test_in_an_executor_a_kept_or_sent_transform_repeats_nothing_and_a_whole_job_draws_as_here(executor, guests):
+    def gains(workers, chunksize):
+        guests.build_gain()
+        functions = guests.kept_on, partial(Gain(seed=1), sample_rate=RATE)
+        with executor(workers, **{"context" if "loky" in executor.__module__ else "mp_context": FORK}) as pool:
+            assert list(pool.map(guests.whole_job, CLIPS[:2])) == list(map(guests.whole_job, CLIPS[:2]))
+            return [gain for each in functions for gain in gains_of(partial(pool.map, each, chunksize=chunksize), CLIPS)]
+
+    first = gains(2, chunksize=1)
+    assert len(set(first)) == len(first)
+    assert gains(1, chunksize=1 if executor is ProcessPoolExecutor else 3) == first  # joblib picks its own sizes
+
+
+def test_importing_and_using_it_loads_no_hydra_mlflow_numba_pandas_or_torchaudio(fresh, guests):
+    with ProcessPoolExecutor(1, fresh) as pool:
+        assert pool.submit(guests.heavy_modules_after_use).result() == []
+
+
 HOST_CONFIG = """
+defaults: [{noise: white}, {gain: none}, {pitch: none}, {shift: zeros}, _self_]
+hydra: {searchpath: ["file://CONF"]}
 augment:
   _target_: ablate.augment.Compose
   transforms:
     - {_target_: ablate.augment.Speed, factor: 0.9|1.1}
-    - {_target_: ablate.augment.Noise, snr_db: [5, 15]}
+    - ${noise}
+    - ${gain}
+    - {_target_: ablate.augment.OneOf, transforms: ["${pitch}", "${shift}"], weights: [1, 0.5]}
 """
 
 
-def printed_by(script, folder, monkeypatch):
-    (folder / "script.py").write_text(script)
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    return subprocess.check_output([sys.executable, "script.py"], cwd=folder, text=True).strip()
-
-
-def test_importing_and_using_it_loads_no_hydra_mlflow_numba_pandas_or_torchaudio(tmp_path, monkeypatch):
-    assert printed_by(LIGHT_IMPORT, tmp_path, monkeypatch) == "[]"
-
-
-def test_another_hydra_app_builds_transforms_and_keeps_its_config_folder_and_logging(tmp_path, monkeypatch):
-    (tmp_path / "host.yaml").write_text(HOST_CONFIG)
-    assert printed_by(HOST_APP, tmp_path, monkeypatch) == "0.9|1.1 (5, 15) True"
+def test_another_hydra_app_builds_our_groups_and_keeps_its_config_folder_and_logging(fresh, guests, tmp_path):
+    (tmp_path / "host.yaml").write_text(HOST_CONFIG.replace("CONF", str(Path(__file__).parents[2] / "conf")))
+    with ProcessPoolExecutor(1, fresh) as pool:
+        found = pool.submit(guests.hydra_app, tmp_path, ["noise=none", "gain=mild", "gain.gain_db=2"]).result()
+    expected = [Speed(Choice(0.9, 1.1)), Gain(2), OneOf([Shift((-0.2, 0.2), p=0.3)])]
+    assert found == [Compose(expected).in_words(), True]

@@ -1,6 +1,7 @@
 """Transforms as plain data, and back. An argument of `__init__` is read from the attribute of the same name."""
 
 import difflib
+import functools
 import importlib
 import inspect
 import os
@@ -19,6 +20,7 @@ T = TypeVar("T")
 PACKAGE = "ablate.augment"
 # Every subclass of Transform in this process, oldest first. `__subclasses__` has no order across parents.
 DEFINED: WeakKeyDictionary[type, None] = WeakKeyDictionary()
+_signature = functools.lru_cache(inspect.signature)  # reading one takes longer than building most transforms
 
 
 def argument_names(cls: type) -> list[str]:
@@ -26,7 +28,7 @@ def argument_names(cls: type) -> list[str]:
     names: list[str] = []
     for base in cls.__mro__:
         if "__init__" in vars(base):
-            _, *own = inspect.signature(vars(base)["__init__"]).parameters.values()
+            _, *own = _signature(vars(base)["__init__"]).parameters.values()
             names += [each.name for each in own if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
             if not any(each.kind == each.VAR_KEYWORD for each in own):
                 break
@@ -48,10 +50,10 @@ def arguments(transform: Any) -> dict[str, Any]:
 
 
 def rebuilt(transform: Any, changes: Mapping[str, Any]) -> Any:
-    """A new transform with some arguments changed. What the class takes no argument for stays as it is."""
+    """Return a new transform with some arguments changed. It shares the old one's draws, so that none comes twice."""
     given = {key: changes.get(key, value) for key, value in arguments(transform).items()}
     new = type(transform)(**given)
-    new.training = transform.training
+    new.training, new._streams = transform.training, transform._streams
     return new
 
 
@@ -62,7 +64,14 @@ def describe(transform: Any) -> dict[str, Any]:
     return {"_target_": f"{module}.{cls.__qualname__}", **plain}
 
 
+def is_switched_off(option: Any) -> bool:
+    """Tell whether this is what Hydra makes of a group's option `none`: an empty config."""
+    return isinstance(option, Mapping) and not option
+
+
 def build(mapping: Any, base: type[T]) -> T:
+    if is_switched_off(mapping):
+        mapping = {"_target_": f"{PACKAGE}.Compose", "transforms": []}
     if not isinstance(mapping, Mapping) or "_target_" not in mapping:
         raise InputError(f"a transform's config needs a _target_, such as {PACKAGE}.Noise, but is {brief(mapping)}")
     if str(mapping["_target_"]).startswith("audiomentations."):
@@ -74,7 +83,7 @@ def build(mapping: Any, base: type[T]) -> T:
         if isinstance(value, str) and value == "???":
             raise InputError(f"{cls.__name__} needs a value for {key}, which is still ???")
     try:
-        inspect.signature(cls.__init__).bind(None, **given)
+        _signature(cls.__init__).bind(None, **given)
     except TypeError as error:
         raise InputTypeError(f"{cls.__name__} cannot be built: {error}") from error
     return cls(**given)

@@ -164,6 +164,15 @@ class Transform(_Module):
         if not self._is_built and assignment.our_class(self) is not Transform:  # pickled before it had new arguments
             assignment.rebuild(self, {})
 
+    def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
+        super()._save_to_state_dict(destination, prefix, keep_vars)
+        # Not under a key, so that the weights also load into a model with other transforms, or none.
+        getattr(destination, "_metadata", {}).get(prefix[:-1], {})["draws"] = self._streams.position()
+
+    def _load_from_state_dict(self, state: Any, prefix: str, metadata: dict[str, Any], *args: Any) -> None:
+        super()._load_from_state_dict(state, prefix, metadata, *args)
+        self._streams.resume(metadata.get("draws"))
+
     def draw(self, batch: Batch, random: Random) -> Draws:
         """Plain data for every example. A False in an `applied` field leaves that example alone."""
         return {}
@@ -202,7 +211,7 @@ class Transform(_Module):
             return self._run_on_input(x, sample_rate, train, inplace, time_axis)
         is_usual = is_training and self._has_run and not inplace and time_axis is None and not witness.FOLDER
         if self._shortcut and is_usual and arrays.is_plain_clip(x, sample_rate):
-            random = self._streams.open_for_clip(self.seed, self.name)
+            random = self._streams.open_for_clip(x, self.seed, self.name)
             return self._shortcut(x, sample_rate, random) if random._passes(self.p) else x
         return self._run_on_input(x, sample_rate, train, inplace, time_axis)
 
@@ -367,7 +376,7 @@ def in_default_order(transforms: Iterable[Transform]) -> list[Transform]:
         >>> [each.name for each in in_default_order([Noise(), Speed(), Reverb()])]
         ['speed', 'reverb', 'noise']
     """
-    return sorted(transforms, key=lambda transform: transform.stage)
+    return sorted((each for each in transforms if not config.is_switched_off(each)), key=lambda each: each.stage)
 
 
 def from_config(mapping: Mapping[str, Any]) -> Transform:

@@ -1,7 +1,10 @@
+import copy
+import io
 import pickle
 
 import numpy as np
 import pytest
+import torch
 from scipy import stats
 
 from ablate.augment import Batch, Choice, Compose, Gain, Noise, Random
@@ -75,6 +78,51 @@ def test_without_ids_every_call_draws_afresh_and_a_seed_repeats_the_sequence():
 def test_ranks_draw_differently_and_a_spawned_worker_keeps_its_parents_rank(monkeypatch):
     monkeypatch.setenv("RANK", "1")
     of_rank_one, sent = gains(Gain(seed=0)), pickle.dumps(Gain(seed=0))
+    in_its_process = gains(pickle.loads(sent))
     monkeypatch.delenv("RANK")
     assert gains(Gain(seed=0)) != of_rank_one
-    assert gains(pickle.loads(sent)) == of_rank_one
+    assert gains(pickle.loads(sent)) == in_its_process != gains(copy.deepcopy(Gain(seed=0)))
+
+
+def saved_and_loaded(value):
+    torch.save(value, file := io.BytesIO())
+    return torch.load(io.BytesIO(file.getvalue()), weights_only=isinstance(value, dict))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_draw_comes_twice_in_a_family_of_copies_and_each_run_gives_the_same_ones(seed):
+    ways = [copy.copy, copy.deepcopy, saved_and_loaded, lambda transform: transform.at_strength(1)]
+
+    def run():
+        family, random, drawn = [Compose([Gain()], seed=0)], np.random.default_rng(seed), []
+        for step in random.integers(10, size=40):
+            member = family[random.integers(len(family))]
+            if step < len(ways):
+                family.append(ways[step](member))
+            else:
+                drawn += gains(member)
+        return drawn
+
+    drawn = run()
+    assert len(set(drawn)) == len(drawn) > 0
+    assert run() == drawn
+
+
+def test_one_pickle_loaded_for_each_clip_gives_each_its_own_draw_and_leaves_the_original_alone():
+    original = Gain(seed=0)
+    sent, clips = pickle.dumps(original), np.eye(24, dtype=np.float32) / 10
+    assert len({pickle.loads(sent)(clip, 8000).max() for clip in clips}) == 24
+    assert gains(original) == gains(Gain(seed=0))
+
+
+def test_a_model_resumed_from_its_weights_goes_on_with_its_draws():
+    model, resumed, from_bare_weights = (torch.nn.Sequential(Compose([Gain()], seed=0)) for _ in range(3))
+    before = [gains(model), gains(model)]
+    weights = saved_and_loaded(model.state_dict())
+    resumed.load_state_dict(weights)
+    from_bare_weights.load_state_dict(dict(weights))  # as safetensors keeps them
+    after = gains(model)
+    assert gains(resumed) == after
+    model.load_state_dict(weights)
+    assert gains(model) != after
+    assert gains(from_bare_weights) not in before
