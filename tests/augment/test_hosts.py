@@ -101,6 +101,22 @@ def test_a_new_pool_for_each_epoch_draws_anew(guests):
     assert len(set(epochs)) == len(epochs)
 
 
+def test_processes_that_each_copy_the_same_clips_draw_differently_and_every_run_alike():
+    def gains():
+        augment, results, found = Gain(seed=0), FORK.SimpleQueue(), []
+        for _ in range(2):
+            process = FORK.Process(target=lambda: results.put(gains_of(partial(augment, sample_rate=RATE), CLIPS)))
+            process.start()
+            process.join()
+            assert process.exitcode == 0
+            found += results.get()
+        return found
+
+    first = gains()
+    assert len(set(first)) == len(first)
+    assert gains() == first
+
+
 @pytest.mark.parametrize("executor", [ProcessPoolExecutor, loky.ProcessPoolExecutor])
 def test_in_an_executor_a_kept_or_sent_transform_repeats_nothing_and_a_whole_job_draws_as_here(executor, guests):
     def gains(workers, chunksize):
@@ -122,7 +138,7 @@ def test_importing_and_using_it_loads_no_hydra_mlflow_numba_pandas_or_torchaudio
 
 HOST_CONFIG = """
 defaults: [{noise: white}, {gain: none}, {pitch: none}, {shift: zeros}, _self_]
-hydra: {searchpath: ["file://CONF"]}
+hydra: {searchpath: [pkg://ablate.conf]}
 augment:
   _target_: ablate.augment.Compose
   transforms:
@@ -134,7 +150,7 @@ augment:
 
 
 def test_another_hydra_app_builds_our_groups_and_keeps_its_config_folder_and_logging(fresh, guests, tmp_path):
-    (tmp_path / "host.yaml").write_text(HOST_CONFIG.replace("CONF", str(Path(__file__).parents[2] / "conf")))
+    (tmp_path / "host.yaml").write_text(HOST_CONFIG)
     with ProcessPoolExecutor(1, fresh) as pool:
         found = pool.submit(guests.hydra_app, tmp_path, ["noise=none", "gain=mild", "gain.gain_db=2"]).result()
     expected = [Speed(Choice(0.9, 1.1)), Gain(2), OneOf([Shift((-0.2, 0.2), p=0.3)])]

@@ -11,7 +11,6 @@ import os
 import secrets
 import warnings
 import zlib
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,6 @@ from ablate.augment.core.parameters import Choice, Parameter, parameter
 _GOLDEN, _MIX_1, _MIX_2, _64_BITS = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 2**64 - 1
 _AUTOGRAD = ModuleTracker()  # only asked whether a backward pass is running
 _CALLS_THAT_TELL_COPIES_APART = 8  # hashing the input of all later ones would slow a copied model down
-_MOST_INPUTS_COUNTED = 2**18
 # Most transforms need no more than this, and hashing it at once costs little more than a single call would.
 _EARLY_CALLS, _EARLY_COLUMNS = 8, 2
 
@@ -143,7 +141,7 @@ class Streams:
     """Gives a transform its Random for each call. With ids it follows the examples, and without them none comes twice.
 
     A seeded call without ids is known by its number. Copies would all count the same numbers, so each is a branch of
-    its own. Which of a pool's workers gets a clip is chance, so there a call is known by its task and its input.
+    its own. In a pool's workers, `PoolCalls` takes the place of the number.
     """
 
     def __init__(self) -> None:
@@ -152,10 +150,7 @@ class Streams:
         self._branch = 0  # the original's
         self._copies = 0
         self._inputs_to_hash = 0
-        self._home = None if workers.is_setting_up() else workers.here()  # where its calls are counted
-        self._first_jobs = {} if workers.is_worker() else workers.next_jobs()
-        self._task: workers.Task | None = None
-        self._inputs: Counter[int] = Counter()  # how often each checksum came in that task
+        self._pool = workers.PoolCalls()
         self._parent_rank = 0
         self._latest: dict[str, tuple[int, int]] = {}  # by name: a digest, and the calls since a backward pass
 
@@ -173,7 +168,7 @@ class Streams:
 
     def position(self) -> tuple[int, int]:
         """Return how far the sequence has come, as `resume` takes it."""
-        return self._calls + self._inputs.total(), self._branch
+        return self._calls + self._pool.count, self._branch
 
     def resume(self, position: tuple[int, int] | None) -> None:
         """Go on from a position, but never back. Without one, leave the sequence, since any part may have been used."""
@@ -191,28 +186,14 @@ class Streams:
 
     def _next_key(self, data: Tensor | np.ndarray) -> tuple[Any, ...]:
         loader = torch.utils.data.get_worker_info()  # PyTorch renews its seed for each worker in each epoch
-        if loader is None and (place := workers.here()) != self._home and not _is_distributed():
-            return self._next_key_in_pool(place.task, _checksum(data))
+        if loader is None and self._pool.is_needed() and not _is_distributed():
+            return self._calls, self._branch, self._rank(), self._pool.next_key(_checksum(data))
         self._calls = calls = self._calls + 1
         if self._inputs_to_hash:  # one pickle may be loaded many times
             self._inputs_to_hash -= 1
             self._branch = _digest((self._branch, _checksum(data)))
         key = calls, 0 if loader is None else loader.seed, self._rank()
         return (*key, self._branch) if self._branch else key
-
-    def _next_key_in_pool(self, task: workers.Task | None, checksum: int) -> tuple[Any, ...]:
-        if workers.is_joblibs(task):
-            task = None
-        elif task and task.pool in self._first_jobs:  # what the program did before it built this must not matter
-            task = task._replace(job=task.job - self._first_jobs[task.pool])
-        elif task:
-            task = task._replace(job=0)
-        if len(self._inputs) == _MOST_INPUTS_COUNTED:
-            self._calls, self._inputs = self.position()[0], Counter()
-        if task != self._task:
-            self._task, self._inputs = task, Counter()
-        self._inputs[checksum] += 1
-        return self._calls, self._branch, self._rank(), task and task[1:], checksum, self._inputs[checksum]
 
     def _repeated(self, name: str) -> int:
         """Checkpointing runs the forward pass again during the backward pass, and needs the same draws."""
@@ -231,24 +212,27 @@ class Streams:
         return torch.distributed.get_rank() if _is_distributed() else int(os.environ.get("RANK") or self._parent_rank)
 
     def _copied(self) -> tuple[Any, ...]:
-        state: dict[str, Any] = {key: vars(self)[key] for key in ("_own_seed", "_branch", "_inputs_to_hash")}
+        kept = {key: vars(self)[key] for key in ("_own_seed", "_branch", "_inputs_to_hash")}
         # A spawned loader worker is not in the process group, so it has to be told its rank.
-        state |= {"_calls": self.position()[0], "_parent_rank": self._rank(), "_first_jobs": self._first_jobs}
-        if not workers.is_spawning():  # such a process gets what a forked one would: a pool's workers must draw alike
+        state = kept | {"_calls": self.position()[0], "_parent_rank": self._rank()}
+        # A process that is being spawned gets what a forked one would, since a pool's workers must draw alike.
+        if not workers.is_spawning():
             self._copies += 1
-            state |= {"copy": self._copies, "sender": os.getpid(), "_first_jobs": {}}
-        return object.__new__, (Streams,), state
+            state["copy"] = self._copies
+        return Streams, (), state | {"sender": os.getpid(), "first_jobs": self._pool.first_jobs}
+
+    def __getstate__(self) -> None:
+        """Only fingerprints read this, and none may change with the calls and copies. Pickles come from `_copied`."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(vars(Streams()) | state, _latest={})
-        number, sender = vars(self).pop("copy", 0), vars(self).pop("sender", None)
-        if workers.is_worker() and sender != os.getpid():
-            self._home = None
-        if number and (self._home or not workers.is_joblibs(workers.here().task)):
-            self._branch, self._inputs_to_hash = _digest((self._branch, number)), _CALLS_THAT_TELL_COPIES_APART
+        vars(self).update(vars(Streams()) | {key: state[key] for key in state if key.startswith("_")}, _latest={})
+        is_sent = workers.is_worker() and state.get("sender") != os.getpid()
+        if is_sent:
+            self._pool.owner, self._pool.first_jobs = None, state.get("first_jobs", {})
+        if "copy" in state and not (is_sent and workers.in_joblib()):
+            self._branch, self._inputs_to_hash = _digest((self._branch, state["copy"])), _CALLS_THAT_TELL_COPIES_APART
 
 
-# Not as `__reduce__`, which is also called to fingerprint an object, and must then change nothing.
 copyreg.pickle(Streams, Streams._copied)
 
 

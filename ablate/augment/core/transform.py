@@ -159,11 +159,6 @@ class Transform(_Module):
         else:
             assignment.rebuild(self, {name: value})
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if not self._is_built and assignment.our_class(self) is not Transform:  # pickled before it had new arguments
-            assignment.rebuild(self, {})
-
     def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
         super()._save_to_state_dict(destination, prefix, keep_vars)
         # Not under a key, so that the weights also load into a model with other transforms, or none.

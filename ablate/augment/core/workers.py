@@ -1,46 +1,63 @@
-"""Which task of a process pool is running. No pool tells its tasks that, so it is read from the stack."""
+"""Telling calls apart in a process pool, where it is chance which worker gets a clip, and after how many others.
+
+No pool tells a task its number, so that is read from the stack. A process outside any known pool is one task.
+"""
 
 import inspect
+import multiprocessing
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from types import FrameType
 from typing import NamedTuple
 
 _LIBRARIES = ("multiprocessing", "multiprocess")  # Hugging Face's `datasets` uses the second
 _IMPORTING = ("_find_and_load", "_fixup_main_from_path", "_fixup_main_from_name")
+_MOST_INPUTS = 2**18
 
 
 class Task(NamedTuple):
     pool: str  # the module of the worker's loop
-    job: int  # a `Pool` numbers each `map` or `apply` of a program
-    number: int | None  # None between tasks
+    job: int | None  # a program numbers its processes, and each `map` or `apply` of a `Pool`
+    number: int | None  # None until the first task
 
 
-class Place(NamedTuple):
-    process: int
-    task: Task | None
+class PoolCalls:
+    """Knows a call by its task, its input and how often that input came in the task."""
 
+    def __init__(self) -> None:
+        # The process and task that alone use this object, and so can simply count their calls.
+        self.owner = None if _is_setting_up() else (os.getpid(), _task())
+        self.first_jobs = _next_jobs()  # what the program did before must not matter
+        self.count = 0
+        self._task: Task | None = None
+        self._inputs: Counter[int] = Counter()
+        self._overflows = 0
 
-def here() -> Place:
-    return Place(os.getpid(), _task() if is_worker() else None)
+    def is_needed(self) -> bool:
+        process = os.getpid()
+        return self.owner != (process, None) and self.owner != (process, _task())  # the first test is far quicker
+
+    def next_key(self, checksum: int) -> tuple[int, ...]:
+        task = None if in_joblib() else _task()
+        if task != self._task:
+            self._task, self._inputs, self._overflows = task, Counter(), 0
+        elif len(self._inputs) == _MOST_INPUTS:
+            self._inputs, self._overflows = Counter(), self._overflows + 1
+        self.count += 1
+        self._inputs[checksum] += 1
+        numbers = ((task.job or 0) - self.first_jobs.get(task.pool, 0), task.number or 0) if task else ()
+        return *numbers, checksum, self._inputs[checksum], self._overflows
 
 
 def is_worker() -> bool:
     return any(module.current_process().name != "MainProcess" for module in map(sys.modules.get, _LIBRARIES) if module)
 
 
-def is_joblibs(task: Task | None) -> bool:
-    """joblib sizes its tasks by the clock, so their numbers differ from run to run."""
-    return task is not None and "loky" in task.pool
-
-
-def is_setting_up() -> bool:
-    """Tell whether every worker runs this same code, in an initializer or on an import."""
-    if not is_worker():
-        return False
-    is_between_tasks = (task := _task()) is not None and task.number is None
-    return is_between_tasks or any(frame.f_code.co_name in _IMPORTING for frame in _frames())
+def in_joblib() -> bool:
+    """joblib sizes its tasks by the clock, so their numbers, and those of the copies in them, differ in each run."""
+    return (task := _task()) is not None and "loky" in task.pool
 
 
 def is_spawning() -> bool:
@@ -48,20 +65,32 @@ def is_spawning() -> bool:
     return any(context and context.get_spawning_popen() for context in contexts)
 
 
-def next_jobs() -> dict[str, int]:
-    """Return the number that each library's `Pool` will give to its next job."""
+def _is_setting_up() -> bool:
+    """Tell whether every worker runs this same code, in an initializer or on an import."""
+    if not is_worker():
+        return False
+    is_before_tasks = (task := _task()) is not None and task.number is None
+    return is_before_tasks or any(frame.f_code.co_name in _IMPORTING for frame in _frames())
+
+
+def _next_jobs() -> dict[str, int]:
     counters = {f"{name}.pool": getattr(sys.modules.get(f"{name}.pool"), "job_counter", 0) for name in _LIBRARIES}
+    counters["process"] = getattr(multiprocessing.process, "_process_counter", 0)
+    # Only its text shows the next number of an `itertools.count` without using it up.
     return {pool: int("".join(filter(str.isdigit, repr(counter)))) for pool, counter in counters.items()}
 
 
 def _task() -> Task | None:
+    if not is_worker():
+        return None
     for frame in _frames():
         function, module = frame.f_code.co_name, str(frame.f_globals.get("__name__"))
         if function == "worker" and module.removesuffix(".pool") in _LIBRARIES:
-            return Task(module, frame.f_locals.get("job", 0), frame.f_locals.get("i"))
+            return Task(module, frame.f_locals.get("job"), frame.f_locals.get("i"))
         if function == "_process_worker":  # of concurrent.futures, or of joblib
-            return Task(module, 0, getattr(frame.f_locals.get("call_item"), "work_id", None))
-    return None
+            return Task(module, None, getattr(frame.f_locals.get("call_item"), "work_id", None))
+    numbers = multiprocessing.current_process()._identity
+    return Task("process", numbers[-1], 0) if numbers else None
 
 
 def _frames() -> Iterator[FrameType]:

@@ -125,13 +125,6 @@ def test_what_is_saved_after_an_assignment_is_what_runs():
     assert choice.weights is None
 
 
-def test_a_transform_that_was_pickled_without_todays_arguments_gets_their_defaults():
-    old, features = FreqMask(seed=0), np.ones((50, 80))
-    for name in ("rule", "adaptive_width", "time_axis", "_is_built"):
-        del vars(old)[name]
-    assert np.array_equal(pickle.loads(pickle.dumps(old))(features), FreqMask(seed=0)(features))
-
-
 def test_an_assignment_does_not_restart_the_sequence_of_draws():
     gain = Gain((-6, 0), seed=0)
     first = gain(CLIP, 8000)
