@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ablate.augment.core.batch import beside
+from ablate.augment.core.batch import take_rows
 from ablate.augment.core.parameters import number, whole_number
 from ablate.errors import InputError
 
@@ -114,7 +114,3 @@ def windows(frames: Tensor, counts: np.ndarray, clips: np.ndarray, times: np.nda
     inside = (times >= 0) & (times < counts[clips, None])
     rows = np.where(inside, (counts.cumsum() - counts)[clips, None] + times, len(frames))
     return take_rows(functional.pad(frames, (0, 0, 0, 1)), rows.ravel()).view(*rows.shape, -1)
-
-
-def take_rows(table: Tensor, rows: np.ndarray) -> Tensor:
-    return table.index_select(0, beside(table, rows))

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ablate.augment.core.batch import take_rows
 from ablate.augment.core.parameters import whole_number
-from ablate.models.conv import ConvEncoder, places, take_rows, windows
+from ablate.models.conv import ConvEncoder, places, windows
 
 FLAT = 1e-3  # a standardised bin that never strays further from its mean holds no sound
 ROUNDED_FRAMES = 64  # the convolution library plans each new size afresh, so it is given few

@@ -124,7 +124,9 @@ def test_in_an_executor_a_kept_or_sent_transform_repeats_nothing_and_a_whole_job
         functions = guests.kept_on, partial(Gain(seed=1), sample_rate=RATE)
         with executor(workers, **{"context" if "loky" in executor.__module__ else "mp_context": FORK}) as pool:
             assert list(pool.map(guests.whole_job, CLIPS[:2])) == list(map(guests.whole_job, CLIPS[:2]))
-            return [gain for each in functions for gain in gains_of(partial(pool.map, each, chunksize=chunksize), CLIPS)]
+            return [
+                gain for each in functions for gain in gains_of(partial(pool.map, each, chunksize=chunksize), CLIPS)
+            ]
 
     first = gains(2, chunksize=1)
     assert len(set(first)) == len(first)

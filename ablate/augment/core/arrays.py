@@ -12,11 +12,11 @@ from ablate.augment.core.batch import (
     Batch,
     Domain,
     as_tensor,
+    host_array,
     pad,
     unlabelled,
     warn_if_time_is_last,
 )
-from ablate.augment.core.rows import host_array
 from ablate.errors import InputError, InputTypeError
 
 ARRAYS = (np.ndarray, Tensor)

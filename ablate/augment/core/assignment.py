@@ -37,7 +37,7 @@ def marking_as_built(init: Callable[..., None]) -> Callable[..., None]:
 def rebuild(transform: Any, changes: Mapping[str, Any]) -> None:
     """In place. It keeps its mode, its hooks and its place in the sequence of draws."""
     cls = our_class(transform)
-    given = {key: getattr(transform, key) for key in our_arguments(cls) if hasattr(transform, key)}
+    given = {key: getattr(transform, key) for key in our_arguments(cls)}
     fresh, kept = cls(**given | dict(changes)), {*vars(nn.Module()), "_streams"}
     derived = {key: value for key, value in vars(fresh).items() if key not in kept}
     vars(transform).update(derived, _modules=transform._modules | fresh._modules)

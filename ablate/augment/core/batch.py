@@ -25,7 +25,6 @@ LAYOUTS: dict[Domain, str] = {
 PER_EXAMPLE = ("lengths", "labels", "transcripts", "events", "ids", "time_stretch_ratio")
 HIGHEST_RATE = 10_000_000  # synthetic noise and rooms take memory by the second
 USUAL_BINS = (40, 64, 80, 128)
-_CPU = torch.device("cpu")  # comparing with it is quicker than reading a device's type
 
 
 @dataclass(frozen=True)
@@ -178,9 +177,9 @@ class Batch:
     def select(self, rows: Sequence[int] | np.ndarray) -> "Batch":
         """A copy of some examples, padded to the longest of them."""
         rows = np.asarray(rows, dtype=np.int64)
-        width, array = max(self.sizes[rows].tolist(), default=0), host_array(self.data)
+        width = max(self.sizes[rows].tolist(), default=0)
         return self.replace(
-            data=_take(self.data[:, :width], rows) if array is None else torch.from_numpy(array[rows, :width]),
+            data=_take(self.data[:, :width], rows),
             draws={name: {key: values[rows] for key, values in drawn.items()} for name, drawn in self.draws.items()},
             **{field: _take(self.__dict__[field], rows) for field in PER_EXAMPLE},
         )
@@ -282,7 +281,11 @@ def beside(tensor: Tensor, values: np.ndarray) -> Tensor:
 
 def sent(values: Tensor, device: torch.device, dtype: torch.dtype | None = None) -> Tensor:
     """Copy from the host, and wait except on CUDA: MPS would read a temporary after it has been freed."""
-    return values.to(device, dtype, non_blocking=device != _CPU and device.type == "cuda")
+    return values.to(device, dtype, non_blocking=device.type == "cuda")
+
+
+def take_rows(table: Tensor, rows: np.ndarray) -> Tensor:
+    return table.index_select(0, beside(table, rows))
 
 
 @uncompiled
@@ -317,7 +320,7 @@ def _take(values: Any, rows: np.ndarray) -> Any:
         return None
     if isinstance(values, Tensor):
         array = host_array(values)
-        return values.index_select(0, beside(values, rows)) if array is None else torch.from_numpy(array[rows])
+        return take_rows(values, rows) if array is None else torch.from_numpy(array[rows])
     return values[rows] if isinstance(values, np.ndarray) else [values[row] for row in rows]
 
 

@@ -9,25 +9,16 @@ from torch import Tensor
 from ablate.augment.core.batch import PER_EXAMPLE, Batch, beside, host_array
 
 
-def with_zero_padding(batch: Batch) -> Batch:
-    """The batch itself if its padding is known to be zero, else a copy in which it is."""
-    short = _short_rows(batch)
-    if not short:
-        return batch
-    if (array := host_array(batch.data)) is not None:
-        if not any(array[row, size:].any() for row, size in short):
-            return batch
-        return clear_padding(batch.replace(data=batch.data.clone()))
-    return clear_padding(batch)
-
-
-def clear_padding(batch: Batch) -> Batch:
-    """Zero the padding, in place where that is possible."""
-    short = _short_rows(batch)
-    if not short:
+def with_zero_padding(batch: Batch, *, overwrite: bool = False) -> Batch:
+    """Return the batch itself if its padding is known to be zero, or may be overwritten. Otherwise return a copy."""
+    width = batch.data.shape[1]
+    if not (short := [(row, size) for row, size in enumerate(batch.sizes.tolist()) if size < width]):
         return batch
     if (array := host_array(batch.data)) is None:
         return batch.replace(data=torch.where(batch.valid(), batch.data, 0))
+    if not overwrite:
+        is_zero = not any(array[row, size:].any() for row, size in short)
+        return batch if is_zero else with_zero_padding(batch.replace(data=batch.data.clone()), overwrite=True)
     for row, size in short:
         array[row, size:] = 0
     return batch
@@ -65,16 +56,6 @@ def fit_width(data: Tensor, width: int) -> Tensor:
     fitted[:, : data.shape[1]] = data
     fitted[:, data.shape[1] :] = 0
     return fitted
-
-
-def is_padded(batch: Batch) -> bool:
-    sizes = batch.sizes.tolist()
-    return sizes.count(batch.data.shape[1]) < len(sizes)
-
-
-def _short_rows(batch: Batch) -> list[tuple[int, int]]:
-    sizes, width = batch.sizes.tolist(), batch.data.shape[1]
-    return [(row, size) for row, size in enumerate(sizes) if size < width]
 
 
 def _put(values: Any, rows: np.ndarray, new: Any) -> Any:

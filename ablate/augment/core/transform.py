@@ -15,7 +15,7 @@ from ablate.augment.core.batch import LAYOUTS, Batch, Domain, Draws
 from ablate.augment.core.compiler import uncompiled
 from ablate.augment.core.parameters import brief, number, whole_number
 from ablate.augment.core.randomness import Random, Streams
-from ablate.augment.core.rows import clear_padding, fit_width, is_padded, put_rows, with_zero_padding
+from ablate.augment.core.rows import fit_width, put_rows, with_zero_padding
 from ablate.documents import check_size
 from ablate.errors import InputError, InputTypeError
 
@@ -74,8 +74,9 @@ class Call(NamedTuple):
     returns_draws: bool = True  # a bare array comes back without them
 
     def may_overwrite(self, data: Tensor) -> bool:
-        is_callers = data.untyped_storage().data_ptr() == self.borrowed.untyped_storage().data_ptr()
-        return not is_callers and not data.requires_grad
+        if data.requires_grad:
+            return False
+        return data.untyped_storage().data_ptr() != self.borrowed.untyped_storage().data_ptr()
 
 
 def _also_module_apply(apply: Callable[..., Batch]) -> Callable[..., Batch]:
@@ -120,7 +121,6 @@ class Transform(_Module):
     preprocessing: ClassVar[bool] = False  # draws nothing, and stays on in evaluation
     mixes: ClassVar[bool] = False  # `apply` gets every row, and reads draws["applied"] itself
     needs_full_scale: ClassVar[bool] = False  # its result depends on the audio lying between -1 and 1
-    time_axis: int | None = None
     _is_built = False
     _has_run = False
     # A method of (clip, sample_rate, RandomForOne) that gives what `draw` and `apply` give for one bare float32 clip.
@@ -286,8 +286,6 @@ class Transform(_Module):
         if data.dtype.itemsize < 4:
             out = self._start(widened := batch.replace(data=data.float()), call)
             return batch if out is widened else out.replace(data=out.data.to(data.dtype))
-        if not is_padded(batch):
-            return self._run(batch, call)
         cleared = with_zero_padding(batch)
         out = self._run(cleared, call)
         if out is cleared:
@@ -352,9 +350,7 @@ class Transform(_Module):
         out = self.apply(batch if data is batch.data else batch.replace(data=data), draws)
         if not isinstance(out, Batch):
             raise InputTypeError(f"{type(self).__name__}.apply must return a Batch, such as batch.replace(data=...)")
-        if not is_padded(out):
-            return out
-        return clear_padding(out) if call.may_overwrite(out.data) else with_zero_padding(out)
+        return with_zero_padding(out, overwrite=call.may_overwrite(out.data))
 
 
 def in_default_order(transforms: Iterable[Transform]) -> list[Transform]:

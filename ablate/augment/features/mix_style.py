@@ -1,21 +1,18 @@
 """Frequency-wise MixStyle (Kim et al. 2022, arXiv:2206.12513)."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
-from ablate.augment.core import strength
 from ablate.augment.core.batch import Batch, Draws, beside
-from ablate.augment.core.parameters import number
-from ablate.augment.core.partners import LARGEST_ALPHA, beta, blend, draw_partners, partners
-from ablate.augment.core.randomness import Random
-from ablate.augment.core.rows import clear_padding
-from ablate.augment.core.transform import Common, Stage, Transform
+from ablate.augment.core.partners import BetaMixer, blend, partners, weights
+from ablate.augment.core.rows import with_zero_padding
+from ablate.augment.core.transform import Common, Stage
 
 VARIANCE_FLOOR = 1e-6
 
 
-class MixStyle(Transform):
+class MixStyle(BetaMixer):
     """Blends each bin's mean and spread with another clip's, for a model that will hear other devices.
 
     Those statistics carry much of what a microphone does to a recording (arXiv:2206.12513). Only they are mixed, so
@@ -37,28 +34,19 @@ class MixStyle(Transform):
 
     domain = "features"
     stage = Stage.MIX_STYLE
-    mixes = True
 
     def __init__(self, alpha: float = 0.3, **common: Unpack[Common]) -> None:
-        super().__init__(**common)
-        self.alpha = number("alpha", alpha, 0, LARGEST_ALPHA)
-
-    def draw(self, batch: Batch, random: Random) -> Draws:
-        draws = draw_partners(batch, random)
-        return draws | {"applied": draws["applied"] & (self.alpha > 0), "weight": beta(self.alpha, random)}
+        super().__init__(alpha, **common)
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        partner, weight = partners(draws), np.where(draws["applied"], draws["weight"], 1.0)
+        partner, weight = partners(draws), weights(draws)
         data, frames = batch.data.detach(), batch.sizes[:, None]
         mean = data.sum(dim=1) * beside(data, 1 / np.maximum(frames, 1))
-        squares = clear_padding(batch.replace(data=(data - mean[:, None]).square_())).data
+        squares = with_zero_padding(batch.replace(data=(data - mean[:, None]).square_()), overwrite=True).data
         spread = (squares.sum(dim=1) * beside(data, 1 / np.maximum(frames - 1, 1)) + VARIANCE_FLOOR).sqrt()
         scale = blend(spread, partner, weight) / spread
         shift = blend(mean, partner, weight) - mean * scale
         return batch.replace(data=shift[:, None].addcmul(batch.data, scale[:, None]))
-
-    def scaled_arguments(self, factor: float) -> dict[str, Any]:
-        return {"alpha": strength.times(self.alpha, factor, 0, LARGEST_ALPHA)}
 
     def effect_in_words(self) -> str:
         return f"frequency-wise MixStyle with an alpha of {self.alpha:g}"

@@ -6,11 +6,10 @@ import numpy as np
 
 from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
-from ablate.augment.core.parameters import Choice, Parameter, number, one_of, parameter, whole_number
+from ablate.augment.core.parameters import Choice, Parameter, bounds, number, one_of, whole_number, whole_parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.spectrograms import mask, warp_frames
-from ablate.errors import InputError
 
 FILLS = ("zero", "mean")
 RULES = ("paper", "paddlespeech")
@@ -82,7 +81,56 @@ class TimeWarp(Transform):
         return f"a time warp of up to {words.counted(self.max_frames, 'frame')}"
 
 
-class FreqMask(Transform):
+class Masks(Transform):
+    """What masks along either axis share: their arguments, and how they are placed."""
+
+    domain = "features"
+
+    def __init__(
+        self, width: Parameter, count: int, fill: str, adaptive_width: float, rule: str, **common: Unpack[Common]
+    ) -> None:
+        super().__init__(**common)
+        self.width = whole_parameter("width", width, 0, WIDEST_MASK)
+        self.count = whole_number("count", count, 0, MOST_MASKS)
+        self.fill = one_of("fill", fill, FILLS)
+        self.adaptive_width = number("adaptive_width", adaptive_width, 0, 1)
+        self.rule = one_of("rule", rule, RULES)
+
+    def apply(self, batch: Batch, draws: Draws) -> Batch:
+        return mask(batch, draws, self.fill)
+
+    def scaled_arguments(self, factor: float) -> dict[str, Any]:
+        return {
+            "width": strength.whole_times(self.width, factor, WIDEST_MASK),
+            "adaptive_width": strength.times(self.adaptive_width, factor, 0, 1),
+        }
+
+    def _placed(self, count: int, size: Any, cap: Any, random: Random) -> tuple[Any, Any]:
+        """Return the starts and widths of `count` masks for each example, along an axis of `size` steps."""
+        width = self._widths(count, size, random)
+        if self.rule == "paper":
+            width = np.minimum(width, cap)
+            return random.integers(0, size + 1 - width, count), width
+        fits = (width > 0) & (width < size)
+        start = random.integers(0, size - width, count) * fits
+        return start, np.minimum(self._widths(count, size, random), np.minimum(size - start, cap)) * fits
+
+    def _widths(self, count: int, size: Any, random: Random) -> np.ndarray:
+        if self.adaptive_width:
+            return random.integers(0, _share(size, self.adaptive_width), count)
+        if isinstance(self.width, Choice):
+            return random.sample(self.width, count).astype(np.int64)
+        low, high = bounds(self.width)
+        return random.integers(int(low), int(high), count)
+
+    def _width_in_words(self, steps: str, whole: str) -> str:
+        if self.adaptive_width:
+            return f"up to {self.adaptive_width * 100:g}% of the {whole}"
+        width = self.width  # a range leaves out its upper end
+        return f"{words.amount((width[0], max(width[0], width[1] - 1)) if isinstance(width, tuple) else width)} {steps}"
+
+
+class FreqMask(Masks):
     """Hides bands of frequency bins, so that a model does not rely on any one of them.
 
     Args:
@@ -103,7 +151,6 @@ class FreqMask(Transform):
         8
     """
 
-    domain = "features"
     stage = Stage.FREQ_MASK
 
     def __init__(
@@ -115,35 +162,21 @@ class FreqMask(Transform):
         rule: str = "paper",
         **common: Unpack[Common],
     ) -> None:
-        super().__init__(**common)
-        self.width = _checked_width("width", width)
-        self.count = whole_number("count", count, 0, MOST_MASKS)
-        self.fill = one_of("fill", fill, FILLS)
-        self.adaptive_width = number("adaptive_width", adaptive_width, 0, 1)
-        self.rule = one_of("rule", rule, RULES)
+        super().__init__(width, count, fill, adaptive_width, rule, **common)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         bins = batch.data.shape[2]
-        start, width = _placed(self, self.count, bins, bins, random)
+        start, width = self._placed(self.count, bins, bins, random)
         return {"applied": np.full(len(batch), self.count > 0), "freq_start": start, "freq_width": width}
-
-    def apply(self, batch: Batch, draws: Draws) -> Batch:
-        return mask(batch, draws, self.fill)
-
-    def scaled_arguments(self, factor: float) -> dict[str, Any]:
-        return _scaled_widths(self, factor)
 
     def resized_arguments(self, bins: float, frames: float) -> dict[str, Any]:
         return {"width": strength.whole_times(self.width, bins, WIDEST_MASK)}
 
     def effect_in_words(self) -> str:
-        width = f"{_width_in_words(self.width)} bins"
-        if self.adaptive_width:
-            width = f"up to {self.adaptive_width * 100:g}% of the bins"
-        return f"{words.counted(self.count, 'frequency mask')} of {width}"
+        return f"{words.counted(self.count, 'frequency mask')} of {self._width_in_words('bins', 'bins')}"
 
 
-class TimeMask(Transform):
+class TimeMask(Masks):
     """Hides runs of frames, so that a model does not rely on any one moment.
 
     Args:
@@ -166,7 +199,6 @@ class TimeMask(Transform):
         20
     """
 
-    domain = "features"
     stage = Stage.TIME_MASK
 
     def __init__(
@@ -181,21 +213,16 @@ class TimeMask(Transform):
         rule: str = "paper",
         **common: Unpack[Common],
     ) -> None:
-        super().__init__(**common)
-        self.width = _checked_width("width", width)
-        self.count = whole_number("count", count, 0, MOST_MASKS)
+        super().__init__(width, count, fill, adaptive_width, rule, **common)
         self.max_fraction = number("max_fraction", max_fraction, 0, 1)
-        self.adaptive_width = number("adaptive_width", adaptive_width, 0, 1)
         self.adaptive_count = number("adaptive_count", adaptive_count, 0, 1)
         self.max_count = whole_number("max_count", max_count, 0, MOST_MASKS)
-        self.fill = one_of("fill", fill, FILLS)
-        self.rule = one_of("rule", rule, RULES)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         frames = batch.sizes[:, None]
         cap = frames if self.max_fraction == 1 else _share(frames, self.max_fraction)
         columns = self.max_count if self.adaptive_count else self.count
-        start, width = _placed(self, columns, frames, cap, random)
+        start, width = self._placed(columns, frames, cap, random)
         applied: Any = (cap[:, 0] > 0) & (columns > 0)
         if self.adaptive_count or self.max_fraction < 1:  # some clips get fewer runs than there are columns
             count = _share(frames, self.adaptive_count) if self.adaptive_count else columns
@@ -203,13 +230,10 @@ class TimeMask(Transform):
             applied, start, width = in_use.any(axis=1), start * in_use, width * in_use
         return {"applied": applied, "time_start": start, "time_width": width}
 
-    def apply(self, batch: Batch, draws: Draws) -> Batch:
-        return mask(batch, draws, self.fill)
-
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         # At 1 there is no cap. Any other grows with the masks, or it would hold them where they were.
         cap = self.max_fraction if self.max_fraction == 1 else strength.times(self.max_fraction, factor, 0, 1)
-        return _scaled_widths(self, factor) | {"max_fraction": cap}
+        return super().scaled_arguments(factor) | {"max_fraction": cap}
 
     def resized_arguments(self, bins: float, frames: float) -> dict[str, Any]:
         return {
@@ -218,11 +242,9 @@ class TimeMask(Transform):
         }
 
     def effect_in_words(self) -> str:
-        count, width = words.counted(self.count, "time mask"), f"{_width_in_words(self.width)} frames"
+        count, width = words.counted(self.count, "time mask"), self._width_in_words("frames", "clip")
         if self.adaptive_count:
             count = f"up to {words.counted(self.max_count, 'time mask')} ({self.adaptive_count * 100:g} per 100 frames)"
-        if self.adaptive_width:
-            width = f"up to {self.adaptive_width * 100:g}% of the clip"
         cap = "" if self.max_fraction == 1 else f" (at most {self.max_fraction * 100:g}% of the clip)"
         return f"{count} of {width}{cap}"
 
@@ -268,9 +290,9 @@ class SpecAugment(Transform):
         **common: Unpack[Common],
     ) -> None:
         super().__init__(**common)
-        self.freq_width = _checked_width("freq_width", freq_width)
+        self.freq_width = whole_parameter("freq_width", freq_width, 0, WIDEST_MASK)
         self.freq_count = whole_number("freq_count", freq_count, 0, MOST_MASKS)
-        self.time_width = _checked_width("time_width", time_width)
+        self.time_width = whole_parameter("time_width", time_width, 0, WIDEST_MASK)
         self.time_count = whole_number("time_count", time_count, 0, MOST_MASKS)
         self.adaptive_freq_width = number("adaptive_freq_width", adaptive_freq_width, 0, 1)
         warp, freq = TimeWarp(max_frames), FreqMask(freq_width, freq_count, fill, adaptive_freq_width, rule)
@@ -310,45 +332,6 @@ def _as_one(warp: dict[str, Any], freq: dict[str, Any], time: dict[str, Any]) ->
     """The three parts' arguments by the names that SpecAugment has for them."""
     freq_names = {"width": "freq_width", "adaptive_width": "adaptive_freq_width"}
     return warp | {freq_names[key]: freq[key] for key in freq} | {"time_width": time.pop("width")} | time
-
-
-def _checked_width(name: str, value: Any) -> Parameter:
-    width = parameter(name, value, 0, WIDEST_MASK)
-    if np.any(np.mod(width.values if isinstance(width, Choice) else width, 1)):
-        raise InputError(f"{name} counts bins or frames, so it takes whole numbers, not {value}")
-    return width
-
-
-def _width_in_words(width: Parameter) -> str:
-    """A range leaves out its upper end."""
-    return words.amount((width[0], max(width[0], width[1] - 1)) if isinstance(width, tuple) else width)
-
-
-def _scaled_widths(masks: FreqMask | TimeMask, factor: float) -> dict[str, Any]:
-    return {
-        "width": strength.whole_times(masks.width, factor, WIDEST_MASK),
-        "adaptive_width": strength.times(masks.adaptive_width, factor, 0, 1),
-    }
-
-
-def _placed(masks: FreqMask | TimeMask, count: int, size: Any, cap: Any, random: Random) -> tuple[Any, Any]:
-    """The starts and widths of `count` masks for each example, along an axis of `size` steps."""
-    width = _widths(masks, count, size, random)
-    if masks.rule == "paper":
-        width = np.minimum(width, cap)
-        return random.integers(0, size + 1 - width, count), width
-    fits = (width > 0) & (width < size)
-    start = random.integers(0, size - width, count) * fits
-    return start, np.minimum(_widths(masks, count, size, random), np.minimum(size - start, cap)) * fits
-
-
-def _widths(masks: FreqMask | TimeMask, count: int, size: Any, random: Random) -> np.ndarray:
-    if masks.adaptive_width:
-        return random.integers(0, _share(size, masks.adaptive_width), count)
-    if isinstance(width := masks.width, Choice):
-        return np.array(width.values, dtype=np.int64)[random.integers(0, len(width.values), count)]
-    low, high = width if isinstance(width, tuple) else (width, width)
-    return random.integers(int(low), int(high), count)
 
 
 def _share(size: Any, fraction: float) -> np.ndarray:

@@ -31,7 +31,7 @@ class Container(Transform):
         members = [each for each in _listed("transforms", transforms) if not is_switched_off(each)]
         for member in members:
             if not isinstance(member, Transform):
-                problem = f"{type(self).__name__} takes a list of Transform objects, but transforms holds {brief(member)}"
+                problem = f"transforms must be a list of Transform objects, but holds {brief(member)}"
                 is_function = callable(member) and not isinstance(member, type | nn.Module)
                 raise InputTypeError(f"{problem}: wrap it in Foreign(...)" if is_function else problem)
         self.transforms: Any = nn.ModuleList(members)

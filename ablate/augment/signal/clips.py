@@ -13,9 +13,9 @@ from ablate.augment.core.batch import beside
 Samples = Any
 
 
-def on_host(values: Tensor) -> np.ndarray:
+def on_host(values: Samples) -> np.ndarray:
     """On a GPU this waits for the device, so call it once for a batch and never for each example."""
-    return values.detach().float().cpu().numpy()
+    return values if isinstance(values, np.ndarray) else values.detach().float().cpu().numpy()
 
 
 def quick_views(*tensors: Tensor) -> list[Samples]:

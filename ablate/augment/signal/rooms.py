@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ablate.augment.core.batch import beside, sent
+from ablate.augment.core.batch import sent, take_rows
 from ablate.augment.signal.cache import remembered
 from ablate.augment.signal.clips import Samples, collect, quick_views, to_tensor, unpadded
 from ablate.augment.signal.sources import Recording
@@ -86,7 +86,7 @@ def _convolve_in_blocks(clips: list[Samples], rooms: list[Room], sample_rate: in
         joined[(first + gaps) * block :][: len(clip)] = clip
     frames = to_tensor(joined).unfold(0, 2 * block, block)
     if len(clips) > 1:  # leave out the frames that end in a gap
-        frames = frames.index_select(0, beside(frames, np.arange(sum(counts)) + np.arange(len(clips)).repeat(counts)))
+        frames = take_rows(frames, np.arange(sum(counts)) + np.arange(len(clips)).repeat(counts))
 
     responses = [_block_spectra(room, sample_rate, block, frames.device) for room in rooms]
     spectra, *responses = quick_views(torch.fft.rfft(frames), *responses)

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ablate.augment.core.batch import Batch, Draws, Event, beside
-from ablate.augment.core.rows import host_array
+from ablate.augment.core.batch import Batch, Draws, Event, beside, host_array
 
 MASKED_AWAY = 0.8  # an event with more of its duration masked leaves the labels
 

@@ -32,7 +32,7 @@ def stretch(batch: Batch, lengths: np.ndarray) -> Iterator[Samples]:
     hop = max(round(HOP_SECONDS * batch.sample_rate), 1)
     tolerance = round(TOLERANCE_SECONDS * batch.sample_rate)
     loops, fade, (rows,) = compiled(), _fade(hop), quick_views(batch.data)
-    host = np.ascontiguousarray(on_host(rows) if isinstance(rows, Tensor) else rows)
+    host = np.ascontiguousarray(on_host(rows))
     for clip, samples, length in zip(unpadded(rows, batch.sizes), host, lengths.tolist(), strict=True):
         if length == len(clip):
             yield clip

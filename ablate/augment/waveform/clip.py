@@ -6,10 +6,9 @@ import numpy as np
 import torch
 
 from ablate.augment.core import strength, words
-from ablate.augment.core.batch import Batch, Draws
+from ablate.augment.core.batch import Batch, Draws, host_array
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random, RandomForOne
-from ablate.augment.core.rows import host_array
 from ablate.augment.core.transform import Common, Stage, Transform
 
 OVERLOAD_LIMITS = (0, 60)

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 
 from ablate.augment.core import words
-from ablate.augment.core.batch import Batch, Draws
+from ablate.augment.core.batch import Batch, Draws, take_rows
 from ablate.augment.core.parameters import Parameter, number, one_of, parameter
-from ablate.augment.core.partners import blend, draw_partners, partners, rows_of
+from ablate.augment.core.partners import blend, draw_partners, partners
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.clips import empty_rows, quick_views
@@ -68,7 +68,7 @@ class Concatenate(Transform):
 
         out = batch.replace(data=data, lengths=torch.from_numpy(starts + added))
         if batch.labels is not None and self.labels == "union":
-            out = out.replace(labels=torch.maximum(batch.labels, rows_of(batch.labels, partner)))
+            out = out.replace(labels=torch.maximum(batch.labels, take_rows(batch.labels, partner)))
         elif batch.labels is not None:
             out = out.replace(labels=blend(batch.labels, partner, 1 - added / np.maximum(sizes + added, 1)))
         if (texts := batch.transcripts) is not None:

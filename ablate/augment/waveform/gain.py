@@ -7,10 +7,9 @@ import numpy as np
 from torch import Tensor
 
 from ablate.augment.core import strength, words
-from ablate.augment.core.batch import Batch, Draws
+from ablate.augment.core.batch import Batch, Draws, host_array
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random, RandomForOne
-from ablate.augment.core.rows import host_array
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.clips import alike, on_host, quick_views, to_tensor
 

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from ablate.augment.core import strength, words
-from ablate.augment.core.batch import Batch, Draws, Event
-from ablate.augment.core.parameters import Parameter, number, parameter
-from ablate.augment.core.partners import LARGEST_ALPHA, beta, blend, draw_partners, partners, rows_of
+from ablate.augment.core.batch import Batch, Draws, Event, take_rows
+from ablate.augment.core.parameters import Parameter, parameter
+from ablate.augment.core.partners import BetaMixer, blend, draw_partners, partners, weights
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.errors import InputError
@@ -20,7 +20,7 @@ Events = Sequence[Event]
 RATIO_LIMITS = (-100, 100)
 
 
-class Mixup(Transform):
+class Mixup(BetaMixer):
     """Blends each clip and its labels with another of the batch, in a weighted sum (arXiv:1710.09412).
 
     Args:
@@ -36,18 +36,15 @@ class Mixup(Transform):
     """
 
     stage = Stage.MIX
-    mixes = True
 
     def __init__(self, alpha: float = 0.2, **common: Unpack[Common]) -> None:
-        super().__init__(**common)
-        self.alpha = number("alpha", alpha, 0, LARGEST_ALPHA)
+        super().__init__(alpha, **common)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
-        draws = _draw_partners(self, batch, random)
-        return draws | {"applied": draws["applied"] & (self.alpha > 0), "weight": beta(self.alpha, random)}
+        return super().draw(_without_transcripts(self, batch), random)
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        partner, weight = partners(draws), np.where(draws["applied"], draws["weight"], 1.0)
+        partner, weight = partners(draws), weights(draws)
         return batch.replace(
             data=blend(batch.data, partner, weight),
             lengths=torch.from_numpy(np.maximum(batch.sizes, batch.sizes[partner])),
@@ -57,14 +54,11 @@ class Mixup(Transform):
             ),
         )
 
-    def scaled_arguments(self, factor: float) -> dict[str, Any]:
-        return {"alpha": strength.times(self.alpha, factor, 0, LARGEST_ALPHA)}
-
     def effect_in_words(self) -> str:
         return f"mixup with an alpha of {self.alpha:g}"
 
 
-class CutMix(Transform):
+class CutMix(BetaMixer):
     """Replaces a stretch of each clip with the same stretch of another of the batch (arXiv:1905.04899).
 
     Labels mix by the share of the clip that was replaced.
@@ -83,16 +77,14 @@ class CutMix(Transform):
     """
 
     stage = Stage.MIX
-    mixes = True
 
     def __init__(self, alpha: float = 1.0, **common: Unpack[Common]) -> None:
-        super().__init__(**common)
-        self.alpha = number("alpha", alpha, 0, LARGEST_ALPHA)
+        super().__init__(alpha, **common)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
-        draws = _draw_partners(self, batch, random)
+        draws = super().draw(_without_transcripts(self, batch), random)
         shared = np.minimum(batch.sizes, batch.sizes[draws["partner"]])
-        width = np.rint(shared * (1 - beta(self.alpha, random))).astype(np.int64)
+        width = np.rint(shared * (1 - draws["weight"])).astype(np.int64)
         start = random.integers(0, shared - width + 1)
         return draws | {
             "applied": draws["applied"] & (width > 0),
@@ -102,7 +94,7 @@ class CutMix(Transform):
         }
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        partner, weight = partners(draws), np.where(draws["applied"], draws["weight"], 1.0)
+        partner, weight = partners(draws), weights(draws)
         data = batch.data.clone()
         for row in np.flatnonzero(draws["applied"]).tolist():
             span = slice(draws["start"][row], draws["stop"][row])
@@ -115,9 +107,6 @@ class CutMix(Transform):
 
         labels = None if batch.labels is None else blend(batch.labels, partner, weight)
         return batch.replace(data=data, labels=labels, events=_joined(batch, partner, cut))
-
-    def scaled_arguments(self, factor: float) -> dict[str, Any]:
-        return {"alpha": strength.times(self.alpha, factor, 0, LARGEST_ALPHA)}
 
     def effect_in_words(self) -> str:
         return f"CutMix with an alpha of {self.alpha:g}"
@@ -146,7 +135,7 @@ class EventMix(Transform):
         self.ratio_db = parameter("ratio_db", ratio_db, *RATIO_LIMITS)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
-        draws = _draw_partners(self, batch, random)
+        draws = draw_partners(_without_transcripts(self, batch), random)
         audible = (batch.rms() > 0).flatten().cpu().numpy()  # silence has no ratio to anything
         applied = draws["applied"] & audible & audible[draws["partner"]]
         return draws | {"applied": applied, "ratio_db": random.sample(self.ratio_db)}
@@ -154,11 +143,11 @@ class EventMix(Transform):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         partner, level = partners(draws), batch.rms()
         share = batch.column(np.where(draws["applied"], 10 ** (-draws["ratio_db"] / 20), 0))
-        scale = share * level / rows_of(torch.where(level > 0, level, 1), partner)
+        scale = share * level / take_rows(torch.where(level > 0, level, 1), partner)
         return batch.replace(
-            data=torch.addcmul(batch.data, rows_of(batch.data, partner), scale),
+            data=torch.addcmul(batch.data, take_rows(batch.data, partner), scale),
             lengths=torch.from_numpy(np.maximum(batch.sizes, batch.sizes[partner])),
-            labels=None if batch.labels is None else torch.maximum(batch.labels, rows_of(batch.labels, partner)),
+            labels=None if batch.labels is None else torch.maximum(batch.labels, take_rows(batch.labels, partner)),
             events=_joined(batch, partner, lambda row, own, other: [*own, *other]),
         )
 
@@ -169,13 +158,13 @@ class EventMix(Transform):
         return f"another clip added at a level ratio of {words.amount(self.ratio_db, sign='+')} dB"
 
 
-def _draw_partners(mixer: Transform, batch: Batch, random: Random) -> Draws:
+def _without_transcripts(mixer: Transform, batch: Batch) -> Batch:
     if batch.transcripts is not None:
         raise InputError(
             f"{type(mixer).__name__} cannot mix clips that have transcripts, since no transcript fits two "
             "overlapping utterances: leave mixing out for speech recognition"
         )
-    return draw_partners(batch, random)
+    return batch
 
 
 def _weighted(events: Events, weight: float) -> list[Event]:

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any, Unpack
 
-import numpy as np
-
 from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, one_of, parameter
@@ -54,7 +52,7 @@ class Noise(Transform):
         stretch = self._background.draw(batch.sizes, batch.sample_rate, random)
         audible = self._background.audible(stretch, batch.sizes, batch.sample_rate)
         (clips,) = quick_views(batch.data.float())
-        sounding = (norms(clips) if isinstance(clips, np.ndarray) else on_host(norms(clips))) > 0
+        sounding = on_host(norms(clips)) > 0
         return {"snr_db": snr_db, **stretch, "applied": audible & sounding}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:

@@ -9,10 +9,9 @@ import numpy as np
 import torch
 
 from ablate.augment.core import strength, words
-from ablate.augment.core.batch import Batch, Draws, beside
+from ablate.augment.core.batch import Batch, Draws, beside, host_array
 from ablate.augment.core.parameters import Parameter, number, parameter
 from ablate.augment.core.randomness import Random, RandomForOne
-from ablate.augment.core.rows import host_array
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.spectrograms import still_audible
 

@@ -111,7 +111,7 @@ def test_zero_masks_or_no_reach_is_off(off):
     ("settings", "message"),
     [
         ({"freq_width": (27, 0)}, "freq_width has its bounds reversed"),
-        ({"time_width": (0, 0.2)}, "time_width counts bins or frames"),
+        ({"time_width": (0, 0.2)}, "time_width takes whole numbers"),
         ({"time_count": -1}, "time_count must lie between"),
         ({"max_fraction": 20}, "max_fraction must lie between 0 and 1"),
         ({"fill": "noise"}, "fill must be one of zero, mean"),
