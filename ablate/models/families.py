@@ -69,9 +69,10 @@ class Whisper(Family):
 
     @staticmethod
     def front_end(sample_rate: int, extractor: Any) -> list[Transform]:
-        rate, seconds = extractor.sampling_rate, extractor.chunk_length
+        rate = extractor.sampling_rate
+        chunks = {"chunk_seconds": extractor.chunk_length, "silence": extractor.padding_value}
         window, hop = 1000 * extractor.n_fft / rate, 1000 * extractor.hop_length / rate
-        return [WhisperLogMel(sample_rate, extractor.feature_size, window, hop, rate, chunk_seconds=seconds)]
+        return [WhisperLogMel(sample_rate, extractor.feature_size, window, hop, rate, **chunks)]
 
     def below_layers(self) -> Iterable[nn.Module]:
         return self.model.conv1, self.model.conv2

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from ablate.augment import Batch, LogMel, pad
 from ablate.augment.core.batch import Draws
-from ablate.augment.core.parameters import whole_number
+from ablate.augment.core.parameters import number, whole_number
 from ablate.augment.core.transform import Common
 from ablate.augment.features.preprocessing import import_torchaudio
 
@@ -35,25 +35,26 @@ class FrontEnd(LogMel):
         clips = [clip[:size] for clip, size in zip(batch.data.detach().cpu(), batch.sizes, strict=True)]
         if batch.sample_rate != self.model_rate:
             clips = [torch.from_numpy(soxr.resample(c.numpy(), batch.sample_rate, self.model_rate)) for c in clips]
-        data, counts = pad([self.frames(functional.pad(c, (0, max(self.window - len(c), 0)))) for c in clips])
+        data, counts = pad([self.frames(clip if len(clip) else clip.new_zeros(1)) for clip in clips])
         rate = self.model_rate / self.hop
         return batch.replace(data=data.to(batch.data.device), lengths=torch.tensor(counts), sample_rate=rate)
 
     def frames(self, clip: Tensor) -> Tensor:
-        """(frames, bins) for one clip at `model_rate`, which is at least a window long."""
+        """Return (frames, bins) for one clip at `model_rate`, which is not empty."""
         raise NotImplementedError
 
 
 class WhisperLogMel(FrontEnd):
     """As transformers' WhisperFeatureExtractor, without the frames of the silence that fills a chunk."""
 
-    def __init__(self, *args: Any, chunk_seconds: int = 30, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, chunk_seconds: int = 30, silence: float = 0.0, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.chunk_seconds = whole_number("chunk_seconds", chunk_seconds, 1)
+        self.silence = number("silence", silence)
 
     def frames(self, clip: Tensor) -> Tensor:
-        silence = min(self.window + self.hop, -len(clip) % (self.chunk_seconds * self.model_rate))
-        padded, window = functional.pad(clip, (0, silence)), torch.hann_window(self.window)
+        after = min(self.window + self.hop, -len(clip) % (self.chunk_seconds * self.model_rate))
+        padded, window = functional.pad(clip, (0, after), value=self.silence), torch.hann_window(self.window)
         spectrum = torch.stft(padded, self.window, self.hop, window=window, return_complex=True).T[:-1]
         mel = (spectrum.abs().square() @ _slaney_filters(self.model_rate, self.window, self.bins)).clamp(1e-10).log10()
         return (mel.clamp(mel.max() - 8)[: -(-len(clip) // self.hop)] + 4) / 4
@@ -64,7 +65,7 @@ class AstLogMel(FrontEnd):
 
     def frames(self, clip: Tensor) -> Tensor:
         return import_torchaudio().compliance.kaldi.fbank(
-            clip[None],
+            functional.pad(clip, (0, max(self.window - len(clip), 0)))[None],
             sample_frequency=self.model_rate,
             num_mel_bins=self.bins,
             frame_length=self.window_ms,

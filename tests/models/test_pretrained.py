@@ -53,7 +53,8 @@ def drawn_settings(name, seed):
     if name == "whisper":
         bins, hop = pick(20, 80), rate["sampling_rate"] // 50
         model = {"num_mel_bins": bins, "max_source_positions": 25, "activation_function": pick("gelu", "relu")}
-        return model, rate | {"feature_size": bins, "chunk_length": 1, "hop_length": hop, "n_fft": pick(512, 600)}
+        frames = {"feature_size": bins, "hop_length": hop, "n_fft": pick(512, 600)}
+        return model, rate | frames | {"chunk_length": 1, "padding_value": 0.1 if second else 0.0}
     if name == AST:
         shape = {"num_mel_bins": pick(24, 40), "max_length": pick(64, 99)}
         model = {"patch_size": pick(8, 16), "time_stride": pick(4, 10, 16), "frequency_stride": pick(5, 10)}
@@ -106,6 +107,8 @@ def test_any_config_gives_the_output_of_transformers_at_any_length_alone_and_in_
     clips = [noise(size) for size in (6401, full, *np.random.default_rng(seed).integers(700, full, 2))]
     clips[0] = clips[0][:full]
     clips[2][-200:] = -0.0
+    if name == "whisper":  # the others refuse so short a clip in transformers
+        clips.append(noise(37))
     batch = features_of(tmp_path, clips, rate)
     together, counts = encoder(batch.data, batch.lengths)
     for row, clip in enumerate(clips):
