@@ -149,7 +149,7 @@ class Streams:
         self._calls = 0
         self._branch = 0  # the original's
         self._copies = 0
-        self._inputs_to_hash = 0
+        self._inputs_to_hash = 0  # calls to come whose input moves the branch
         self._pool = workers.PoolCalls()
         self._parent_rank = 0
         self._latest: dict[str, tuple[int, int]] = {}  # by name: a digest, and the calls since a backward pass
@@ -166,16 +166,17 @@ class Streams:
         """Return what `open` does for one bare clip."""
         return RandomForOne(self._digest_of_call(clip, seed, name, None), 0)
 
-    def position(self) -> tuple[int, int]:
+    def position(self) -> dict[str, int]:
         """Return how far the sequence has come, as `resume` takes it."""
-        return self._calls + self._pool.count, self._branch
+        kept = {key: vars(self)[key] for key in ("_branch", "_copies", "_inputs_to_hash")}
+        return kept | {"_calls": self._calls + self._pool.count}
 
-    def resume(self, position: tuple[int, int] | None) -> None:
+    def resume(self, position: dict[str, int] | None) -> None:
         """Go on from a position, but never back. Without one, leave the sequence, since any part may have been used."""
         if position is None:
             self._inputs_to_hash = _CALLS_THAT_TELL_COPIES_APART
-        elif position[0] > self._calls:
-            self._calls, self._branch = position
+        elif (position["_calls"], position["_copies"]) > (self._calls, self._copies):
+            vars(self).update(position)
 
     def _digest_of_call(self, data: Tensor | np.ndarray, seed: int | None, name: str, epoch: int | None) -> int:
         if _AUTOGRAD.is_bw and name in self._latest:
@@ -212,9 +213,8 @@ class Streams:
         return torch.distributed.get_rank() if _is_distributed() else int(os.environ.get("RANK") or self._parent_rank)
 
     def _copied(self) -> tuple[Any, ...]:
-        kept = {key: vars(self)[key] for key in ("_own_seed", "_branch", "_inputs_to_hash")}
         # A spawned loader worker is not in the process group, so it has to be told its rank.
-        state = kept | {"_calls": self.position()[0], "_parent_rank": self._rank()}
+        state = self.position() | {"_own_seed": self._own_seed, "_parent_rank": self._rank()}
         # A process that is being spawned gets what a forked one would, since a pool's workers must draw alike.
         if not workers.is_spawning():
             self._copies += 1

@@ -9,6 +9,7 @@ from scipy import stats
 
 from ablate.augment import Batch, Choice, Compose, Gain, Noise, Random
 from ablate.augment.core.randomness import Streams
+from ablate.usercode.live import digest_of
 
 CLIPS = np.full((4, 200), 0.1, dtype=np.float32)
 
@@ -115,8 +116,24 @@ def test_one_pickle_loaded_for_each_clip_gives_each_its_own_draw_and_leaves_the_
     assert gains(original) == gains(Gain(seed=0))
 
 
-def test_a_model_resumed_from_its_weights_goes_on_with_its_draws():
+def test_a_run_that_uses_a_transform_keeps_its_key_when_that_is_copied():
+    transform = Gain(seed=0)
+    before = digest_of(transform)
+    pickle.dumps(transform)
+    assert digest_of(transform) == before != digest_of(Gain(seed=1))
+
+
+def test_a_resumed_transform_that_only_ever_sent_copies_sends_new_ones():
+    sender, resumed = Gain(seed=0), Gain(seed=0)
+    first = gains(copy.deepcopy(sender))
+    resumed.load_state_dict(saved_and_loaded(sender.state_dict()))
+    assert gains(copy.deepcopy(resumed)) == gains(copy.deepcopy(sender)) != first
+
+
+@pytest.mark.parametrize("is_copy", [False, True])
+def test_a_model_resumed_from_its_weights_goes_on_with_its_draws(is_copy):
     model, resumed, from_bare_weights = (torch.nn.Sequential(Compose([Gain()], seed=0)) for _ in range(3))
+    model = copy.deepcopy(model) if is_copy else model
     before = [gains(model), gains(model)]
     weights = saved_and_loaded(model.state_dict())
     resumed.load_state_dict(weights)
