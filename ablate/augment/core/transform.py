@@ -350,7 +350,8 @@ class Transform(_Module):
         out = self.apply(batch if data is batch.data else batch.replace(data=data), draws)
         if not isinstance(out, Batch):
             raise InputTypeError(f"{type(self).__name__}.apply must return a Batch, such as batch.replace(data=...)")
-        return with_zero_padding(out, overwrite=call.may_overwrite(out.data))
+        is_padded = min(out.sizes.tolist(), default=0) < out.data.shape[1]
+        return with_zero_padding(out, overwrite=call.may_overwrite(out.data)) if is_padded else out
 
 
 def in_default_order(transforms: Iterable[Transform]) -> list[Transform]:
