@@ -22,6 +22,9 @@ from ablate.tasks.task import Evaluation, Head, Tally, Task, active
 
 UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 APOSTROPHES = "(MODIFIER LETTER |FULLWIDTH )?APOSTROPHE|(LEFT|RIGHT) SINGLE QUOTATION MARK|(ACUTE|GRAVE) ACCENT"
+# Such as [noise], <unk>, {breath} and ++COUGH++. Within a word, < and { are letters of transliterated Arabic.
+NOT_WORDS = r"\[[^][]*]|(?<![A-Za-z])(</?[\w-]+>|\{[\w-]+}|\+\+\w+\+\+|!SIL)(?![A-Za-z])"
+DOTLESS_I = "\N{LATIN SMALL LETTER DOTLESS I}"
 RARE_WORDS = 0.01  # words heard only once, as a share of all: about the share of held-out words that will be new
 
 
@@ -45,7 +48,8 @@ class Asr(Task):
 
     def __init__(self, corpus: Corpus, tokens: str = "auto") -> None:
         super().__init__(corpus)
-        texts = _references(corpus.splits["train"])
+        self.dotless = _has_dotless_i(clip.text or "" for clip in corpus.splits["train"].clips)
+        texts = _references(corpus.splits["train"], self.dotless)
         words = Counter(word for text in texts for word in text.split())
         characters = Counter(chain.from_iterable(texts))
         unspaced = sum(n for each, n in characters.items() if _is_unspaced(each))
@@ -67,15 +71,16 @@ class Asr(Task):
     def head(self, width: int, balance: bool) -> Head:
         if balance:
             raise InputError("transcripts have no classes to balance: leave train.balance out with task=asr")
-        return _CtcHead(width, self.vocabulary, " " if self.tokens == "words" else "")
+        return _CtcHead(width, self.vocabulary, " " if self.tokens == "words" else "", self.dotless)
 
     def score(self, predictions: Sequence[str], split: Split) -> Evaluation:
-        references, hypotheses = _references(split), [plain_text(text) for text in predictions]
+        dotless = self.dotless or _has_dotless_i(predictions)
+        references, hypotheses = _references(split, dotless), [plain_text(text, dotless) for text in predictions]
         words = [text.split() for text in references], [text.split() for text in hypotheses]
         return Evaluation({"wer": _error_rate(*words), "cer": _error_rate(references, hypotheses)})
 
     def constant_guesses(self, split: Split) -> Iterable[str]:
-        texts = _references(split)
+        texts = _references(split, self.dotless)
         words = Counter(word for text in texts for word in text.split())
         return ["", *(text for counts in (Counter(texts), words) for text, _ in counts.most_common(5))]
 
@@ -90,13 +95,16 @@ class Asr(Task):
 
 
 @lru_cache(maxsize=2**16)  # each transcript is needed again in every epoch
-def plain_text(text: str) -> str:
-    """What can be heard of a text: no letter case, no variant forms, single spaces, and no punctuation.
+def plain_text(text: str, dotless: bool = False) -> str:
+    """What can be heard of a text: no marks of noises, letter case, variant forms or punctuation, and single spaces.
 
-    Punctuation parts words, as a space does. An apostrophe within a word stays.
+    Punctuation parts words, as a space does. An apostrophe within a word stays. With `dotless`, a capital I is that of
+    Turkish, whose small form has no dot.
     """
     visible = "".join("'" if _is_apostrophe(each) else each for each in text if unicodedata.category(each) != "Cf")
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())
+    spoken = re.sub(NOT_WORDS, "\N{EM DASH}", unicodedata.normalize("NFKC", visible))
+    folded = (spoken.replace("I", DOTLESS_I) if dotless else spoken).casefold().replace("i\N{COMBINING DOT ABOVE}", "i")
+    folded = unicodedata.normalize("NFKC", folded)
     runs = ["".join(run) for _, run in groupby(f" {folded} ", key=_is_punctuation)]
     for place in range(1, len(runs), 2):
         runs[place] = _in_place_of(runs[place], runs[place - 1][-1], runs[place + 1][0])
@@ -125,8 +133,14 @@ def _is_unspaced(character: str) -> bool:
     return unicodedata.name(character, "").startswith(UNSPACED_SCRIPTS)
 
 
-def _references(split: Split) -> list[str]:
-    texts = [plain_text(clip.text or "") for clip in split.clips]
+def _has_dotless_i(texts: Iterable[str]) -> bool:
+    """Whether the language tells i from its dotless twin. A Turkish name or two in English text does not make it so."""
+    letters = Counter(chain.from_iterable(texts))
+    return 10 * (letters[DOTLESS_I] + letters["İ"]) > letters["i"] + letters["I"]
+
+
+def _references(split: Split, dotless: bool) -> list[str]:
+    texts = [plain_text(clip.text or "", dotless) for clip in split.clips]
     if not any(texts):
         raise InputError("every transcript in one of the splits is empty: check the table's text column")
     return texts
@@ -138,10 +152,10 @@ def _error_rate(references: Sequence[Sequence[str]], hypotheses: Sequence[Sequen
 
 
 class _CtcHead(Head):
-    def __init__(self, width: int, vocabulary: Sequence[str], separator: str) -> None:
+    def __init__(self, width: int, vocabulary: Sequence[str], separator: str, dotless: bool) -> None:
         super().__init__()
         self.vocabulary = vocabulary
-        self.separator = separator
+        self.separator, self.dotless = separator, dotless
         self.numbers = {token: number for number, token in enumerate(vocabulary, 1)}  # 0 is the blank
         self.output = nn.Linear(width, len(vocabulary) + 1)
         self.heard = self.too_short = 0
@@ -178,7 +192,7 @@ class _CtcHead(Head):
         ]
 
     def _encode(self, text: str) -> list[int]:
-        words = plain_text(text).split()
+        words = plain_text(text, self.dotless).split()
         # Joined transcripts get a space, which a corpus of single words or of Chinese has no token for.
         tokens = words if self.separator else (" " * (" " in self.numbers)).join(words)
         return [self.numbers[token] for token in tokens]

@@ -40,6 +40,8 @@ def test_letter_case_and_punctuation_are_no_errors():
         ("¿Qué? «STRAẞE» Straße ΟΔΟΣ οδος", "qué strasse strasse οδοσ οδοσ"),
         ("\N{LATIN SMALL LIGATURE FI}ne\N{NO-BREAK SPACE}\N{FULLWIDTH LATIN CAPITAL LETTER A}", "fine a"),
         ("\N{ZERO WIDTH NO-BREAK SPACE}co\N{SOFT HYPHEN}operate", "cooperate"),
+        ("[noise] yes <unk> {breath} ++COUGH++ no [door slam]", "yes no"),
+        ("İyi geceler", "iyi geceler"),
         ("1,000 or 5\N{EN DASH}10", "1000 or 5 10"),
         ("你好\N{FULLWIDTH COMMA}世界。", "你好世界"),
         ("नमस्ते। दुनिया", "नमस्ते दुनिया"),
@@ -105,3 +107,9 @@ def test_decoding_merges_repeats_drops_blanks_and_stops_at_the_length():
 def test_the_best_constant_guess_is_the_commonest_sentence():
     task, split = task_of(["go on", "go on", "go on", "stop here"])
     assert task.trivial_scores(split)["wer"] == 0.25
+
+
+@pytest.mark.parametrize(("written", "heard"), [("IŞIK İYİ", "\u0131ş\u0131k iyi"), ("IT IS IN", "it is in")])
+def test_a_capital_i_is_folded_as_its_language_does(written, heard):
+    task, split = task_of([written, written])
+    assert values_of(task.score([heard, heard], split))["wer"] == 0
