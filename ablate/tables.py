@@ -30,6 +30,8 @@ _HEADER_WITHIN_ROWS = 50
 # In order of preference. With more code pages to choose from, short Western tables are often taken for another.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
+csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))  # a cell may list a recording's every region
+
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
 _POINT_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+\.\d*")

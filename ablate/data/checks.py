@@ -7,6 +7,8 @@ from pathlib import Path
 
 from ablate.errors import AblateError, InputError, MissingFileError
 
+RULES = 2  # the newest `data.rules`: how splits, folds and the sample rate are chosen. A stored result keeps its own.
+
 
 def check_number(key: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
     if isinstance(value, bool) or not isinstance(value, int if whole else (int, float)) or not low <= value <= high:

@@ -1,6 +1,6 @@
 """A clip's labels, and how clips are brought to one length."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,12 @@ class Clip:
         speaker: who speaks.
         group: names the clips that must stay in one split: a speaker's, or those cut from one recording.
         value: the label of any other `Kind`, such as a number or a tuple of tags.
+        key: for a clip from a file, a name that it shares with its copies and with no other clip.
 
     Example:
         >>> from ablate.data import Clip
-        >>> clip = Clip("7_theo_12.wav", label="7", speaker="theo")
-        >>> clip.classes("label"), clip.classes("speaker")
-        (['7'], ['theo'])
+        >>> Clip("ann/1.wav", label="yes", speaker="ann").classes("label")
+        ['yes']
     """
 
     name: str
@@ -35,6 +35,7 @@ class Clip:
     speaker: str | None = None
     group: str | None = None
     value: Any = None
+    key: str | None = field(default=None, repr=False, compare=False)
 
     def classes(self, kind: Any) -> list[str]:
         """The classes that this clip is an example of, for a `Kind` or for the name of one of the clip's fields."""

@@ -47,6 +47,7 @@ _EVENT_BOUNDS = [
     ("start", "offset"),
     *_SEGMENT_BOUNDS[1:],
 ]
+_RECORD = re.compile(r"""[\[(\s]*\{\s*(["']).*?\1\s*:|\[\s*[\[(]""")  # as JSON or Python print it
 _CLOCK_TIME = re.compile(r"(\d+:){1,2}\d+([.,]\d*)?")
 
 
@@ -61,6 +62,7 @@ class Columns:
         found: for each field that the table has, the name of its column.
         key: the config key of the mapping from fields to columns, for errors.
         named: the fields whose column the user named.
+        tag_commas: the setting `data.tag_commas`.
 
     Example:
         >>> from pathlib import Path
@@ -75,6 +77,7 @@ class Columns:
     found: Mapping[str, str]
     key: str = "data.columns"
     named: frozenset[str] = frozenset()
+    tag_commas: str | None = None
 
     @classmethod
     def read(
@@ -87,7 +90,7 @@ class Columns:
     def of(
         cls, table: Table, usual: Mapping[str, Sequence[str]], given: Mapping[str, str | None], key: str
     ) -> "Columns":
-        """As `read`, for a table that is already at hand."""
+        """Find each field under the name that the user has `given` it, or else under one of its `usual` names."""
         chosen = {field: column_name(str(name)) for field, name in given.items() if name is not None}
         found = {}
         for field, names in usual.items():
@@ -123,13 +126,22 @@ class Columns:
 
     def names(self, field: str) -> Sequence[str | None]:
         """As `texts`, but 1.0 and 1,00 become 1: spreadsheets and pandas write folds, classes and speakers so."""
-        return [name and _whole(name) for name in self.texts(field)]
+        cells = self.texts(field)
+        names = {cell: cell and _whole(cell) for cell in set(cells)}
+        for cell in names:
+            if cell and _RECORD.match(cell):
+                raise InputError(
+                    f"{self.table.where(cells.index(cell))}: {self.found[field]} holds a record ({cell:.50}), which is "
+                    f"no name; put what it says in a column of its own, or set {self.key}.{field} to another or none"
+                )
+            if cell and re.match(r"""\[\s*(["']|\d+]|])""", cell) and len(items := _items(cell)) < 2:
+                names[cell] = "".join(items) or None
+        return [names[cell] for cell in cells]
 
     def lists(self, field: str) -> Sequence[tuple[str, ...]]:
         """The names in each cell, once each: `dog,cat`, `dog;cat`, `dog|cat` or a list such as `["dog", "cat"]`."""
-        cells = self.names(field)
-        if any("," in (cell or "") for cell in cells):  # so 3,0 is two names too, and not a whole number
-            cells = self.texts(field)
+        self.names(field)  # which refuses records
+        cells = self.texts(field)
         lists = {cell: _items(cell or "") for cell in set(cells)}
         return [lists[cell] for cell in cells]
 

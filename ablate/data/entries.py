@@ -34,6 +34,8 @@ class Entry:
     problem: str = ""  # why the reader found it unusable
     channel: int | None = None  # counted from 0; None: the mean of all
     maybe_whole: bool = False  # its times may only describe the file, which `given_length` settles
+    split_is_short: bool = False  # too few clips are named for its split, which gets its share of the others too
+    folder: str = ""  # between its table and its clip's name, which leaves out the folders that all rows share
 
     def __str__(self) -> str:
         return f"{self.where}: {self.path}" if self.where else str(self.path)

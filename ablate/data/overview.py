@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ablate.data.checks import counted, some
 from ablate.data.corpus import Corpus, Split
 from ablate.data.entries import Findings
+from ablate.data.layouts.patterns import suggestions
 
 _CLASSES_NAMED, _CLASSES_COUNTED = 10, 30
 _LONG_CLIP_SECONDS = 60
@@ -57,6 +58,7 @@ def describe(corpus: Corpus, others: Mapping[str, Split] | None = None) -> str:
         "Columns": list(_columns(findings)),
         "Passed over": list(_passed_over(findings)),
         "Assumed": list(findings.guesses),
+        "Parts of the names that may be speakers or sources": _name_parts(_source(corpus)),
         "Leaks between splits": _leaks(corpus) or [_no_leaks(corpus)],
         "Warnings": [*(each for each in corpus.warnings if each not in _leaks(corpus)), *_length_advice(corpus)],
     }
@@ -140,11 +142,22 @@ def _passed_over(findings: Findings) -> Iterator[str]:
         yield f"{counted(len(names), 'file')}, {reason}: {some(names)}"
 
 
+def _name_parts(corpus: Corpus) -> list[str]:
+    """Only where nothing says which clips belong together."""
+    clips = [clip for split in corpus.splits.values() for clip in split.clips]
+    if not corpus.findings.layouts or any(clip.group for clip in clips):
+        return []
+    return suggestions([clip.name for clip in clips], "data.speaker_pattern", [clip.label for clip in clips])
+
+
 def _no_leaks(corpus: Corpus) -> str:
     train = _source(corpus).splits["train"]
+    tested = "no clip has a copy in another split, by its samples or its sound" if train.clips[0].key else ""
+    found = f"None found: {tested or 'no two splits have a clip with the same samples'}"
+    excerpts = "Excerpts that were saved as files of their own were not looked for."
     if train.group_count:
-        return f"None found: the splits share no audio and no {train.group_word}."
-    return "None found: the splits share no audio. Speakers and sources are not known, so they were not checked."
+        return f"{found}, and the splits share no {train.group_word}. {excerpts}"
+    return f"{found}. Speakers and sources are not known, so they were not checked. {excerpts}"
 
 
 def _length_advice(corpus: Corpus) -> Iterator[str]:

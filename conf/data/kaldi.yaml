@@ -5,7 +5,7 @@ train: null  # in place of path: a table, folder or Kaldi directory for each spl
 valid: null
 test: null
 audio_root: null  # where relative paths in wav.scp start; null: at the directory or the recipe above it
-sample_rate: null  # null: the rate of most files, kept within 8 to 16 kHz
+sample_rate: null  # null: the rate of most files, kept within 8 to 16 kHz unless the sound lies higher
 duration: null  # cut clips to this many seconds
 fit: pad  # for shorter clips: crop leaves them, pad adds silence, repeat loops them
 window: null  # cut long recordings into clips of this many seconds; null: 10, if timed labels span over 600 s
@@ -14,3 +14,4 @@ skip_bad: false  # leave out missing and unreadable files instead of stopping
 valid_share: 0.15  # taken from the training clips where no validation split is given
 test_share: 0.15
 seed: 0  # of the split, which is the same for every run
+rules: 2  # 1: splits follow the shares exactly, but move when clips are added; only exact copies count

@@ -1,4 +1,7 @@
+import re
+import shlex
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,7 +21,7 @@ def clips(working_folder):
 def test_it_shows_the_splits_and_the_guesses_and_ends_with_the_next_command(ablate, clips, working_folder):
     lines = [" ".join(line.split()) for line in ablate("data", *clips).out.splitlines()]
     assert {"train 12 0.000 0.10 s 0.10 s 2 3", "test 4 0.000 0.10 s 0.10 s 2 1", "dog 6 2 2"} < set(lines)
-    assert "None found: the splits share no audio and no speakers." in lines
+    assert any(line.startswith("None found") and "share no speakers" in line for line in lines)
     assert any(line.startswith("Sound above 8 kHz was dropped") for line in lines)
     assert lines[-1] == "ablate tune data=manifest data.path=clips.csv"
     assert not (working_folder / "results").exists()
@@ -44,3 +47,13 @@ def test_a_run_starts_with_the_classes_and_the_guesses(ablate, clips):
     out = ablate("train", *clips, "conditions=null").out
     assert "  classes: cat, dog\n" in out
     assert "  assumed: The valid and test clips were drawn at random" in out
+
+
+def test_a_pattern_that_it_suggests_works_as_printed(ablate, clips, working_folder):
+    Path("set/wav").mkdir(parents=True)
+    for file in list(Path().glob("*.wav")):
+        file.rename(f"set/wav/{file.stem[:3]}_s{int(file.stem[3]) % 5}_{file.stem[3]}.wav")
+    folder = ["data=folder", "data.path=set"]
+    labels = shlex.split(re.search(r"(\S+) gives 2 values: cat", ablate("data", *folder, status=2).err)[1])
+    speakers = shlex.split(re.search(r"(\S+) gives 5 values: s0", ablate("data", *folder, *labels).out)[1])
+    assert "share no speakers" in ablate("data", *folder, *labels, *speakers).out

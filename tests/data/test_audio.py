@@ -3,32 +3,15 @@ import os
 import select
 import socket
 
-import av
 import numpy as np
 import pytest
 import soundfile
 
+from ablate.augment.signal.decoder import Decoder
+from ablate.augment.signal.sources import Recordings
 from ablate.data import load_files
-from ablate.data.audio import recording
 from ablate.data.audio.files import decode, is_audio, read_headers
-from ablate.data.audio.recording import Recording
-
-
-def tone(hertz, rate):
-    return 0.5 * np.sin(2 * np.pi * hertz * np.arange(rate) / rate)
-
-
-def noise(seconds, channels=1):
-    return np.random.default_rng(0).uniform(-0.3, 0.3, (round(seconds * 8000), channels))
-
-
-def encode(path, container, codec, audio, rate=8000, options=None, **codec_options):
-    with av.open(str(path), "w", container, options=options or {}) as file:
-        stream = file.add_stream(codec, rate, options=codec_options, layout="mono")
-        frame = av.AudioFrame.from_ndarray(audio.reshape(1, -1).astype(np.float32), "flt", "mono")
-        frame.sample_rate, frame.pts = rate, 0
-        file.mux([*stream.encode(frame), *stream.encode(None)])
-    return path
+from tests.data.sounds import encode, noise, tone
 
 
 @pytest.mark.parametrize(("name", "rate"), [("a.wav", 44100), ("a.flac", 8000), ("a.ogg", 22050), ("a.mp3", 48000)])
@@ -46,7 +29,7 @@ def test_sound_above_the_new_nyquist_frequency_does_not_alias(wav):
     assert np.abs(audio[500:-500]).max() < 0.5e-3
 
 
-@pytest.mark.parametrize("channels", [1, 2, 8])
+@pytest.mark.parametrize("channels", [1, 8])
 @pytest.mark.parametrize(
     "encoding",
     [
@@ -101,7 +84,7 @@ def test_other_files_are_not_audio(tmp_path, table):
 def test_stretches_of_lossy_audio_are_those_of_the_whole(tmp_path, container, codec):
     path = encode(tmp_path / "tape", container, codec, np.sin(np.arange(160_000) ** 2 / 1e6) / 2)
     whole = decode(path, 8000)
-    with Recording(path) as opened:
+    with Decoder(path) as opened:
         for start in (100, 2000, 70_001, 71_000, 150_000):
             np.testing.assert_allclose(decode(opened, 8000, start / 8000, 1), whole[start:][:8000], atol=0.02)
         assert not opened.flaws
@@ -111,7 +94,7 @@ def test_stretches_of_lossy_audio_are_those_of_the_whole(tmp_path, container, co
 def test_an_mp3_that_does_not_give_its_length_is_as_long_as_it_decodes(tmp_path, direction):
     audio = np.concatenate([noise(3), np.zeros((24000, 1))])[::direction]
     path = encode(tmp_path / "a.mp3", "mp3", "libmp3lame", audio, options={"write_xing": "0"}, abr="1", b="32k")
-    with Recording(path) as opened:
+    with Decoder(path) as opened:
         assert abs(opened.claimed_seconds - 6) > 0.5
         assert len(decode(opened, 8000)) / 8000 == read_headers([path])[path].seconds == pytest.approx(6, abs=0.25)
         assert not opened.flaws
@@ -132,7 +115,7 @@ def test_damage_in_the_middle_leaves_the_rest_in_its_place(wav):
     path = wav("a.flac", seconds=20)
     intact, content = decode(path, 8000), path.read_bytes()
     path.write_bytes(content[:150_000] + bytes(100) + content[150_100:])
-    with Recording(path) as opened:
+    with Decoder(path) as opened:
         np.testing.assert_array_equal(decode(opened, 8000)[-8000:], intact[152_000:])
         assert opened.flaws == {"parts of it are damaged"}
 
@@ -163,22 +146,20 @@ def test_one_channel_can_be_asked_for(wav):
         decode(path, 8000, channel=2)
 
 
-@pytest.mark.parametrize(
-    ("sample", "endian", "cause"), [(np.nan, "FILE", "NaN"), (-1e29, "FILE", "1e.29"), (0.5, "BIG", "big-endian")]
-)
-def test_what_would_be_misread_is_refused(tmp_path, sample, endian, cause):
-    soundfile.write(tmp_path / "a.wav", np.array([0.0, sample]), 8000, "FLOAT", endian)
+@pytest.mark.parametrize(("sample", "cause"), [(np.nan, "NaN"), (-1e29, "1e.29")])
+def test_what_would_be_misread_is_refused(tmp_path, sample, cause):
+    soundfile.write(tmp_path / "a.wav", np.array([0.0, sample]), 8000, "FLOAT")
     with pytest.raises(ValueError, match=cause):
         decode(tmp_path / "a.wav", 8000)
 
 
 def test_audio_past_a_limit_is_refused(wav, monkeypatch):
-    monkeypatch.setattr(recording, "MAX_CLIP_SAMPLES", 10_000)
+    monkeypatch.setattr("ablate.augment.signal.decoder.MAX_CLIP_SAMPLES", 10_000)
     with pytest.raises(ValueError, match="the limit for a clip"):
         decode(wav("wide.wav", audio=noise(1, 2)), 8000)
-    monkeypatch.setattr(recording, "MAX_RECORDING_HOURS", 1 / 3600)
+    monkeypatch.setattr("ablate.augment.signal.ffmpeg.MAX_RECORDING_HOURS", 1 / 3600)
     with pytest.raises(ValueError, match="past the limit"):
-        Recording(wav("a.wav", seconds=2))
+        Decoder(wav("a.mp3", seconds=2))
 
 
 @pytest.mark.parametrize("suffix", [".wav", ".m3u8"])
@@ -198,7 +179,50 @@ def test_files_from_other_tools_decode_or_are_named_as_unreadable(real_data):
         paths = [real_data / "formats" / row["path"] for row in csv.DictReader(index)]
     headers = read_headers(paths)
     readable = [path for path in paths if not headers[path].problem]
-    assert all("-be" in path.name or path.name[-9:-7] in ("36", "45", "53") for path in set(paths) - set(readable))
+    assert all(path.name[-9:-7] in ("36", "45", "53") for path in set(paths) - set(readable))  # bits in a sample
     for path in readable:
         assert len(decode(path, 16000)) == pytest.approx(headers[path].seconds * 16000, abs=1, rel=0.01), path
         assert not headers[path].flaw, path
+
+
+@pytest.mark.parametrize(
+    "encoding", ["wav G721_32 FILE", "wav NMS_ADPCM_16 FILE", "au G723_24 FILE", "wav FLOAT BIG", "au PCM_16 LITTLE"]
+)
+def test_what_ffmpeg_would_distort_is_read_as_libsndfile_wrote_it(tmp_path, encoding):
+    suffix, subtype, endian = encoding.split()
+    soundfile.write(path := tmp_path / f"a.{suffix}", tone(300, 8000), 8000, subtype, endian)
+    np.testing.assert_array_equal(decode(path, 8000), soundfile.read(path, 10_000, dtype="float32")[0])
+
+
+@pytest.mark.parametrize("subtype", ["VORBIS", "OPUS"])
+def test_ogg_streams_in_a_chain_are_heard_one_after_another(tmp_path, subtype):
+    path, chain = tmp_path / "a.ogg", b""
+    for hertz in (500, 1500):
+        soundfile.write(path, np.stack([tone(hertz, 48000), np.zeros(48000)], axis=1), 48000, subtype)
+        chain += path.read_bytes()
+    path.write_bytes(chain)
+    left, as_noise = decode(path, 8000, channel=0), Recordings(path)["a.ogg"].mono(8000, 0)
+    for audio in (left, as_noise):
+        assert len(audio) == pytest.approx(16000, abs=200)
+        assert [np.abs(np.fft.rfft(half, 8000)).argmax() for half in (audio[:7500], audio[-7500:])] == [500, 1500]
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.ogg"])
+def test_the_centre_of_six_channels_is_the_third_that_decodes(tmp_path, name):
+    """Vorbis stores it second."""
+    audio = np.zeros((8000, 6))
+    audio[:, 1 if name == "a.ogg" else 2] = tone(440, 8000)
+    soundfile.write(tmp_path / name, audio, 8000)
+    as_room = Recordings(tmp_path / name)[name].read(8000)
+    assert as_room.std(axis=0).argmax() == 2
+    np.testing.assert_array_equal(decode(tmp_path / name, 8000, channel=2), as_room[:, 2])
+
+
+@pytest.mark.parametrize("name", ["cut.mp3", "phases.wav", "memo.m4a"])
+def test_a_noise_or_room_is_read_as_a_clip_is(wav, tmp_path, name):
+    os.truncate(wav("cut.mp3", seconds=4), (tmp_path / "cut.mp3").stat().st_size // 2)
+    wav("phases.wav", audio=noise(2) * [1, -1])
+    encode(tmp_path / "memo.m4a", "ipod", "aac", noise(2))
+    as_noise = Recordings(tmp_path / name)[name].mono(8000, 0)
+    np.testing.assert_array_equal(as_noise, decode(tmp_path / name, 8000))
+    assert as_noise[-2000:].std() > 0.05

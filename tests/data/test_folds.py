@@ -50,8 +50,8 @@ def test_groups_are_counted_and_named(pets, table):
     assert load_files(pets, kind="label").splits["train"].group_count == 0
 
 
-def test_without_groups_clips_are_dealt_with_their_classes_in_proportion(pets):
-    corpus = load_files(pets, kind="label")
+def test_the_first_rules_deal_clips_with_their_classes_in_proportion(pets):
+    corpus = load_files(pets, kind="label", rules=1)
     folds = [Counter(clip.label for clip in rotate(corpus, fold, 3).splits["valid"].clips) for fold in range(3)]
     for counts in ([fold["cat"] for fold in folds], [fold["dog"] for fold in folds], [fold.total() for fold in folds]):
         assert max(counts) - min(counts) <= 1
@@ -76,7 +76,7 @@ def test_scenes_are_composed_again_from_the_rotated_clips():
     assert fold.splits["test"].fingerprint == corpus.splits["test"].fingerprint
 
 
-def test_folds_that_cannot_work_are_refused_with_the_cause(pets, wav):
+def test_folds_that_cannot_work_are_refused_with_the_cause(pets):
     corpus = load_files(pets, kind="label", speaker_pattern=SPEAKER)
     with pytest.raises(InputError, match="needs 5 speakers outside the test split, and this data has 4; use folds=4"):
         rotate(corpus, 0, 5)
@@ -85,6 +85,9 @@ def test_folds_that_cannot_work_are_refused_with_the_cause(pets, wav):
             rotate(corpus, 0, wrong)
         with pytest.raises(InputError, match="fold must be"):
             rotate(corpus, wrong, 2)
-    wav(f"pets/owl/{corpus.splits['train'].clips[0].speaker}_0.wav")
-    with pytest.raises(InputError, match="every clip of owl"):
-        rotate(load_files(pets, kind="label", speaker_pattern=SPEAKER), 0, 2)
+
+
+def test_the_only_speaker_of_a_class_trains_in_every_fold(pets, wav, each_split):
+    wav("pets/owl/s0_0.wav")
+    corpus = load_files(pets, kind="label", speaker_pattern=SPEAKER)
+    assert all("owl" in each_split(rotate(corpus, fold, 3), "label")[0] for fold in range(3))

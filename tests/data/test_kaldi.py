@@ -21,11 +21,11 @@ def test_a_recipes_directories_load_with_their_segments(wav, table, tmp_path, ea
     assert each_split(corpus, "speaker") == [["train-voice"], ["dev-voice"], ["test-voice"]]
 
 
-def test_an_utterance_named_as_its_own_speaker_has_none(table):
+def test_an_utterance_named_as_its_own_speaker_has_none_and_is_on_the_first_channel(table):
     table("d/text", "one HELLO")
     table("d/utt2spk", "one one")
     [entry] = read_source(table("d/wav.scp", "one one.wav").parent, "text")
-    assert entry.clip.speaker is None
+    assert (entry.clip.speaker, entry.channel) == (None, 0)
 
 
 def test_the_fifth_field_of_a_segment_is_its_channel(table):
@@ -38,9 +38,11 @@ def test_the_fifth_field_of_a_segment_is_its_channel(table):
 @pytest.mark.parametrize(
     ("command", "file", "channel"),
     [
-        ("flac -c -d -s x.flac", "x.flac", None),
-        ("/usr/bin/flac -cds 'my x.flac'", "my x.flac", None),
-        ("sox x.wav -t wav -", "x.wav", None),
+        ("flac -c -d -s x.flac", "x.flac", 0),
+        ("/usr/bin/flac -cds 'my x.flac'", "my x.flac", 0),
+        ("sox x.wav -t wav -", "x.wav", 0),
+        ("sox -c 1 -t wavpcm -e signed-integer x.wav -t wavpcm -", "x.wav", 0),
+        ("sox x.wav -c 1 -t wav -", "x.wav", None),
         ("sox x.mp3 -r 16k -b 16 -e signed-integer -t wav - remix 2", "x.mp3", 1),
         ("$KALDI_ROOT/tools/sph2pipe -f wav -p -c 2 x.sph", "x.sph", 1),
         ("ffmpeg -threads 1 -i x.m4a -ar 16000 -map_channel 0.0.1  -f wav -threads 1 pipe:1", "x.m4a", 1),

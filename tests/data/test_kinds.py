@@ -62,14 +62,6 @@ def test_a_class_may_hold_a_comma_or_be_a_number(read, names):
     assert read("label", *rows(*names * 3)) == names * 3
 
 
-def test_a_tag_may_hold_a_comma_in_a_list_or_in_a_row_of_its_own(read):
-    expected = [("Chirp, tweet", "Dog"), ("Dog",)]
-    assert read("tags", *rows('["Chirp, tweet", "Dog"]', '["Dog"]')) == expected
-    assert read("tags", *rows("Chirp, tweet;Dog", "Dog")) == expected
-    assert read("tags", "path\tlabel", "a\tChirp, tweet", "a\tDog", "b\tDog") == expected
-    assert read("tags", *rows("Chirp, tweet;Dog", "Chirp, tweet"))[1] == ("Chirp, tweet",)
-
-
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
@@ -108,3 +100,23 @@ def test_of_several_columns_of_numbers_the_user_chooses(read):
 
 def test_an_empty_transcript_is_one_of_no_words(read):
     assert read("text", "path,text", "a,one two", "b,") == ["one two", ""]
+
+
+def test_a_tag_may_hold_a_comma_in_a_list_or_when_the_user_says_so(read, table):
+    expected = [("Chirp, tweet", "Dog"), ("Dog",)]
+    assert read("tags", *rows('["Chirp, tweet", "Dog"]', '["Dog"]')) == expected
+    assert read("tags", *rows("Chirp, tweet;Dog", "Dog")) == expected
+    path = table("a.tsv", "path\tlabel", "a\tChirp, tweet", "a\tDog", "b\tDog")
+    with pytest.raises(InputError, match=r"data\.tag_commas=keep"):
+        read_source(path, "tags")
+    assert [entry.clip.value for entry in read_source(path, "tags", tag_commas="keep")] == expected
+
+
+@pytest.mark.parametrize("row", ["0.wav\tdog", "0.wav\tfox", "9.wav\tbird;dog", "9.wav\tfox|owl"])
+def test_one_more_row_never_changes_how_the_others_are_read(read, row):
+    lines = rows("dog", "cat, bird", "dog, fox")
+    assert read("tags", *lines)[1:] == [("bird", "cat"), ("dog", "fox")]
+    try:
+        assert read("tags", *lines, row)[1:3] == [("bird", "cat"), ("dog", "fox")]
+    except InputError as error:
+        assert "tag_commas" in str(error) and row not in ("0.wav\tdog", "9.wav\tbird;dog")

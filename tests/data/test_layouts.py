@@ -260,7 +260,7 @@ def test_annotations_for_each_recording(wav, table, tmp_path, name, lines):
     windows = load_files(tmp_path / "field", kind="tags", window=1).splits["test"]
     assert windows.batch([0, 1]).labels.tolist() == [[1, 0], [0, 1]]
     assert (bare, "has no annotations") in findings(tmp_path / "field", "events").passed_over
-    assert len(list_files(tmp_path / "field", None, None, "data")) >= 3
+    assert len(list_files(tmp_path / "field")) >= 3
 
     table("field/audio/train/bare.txt")
     assert ("train", 0.1, [], None) in clips(tmp_path / "field", "events")

@@ -44,15 +44,6 @@ def test_silence_in_two_splits_is_no_leak(load, wav):
     assert len(load("a.wav,cat,train", "b.wav,cat,test").splits["test"]) == 3
 
 
-def test_copies_that_our_own_split_parts_are_left_out_of_the_later_split(pets):
-    for number in range(20):
-        shutil.copy(pets / "cat/s0_0.wav", pets / f"cat/copy{number}.wav")
-    corpus = load_files(pets, kind="label")
-    contents = [set(split.digests) for split in corpus.splits.values()]
-    assert sum(map(len, contents)) == len(set().union(*contents)) == 20
-    assert "already in another split" in corpus.warnings[0]
-
-
 def test_a_recording_that_is_parted_along_with_its_speakers_gets_a_warning(load, wav):
     wav("talk.wav", seconds=2)
     corpus = load("talk.wav,cat,train,0,1,ann", "talk.wav,cat,test,1,1,bob")
@@ -66,3 +57,17 @@ def test_equal_audio_under_two_labels_is_flagged(load, wav, tmp_path):
     assert "two different labels in 1 pair of clips, such as a.csv line 2" in warning
     assert "a.csv line 4" in warning
     assert corpus.splits["train"].path.stat().st_size == 4 * (2 * 16000 + 6 * 800)  # a.wav is stored once
+
+
+def test_a_held_out_clip_with_the_sound_of_a_training_clip_is_left_out(load, wav):
+    wav("quiet.wav", audio=soundfile.read(wav("a.wav"))[0] / 2)
+    corpus = load("a.wav,cat,train", "quiet.wav,cat,test")
+    assert len(corpus.splits["test"]) == 2
+    assert "quiet.wav" in corpus.leaks[0]
+
+
+def test_splits_that_number_their_files_alike_lose_none(wav, tmp_path):
+    parts = {part: tmp_path / part for part in ("train", "valid", "test")}
+    for part in parts:
+        wav(f"{part}/cat/1.wav"), wav(f"{part}/dog/1.wav")
+    assert list(map(len, load_files(kind="label", **parts).splits.values())) == [2, 2, 2]

@@ -4,6 +4,7 @@ import soundfile
 
 from ablate.data import load_files
 from ablate.data.loading import pipeline
+from tests.data.sounds import tone
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def test_skipping_them_keeps_the_rest_and_warns(flawed):
 
 def test_a_long_list_of_problems_goes_to_a_file(table, home):
     with pytest.raises(ValueError, match=r"(?s)data\.audio_root.*50 more, all listed in"):
-        load_files(table("a.csv", "path,label", *(f"{row}.wav,cat" for row in range(250))), kind="label")
+        load_files(table("a.csv", "path,label", *(f"{row}.wav,{row % 2}" for row in range(250))), kind="label")
     assert len((home / "logs/unusable-clips.txt").read_text().splitlines()) == 250
 
 
@@ -78,3 +79,22 @@ def test_max_hours_takes_part_of_each_split_and_warns_that_gains_grow(pets, each
     for some, every in zip(each_split(half, "name"), each_split(whole, "name"), strict=True):
         assert set(some) < set(every)
     assert "Less data inflates the gains" in half.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("rate", "hertz", "hum", "rules", "kept"),
+    [
+        (250_000, 45_000, 0, 2, 192_000),
+        (250_000, 110_000, 10, 2, 250_000),
+        (44_100, 9500, 0, 2, 24_000),
+        (44_100, 3000, 1, 2, 16_000),
+        (250_000, 45_000, 0, 1, 16_000),
+    ],
+)
+def test_the_default_rate_keeps_the_calls_of_every_class(wav, tmp_path, rate, hertz, hum, rules, kept):
+    rng, length = np.random.default_rng(0), rate // 5
+    for number in range(6):
+        call = tone(hertz if number % 2 else 1000, rate)[:length] * np.pad(np.hanning(1000), (0, length - 1000))
+        floor = hum * tone(50, rate)[:length] + rng.normal(0, 0.001, length)
+        wav(f"calls/{number % 2}/{number}.wav", rate=rate, audio=np.roll(call + floor, 500 * number) / 10)
+    assert load_files(tmp_path / "calls", kind="label", rules=rules, layout="subfolders").sample_rate == kept

@@ -194,3 +194,11 @@ def test_a_manifest_saved_by_a_spreadsheet_gives_the_same_corpus(wav, table):
 def test_a_table_that_does_not_fit_is_refused_with_the_cause(table, kind, lines, columns, cause):
     with pytest.raises(ValueError, match=cause):
         read_source(table("a.csv", *lines), kind, columns)
+
+
+@pytest.mark.parametrize("root", ["/home/ann/pets", "D:\\Users\\ann\\pets", "\\\\server\\share"])
+def test_another_machines_paths_lead_to_the_files_with_the_longest_tail(wav, table, tmp_path, root):
+    files = [wav(f"here/{name}") for name in ("cat/1.wav", "dog/1.wav", "cat/2.wav")]
+    rows = [f"{root}/{name},x" for name in ("cat/1.wav", "dog/1.wav", "dog/2.wav")]
+    entries = read_source(table("lists/a.csv", "path,label", *rows), "label", None, tmp_path / "here")
+    assert [entry.path.is_file() and entry.path for entry in entries] == [*files[:2], False]

@@ -2,29 +2,19 @@
 
 import itertools
 
-import numpy as np
 import pytest
-import soundfile
 
 from ablate.data import load_files
 from ablate.data.audio.files import decode
 from ablate.data.readers.sources import read_source
 from ablate.errors import InputError
+from tests.data.sounds import noise
 
 PETS = ("cat", "dog")
 
 
 def guesses(path, kind="label"):
     return " ".join(load_files(path, kind=kind).findings.guesses)
-
-
-@pytest.mark.parametrize(
-    ("name", "subtype"), [("a.wav", "G721_32"), ("a.wav", "NMS_ADPCM_16"), ("a.au", "G721_32"), ("a.au", "G723_24")]
-)
-def test_codecs_that_ffmpeg_distorts_are_refused(tmp_path, name, subtype):
-    soundfile.write(tmp_path / name, 0.3 * np.sin(np.arange(4000) / 5), 8000, subtype)
-    with pytest.raises(InputError, match="may misread"):
-        decode(tmp_path / name, 8000)
 
 
 @pytest.mark.parametrize(("header", "frame"), [(b"#!AMR\n", b"\x3c" + bytes(31)), (b"#!AMR-WB\n", b"\x14" + bytes(32))])
@@ -105,8 +95,33 @@ def test_too_few_speakers_are_parted_by_recording(wav, table):
     assert sum(len({clip.name.partition("@")[0] for clip in split.clips}) for split in corpus.splits.values()) == 6
 
 
-def test_one_name_in_two_formats_and_two_splits(wav, table):
-    files = {"a.wav": "train", "b.wav": "valid", "a.flac": "test"}
-    rows = [f"{wav(f'{label}/{file}')},{label},{part}" for file, part in files.items() for label in PETS]
-    [leak] = load_files(table("t.csv", "path,label,split", *rows), kind="label").leaks
-    assert "2 pairs, such as a.wav and a.flac" in leak
+def test_a_corpus_beside_its_raw_recordings_is_found_or_named(wav, tmp_path):
+    for label, number in itertools.product(PETS, range(3)):
+        wav(f"known/dataset/{label}/s{number}_nohash_0.wav"), wav(f"known/raw/session{label}{number}.wav")
+        wav(f"plain/cleaned/{label}/{number}.wav"), wav(f"plain/ios/{label}{number}.caf")
+    assert load_files(tmp_path / "known", kind="label").classes == PETS
+    with pytest.raises(InputError, match=r"data\.path=\S+cleaned"):
+        read_source(tmp_path / "plain", "label")
+
+
+def test_subfolders_with_the_same_recordings_are_no_classes(wav, tmp_path):
+    for number, audio in enumerate(noise(0.2, 4).T):
+        wav(f"c/android/{number}.wav", audio=audio), wav(f"c/ios/{number}.caf", audio=audio / 2)
+        wav(f"c/ios/other{number}.caf")
+    with pytest.raises(InputError, match="4 recordings are in more than one of the subfolders android, ios"):
+        load_files(tmp_path / "c", kind="label")
+
+
+@pytest.mark.parametrize("cell", ["[{'labels': ['dog']}]", "{'name': 'dog'}", "[['dog', 1]]"])
+@pytest.mark.parametrize("kind", ["label", "tags"])
+def test_a_structured_cell_is_never_a_name(table, cell, kind):
+    with pytest.raises(InputError, match="line 3: label holds a record"):
+        read_source(table("t.tsv", "path\tlabel", "a.wav\tcat", f"b.wav\t{cell}"), kind)
+
+
+def test_a_split_in_the_name_of_a_file_is_kept(pets, wav, each_split):
+    wav("pets/dog/test_0.wav"), wav("pets/cat/contest.wav")
+    for seed in range(4):
+        assert "dog/test_0.wav" in each_split(load_files(pets, kind="label", seed=seed), "name")[2]
+    wav("pets/cat/test_0.wav")
+    assert each_split(load_files(pets, kind="label"), "name")[2] == ["cat/test_0.wav", "dog/test_0.wav"]

@@ -62,8 +62,8 @@ def test_what_cannot_be_cut_and_split_is_refused(tapes, table, monkeypatch):
     with pytest.raises(ValueError, match="cannot share out transcripts"):
         load_files(table("b.csv", "path,text", "tape0.wav,hello"), kind="text", window=10)
     monkeypatch.setattr(windows, "MOST_WINDOWS", 100)
-    with pytest.raises(ValueError, match="605 windows are past the limit of 100"):
-        load_files(table("c.csv", "path,label", "tape0.wav,owl"), kind="label", window=1)
+    with pytest.raises(ValueError, match="1,210 windows are past the limit of 100"):
+        load_files(table("c.csv", "path,label", "tape0.wav,owl", "tape1.wav,bat"), kind="label", window=1)
 
 
 def test_events_of_a_class_that_overlap_or_touch_are_one(wav, table):

@@ -1,31 +1,27 @@
 """The recordings that a transform draws from: finding them, choosing among them and reading them."""
 
-import functools
 import glob
 import os
 import warnings
 import wave
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
+from typing import TypeVar
 
 import numpy as np
-import soundfile
 
 from ablate.augment.core.parameters import brief
 from ablate.augment.signal.cache import briefly_remembered, remembered
+from ablate.augment.signal.decoder import AUDIO_SUFFIXES, Decoder, mixed_down
 from ablate.augment.signal.rates import REACH, change_rate
 from ablate.errors import InputError, InputTypeError, MissingFileError
 
 Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+AnyPath = TypeVar("AnyPath", bound=PurePath)
 
-# With the last line, which soundfile cannot decode, so that leaving them out is not silent.
-AUDIO_SUFFIXES = {
-    *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf"),
-    *(".sph", ".nist", ".w64", ".rf64"),
-    *(".m4a", ".aac", ".wma", ".mp4", ".3gp", ".webm", ".amr", ".mka", ".mov"),
-}
 # Long recordings are decoded a block at a time, so a draw costs the same whatever their size.
 BLOCK_SECONDS = 10
 
@@ -38,9 +34,7 @@ class Recording:
     sample_rate: int
     frames: int
     modified_ns: int
-    channels: int = 1
-    seekable: bool = True
-    first_byte: int | None = None  # of the samples, in a plain 16-bit WAV file
+    layout: tuple[int, int] | None = None  # of a plain 16-bit WAV file: where its samples start, and its channels
 
     def length(self, sample_rate: int) -> int:
         return -(-self.frames * sample_rate // self.sample_rate)
@@ -71,29 +65,26 @@ class Recording:
         return audio[start - first * up :][:length]
 
     def _mixed(self, start: int, stop: int) -> np.ndarray:
-        """The mean of the channels, which `mean` is many times slower at, along so short an axis."""
-        channels = self._channels(start, stop).T
-        return channels[0] if len(channels) == 1 else functools.reduce(np.add, channels) / len(channels)
+        return mixed_down(self._channels(start, stop), set())
 
     def _channels(self, start: int, stop: int) -> np.ndarray:
-        stop = min(stop, self.frames)
+        length = min(stop, self.frames) - start
         try:
-            if self.first_byte and self.path.stat().st_mtime_ns == self.modified_ns:
-                return self._copied(self.first_byte + 2 * self.channels * start, stop - start)
-            first = start if self.seekable else 0
-            audio, _ = soundfile.read(self.path, stop - first, first, dtype="float32", always_2d=True, fill_value=0)
-        except (soundfile.LibsndfileError, OSError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error.error_string
-            raise InputError(f"Cannot read {self.path} ({cause}): replace or remove it.") from error
-        if not np.isfinite(audio).all():
-            raise InputError(f"{self.path} holds NaN or infinite samples: replace or remove it.")
-        return audio if self.seekable else audio[start:].copy()
+            if self.layout and self.path.stat().st_mtime_ns == self.modified_ns:
+                return self._copied(start, length, *self.layout)
+            with Decoder(self.path) as decoder:
+                audio = decoder.read(start, length)
+        except (InputError, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise InputError(f"Cannot read {self.path} ({cause}): replace or remove it.") from None
+        # After a seek, a lossy codec may end a few samples sooner than it did when it was measured.
+        return audio if len(audio) == length else np.pad(audio, [(0, length - len(audio)), (0, 0)])
 
-    def _copied(self, first_byte: int, frames: int) -> np.ndarray:
-        """16-bit samples as they lie in the file, in a fraction of the time that libsndfile takes to open and read."""
-        samples = np.zeros((frames, self.channels), "<i2")
+    def _copied(self, start: int, length: int, first_byte: int, channels: int) -> np.ndarray:
+        """16-bit samples as they lie in the file. They can fail no check, and opening a decoder would take longer."""
+        samples = np.zeros((length, channels), "<i2")
         with self.path.open("rb") as file:
-            file.seek(first_byte)
+            file.seek(first_byte + samples.itemsize * channels * start)
             file.readinto(samples.data)
         audio = samples.astype(np.float32)
         audio *= 2**-15
@@ -151,6 +142,19 @@ def expanded(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
+def shared_folders(paths: Iterable[PurePath]) -> list[str]:
+    """The parts of the deepest folder that holds all these files. Unlike `commonpath`, it accepts two drives."""
+    levels = zip(*{path.parts[:-1] for path in paths}, strict=False)
+    return [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
+
+
+def short_names(paths: Iterable[AnyPath]) -> dict[AnyPath, str]:
+    """Each path below the deepest folder that holds them all. Paths on two drives have none, and stay whole."""
+    parts = {path: path.parts for path in paths}
+    depth = len(shared_folders(parts))
+    return {path: "/".join(each[depth:]) if depth else path.as_posix() for path, each in parts.items()}
+
+
 def _find(entry: str | os.PathLike[str]) -> dict[str, Recording]:
     """The readable recordings of one file, folder or pattern, in the order of their names."""
     if not os.fspath(entry):
@@ -171,25 +175,23 @@ def _find(entry: str | os.PathLike[str]) -> dict[str, Recording]:
         raise InputError(f"source {entry} holds no audio that can be read: give WAV, FLAC, Ogg or MP3 files.")
     if skipped := [path for path, recording in opened.items() if not recording]:
         message = f"Left out {len(skipped)} empty or unreadable audio file(s) of {entry}, such as {skipped[0].name}."
-        warnings.warn(f"{message} Convert them to WAV or FLAC.", stacklevel=2)
-    root = os.path.commonpath([recording.path.parent for recording in recordings])
-    return {recording.path.relative_to(root).as_posix(): recording for recording in recordings}
+        warnings.warn(f"{message} Replace or remove them.", stacklevel=2)
+    names = short_names(recording.path for recording in recordings)
+    return {names[recording.path]: recording for recording in recordings}
 
 
 def _open(path: Path) -> Recording | None:
     try:
-        with soundfile.SoundFile(path) as file:
-            layout = file.channels, file.seekable(), _first_byte(path) if file.subtype == "PCM_16" else None
-            recording = Recording(path, file.samplerate, file.frames, path.stat().st_mtime_ns, *layout)
-            return recording if file.frames else None
-    except soundfile.LibsndfileError:
+        with Decoder(path) as decoder:
+            frames = decoder.measure()
+    except InputError:
         return None
+    return Recording(path, decoder.sample_rate, frames, path.stat().st_mtime_ns, _layout(path)) if frames else None
 
 
-def _first_byte(path: Path) -> int | None:
-    """Where the samples of a WAV file start, since `wave` reads no further than its header."""
+def _layout(path: Path) -> tuple[int, int] | None:
     try:
-        with path.open("rb") as file, wave.open(file):
-            return file.tell()
+        with path.open("rb") as file, wave.open(file) as header:  # which reads no further than the header
+            return (file.tell(), header.getnchannels()) if header.getsampwidth() == 2 else None
     except (wave.Error, EOFError, RuntimeError):
         return None

@@ -45,15 +45,21 @@ class Bank:
                 raise InputError(f"The cached audio in {self.path} is damaged; run again, and it will be rebuilt")
             self._verified[row] = True
 
+    def audio(self, row: int) -> np.ndarray:
+        """A clip's samples, unchecked."""
+        return self._read(self.starts[row], self.lengths[row])
+
+    def _read(self, start: int, length: int) -> np.ndarray:
+        samples = np.empty(length, dtype=np.float32)
+        with self.path.open("rb", buffering=0) as file:
+            file.seek(start * samples.itemsize)
+            return samples[: file.readinto(samples.data) // samples.itemsize]
+
     def _is_intact(self, row: int) -> bool:
-        samples = np.empty(self._lengths[row], dtype=np.float32)
         try:
-            with self.path.open("rb") as file:
-                file.seek(self._starts[row] * samples.itemsize)
-                size = file.readinto(samples.data)
+            return zlib.crc32(self._read(self._starts[row], self._lengths[row]).data) == self._checksums[row]
         except FileNotFoundError:
             return False
-        return size == samples.nbytes and zlib.crc32(samples.data) == self._checksums[row]
 
 
 def cached_bank(

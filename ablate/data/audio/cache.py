@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 from ablate.errors import ServiceError
 from ablate.files import work_folder
 
-FORMAT = 4  # raise it when the layout changes, or the audio that the same key would give
+FORMAT = 5  # raise it when the layout changes, or the audio that the same key would give
 KEEP_UNUSED_DAYS = 7
 AUDIO_FILE = "audio.f32"
 _SEAL_FILE = "seal.json"
@@ -43,18 +43,7 @@ def stamp(path: Path) -> list[Any]:
 
 
 def digest_files(paths: Iterable[str | Path]) -> list[str]:
-    """A hash of each file's content, worked out again only when a file has changed.
-
-    Args:
-        paths: the files.
-
-    Example:
-        >>> from pathlib import Path
-        >>> from ablate.data import digest_files
-        >>> _ = Path("note.txt").write_text("abc")
-        >>> digest_files(["note.txt"])
-        ['ba7816bf8f01cfea414140de5dae2223']
-    """
+    """A hash of each file's content, worked out again only when a file has changed."""
     files = [Path(path).expanduser().absolute() for path in paths]
     if not files:
         return []

@@ -10,22 +10,15 @@ import numpy as np
 import soxr
 from tqdm import tqdm
 
+from ablate.augment.signal.decoder import AUDIO_ONLY_SUFFIXES, Decoder, mixed_down
 from ablate.data.audio.cache import cached_json, stamp
-from ablate.data.audio.recording import Recording
 from ablate.errors import InputError
 
 T = TypeVar("T")
 _Facts = tuple[int, float, str, str]  # of a Header, after its stamp
 
 MAX_CLIP_SECONDS = 600
-_AUDIO_SUFFIXES = {
-    *(".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"),
-    *(".au", ".caf", ".sph", ".m4a", ".aac", ".wma", ".amr", ".webm"),
-}
 _SMALL_BYTES, _SAMPLE = 500_000, 200
-_LOUD_PEAK = 10  # times full scale: more than any codec overshoots
-_WILD_PEAK = 2.0**32  # more than floats that were saved at the scale of integers; its power overflows the features
-_CANCELLED = 0.02  # of the power that unrelated channels would leave in their mean
 
 
 @dataclass(frozen=True)
@@ -39,11 +32,11 @@ class Header:
 
 def is_audio(path: Path) -> bool:
     """By its content. A file that is named like audio counts whatever it holds, so that its damage is reported."""
-    if path.suffix.lower() in _AUDIO_SUFFIXES:
+    if path.suffix.lower() in AUDIO_ONLY_SUFFIXES:
         return True
     try:
-        with Recording(path) as recording:
-            return len(recording.read(0, 0.01)) > 0
+        with Decoder(path) as decoder:
+            return len(decoder.read(0, 1)) > 0
     except InputError:
         return False
 
@@ -72,7 +65,7 @@ def read_headers(
 
 
 def decode(
-    source: Path | Recording,
+    source: Path | Decoder,
     sample_rate: int,
     offset: float = 0.0,
     duration: float | None = None,
@@ -80,14 +73,16 @@ def decode(
 ) -> np.ndarray:
     """A file or a stretch of it. Raises InputError with the reason where that is not possible."""
     if isinstance(source, Path):
-        with Recording(source) as recording:
-            return decode(recording, sample_rate, offset, duration, channel)
-    channels = source.read(offset, MAX_CLIP_SECONDS + 1 if duration is None else duration)
-    if channel is not None and not 0 <= channel < source.channels:
-        raise InputError(f"has no channel {channel}, counted from 0: it has {source.channels}")
+        with Decoder(source) as decoder:
+            return decode(decoder, sample_rate, offset, duration, channel)
+    seconds = MAX_CLIP_SECONDS + 1 if duration is None else duration
+    channels = source.read(round(offset * source.sample_rate), round(seconds * source.sample_rate))
+    if channel is not None and not 0 <= channel < channels.shape[1]:
+        raise InputError(f"has no channel {channel}, counted from 0: it has {channels.shape[1]}")
     if duration is None and len(channels) > MAX_CLIP_SECONDS * source.sample_rate:
         raise InputError(f"is longer than its header says, and past the limit of {MAX_CLIP_SECONDS} s")
-    audio = _mono(channels if channel is None else channels[:, channel, None], source.flaws)
+    audio = mixed_down(channels, source.flaws) if channel is None else channels[:, channel]
+    audio = audio + 0.0  # this makes -0 into 0, so that equal audio has equal bytes
     if source.sample_rate != sample_rate:
         audio = soxr.resample(audio, source.sample_rate, sample_rate)
     if not len(audio):
@@ -100,29 +95,12 @@ def progress(items: Sequence[T], title: str) -> Iterable[T]:
     return tqdm(items, desc=title, unit="clip", delay=2, leave=False, disable=None)
 
 
-def _mono(channels: np.ndarray, flaws: set[str]) -> np.ndarray:
-    peak = np.abs(channels).max(initial=0)
-    if not np.isfinite(peak):
-        raise InputError("holds NaN or infinite samples")
-    if peak > _WILD_PEAK:
-        raise InputError(f"holds a sample of {peak:.3g}, where full scale is 1")
-    if peak > _LOUD_PEAK:
-        flaws.add(f"it has samples of over {_LOUD_PEAK} times full scale")
-    if channels.shape[1] == 1:
-        return channels[:, 0] + 0.0  # as a mean would, this makes -0 into 0, so that equal audio has equal bytes
-    mean, power = channels.mean(axis=1), np.einsum("sc,sc->c", channels, channels)
-    if np.square(mean).sum() < _CANCELLED * power.mean() / len(power):
-        flaws.add("its channels cancel each other, so only the loudest is used")
-        return np.ascontiguousarray(channels[:, power.argmax()])
-    return mean
-
-
 def _probe(path: Path, timed: bool) -> _Facts:
     try:
-        with Recording(path) as recording:
-            seconds = recording.claimed_seconds
+        with Decoder(path) as decoder:
+            seconds = decoder.claimed_seconds
             if timed or not 0 < seconds <= MAX_CLIP_SECONDS:  # no file is refused on its header's word
-                seconds = recording.measure()
-            return recording.sample_rate, seconds, "", min(recording.flaws, default="")
+                seconds = decoder.measure() / decoder.sample_rate
+            return decoder.sample_rate, seconds, "", min(decoder.flaws, default="")
     except InputError as error:
         return 0, 0, str(error), ""

@@ -11,17 +11,20 @@ import numpy as np
 from ablate.augment import Compose, Event, Foreign, Noise, Reverb, Transform
 from ablate.augment.core.config import rebuilt
 from ablate.augment.core.parameters import one_of
-from ablate.data.audio.bank import cached_bank
+from ablate.data.audio.bank import Bank, cached_bank
 from ablate.data.audio.cache import digest_files
 from ablate.data.audio.files import progress
-from ablate.data.checks import check_flag, naming, some
+from ablate.data.checks import RULES, check_flag, check_number, naming, some
+from ablate.data.clip import Fit
 from ablate.data.conditions.surroundings import builtin_noises, builtin_rooms
 from ablate.data.corpus import SPLITS, Corpus, Split, sharing_warnings
 from ablate.data.kinds import Kind, as_kind
 from ablate.data.loading.decoding import audio_warnings, decode_all
-from ablate.data.loading.pipeline import check
+from ablate.data.loading.pipeline import check, divided
 from ablate.data.readers.sources import list_files, read_source
-from ablate.data.splits.splitting import divide
+from ablate.data.splits.copies import find_copies
+from ablate.data.splits.even import divide_evenly
+from ablate.data.splits.leaks import with_keys
 from ablate.errors import InputError
 
 Spec = Mapping[str, Any]
@@ -30,27 +33,24 @@ READY_RECIPES = {file.stem: file for file in sorted(Path(__file__).with_name("re
 
 _VERSION = 2  # of the cached conditions: raise it when a transform's output changes
 _CORRUPTION_KEYS = {"noise", "snr_db", "rir", "recipe"}
-_RECORDING_KEYS = {"path", "layout", "columns", "audio_root", "speaker_pattern", "skip_bad"}
+_READING_KEYS = (
+    "layout",
+    "columns",
+    "audio_root",
+    "label_pattern",
+    "speaker_pattern",
+    "tag_commas",
+    "skip_bad",
+    "rules",
+)
+_RECORDING_KEYS = {"path", *_READING_KEYS}
 _DEFAULT_SNR_DB = [5, 15]
 
 
 def build_conditions(corpus: Corpus, specs: Mapping[str, Spec | None], split: str, *, kind: str) -> dict[str, Split]:
     """The clips to score for a held-out split: `clean`, then one condition for each spec that is not None.
 
-    Args:
-        corpus: gives the clean clips.
-        specs: by name, either `rir`, `noise`, `snr_db` and `recipe` to corrupt those clips, or the `path` of real
-            recordings.
-        split: `valid` or `test`.
-        kind: the kind of label to read from real recordings.
-
-    Example:
-        >>> import soundfile
-        >>> from ablate.data import build_conditions, load_demo, speech
-        >>> soundfile.write("talk.wav", speech(1, 8000), 8000)
-        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
-        >>> build_conditions(corpus, {"cafe": {"noise": "talk.wav", "snr_db": 10}}, "valid", kind="label")
-        {'clean': Split(4 clips at 8000 Hz), 'cafe': Split(4 clips at 8000 Hz)}
+    A spec has either `rir`, `noise`, `snr_db` and `recipe` to corrupt the split's clips, or the `path` of recordings.
     """
     one_of("split", split, SPLITS)
     conditions = {"clean": corpus.splits[split]}
@@ -63,19 +63,7 @@ def build_conditions(corpus: Corpus, specs: Mapping[str, Spec | None], split: st
 
 
 def condition_warnings(corpus: Corpus, name: str, valid: Split, test: Split) -> list[str]:
-    """Speakers or groups that a condition's recordings share with training, or its two halves with each other.
-
-    Args:
-        corpus: gives the training split.
-        name: the condition's name.
-        valid, test: the condition's two halves, from `build_conditions`.
-
-    Example:
-        >>> from ablate.data import condition_warnings, load_demo
-        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
-        >>> condition_warnings(corpus, "field", corpus.splits["train"], corpus.splits["test"])
-        ['conditions.field: The train and valid splits share 4 speakers ...']
-    """
+    """Speakers or groups that a condition's recordings share with training, or its two halves with each other."""
     if [(clip.name, clip.group) for clip in valid.clips] == [
         (clip.name, clip.group) for clip in corpus.splits["valid"].clips
     ]:
@@ -87,18 +75,7 @@ def condition_warnings(corpus: Corpus, name: str, valid: Split, test: Split) -> 
 
 
 def condition_files(specs: Mapping[str, Spec | None]) -> list[Path]:
-    """The user's files that the conditions are made from: noises, rooms and recordings.
-
-    Args:
-        specs: as for `build_conditions`.
-
-    Example:
-        >>> import soundfile
-        >>> from ablate.data import condition_files, speech
-        >>> soundfile.write("talk.wav", speech(1, 8000), 8000)
-        >>> [file.name for file in condition_files({"cafe": {"noise": "talk.wav", "rir": "builtin"}})]
-        ['talk.wav']
-    """
+    """The user's files that the conditions are made from: noises, rooms and recordings."""
     files = []
     for name, spec in _checked(specs).items():
         for key, transform in (("noise", Noise), ("rir", Reverb)):
@@ -108,9 +85,7 @@ def condition_files(specs: Mapping[str, Spec | None]) -> list[Path]:
         if "recipe" in spec:
             files += _recipe(name, spec).source_files()
         if "path" in spec:
-            files += list_files(
-                spec["path"], spec.get("columns"), spec.get("audio_root"), f"conditions.{name}", spec.get("layout")
-            )
+            files += list_files(key=f"conditions.{name}", **spec)
     return files
 
 
@@ -155,12 +130,13 @@ def _checked(specs: Mapping[str, Spec | None]) -> dict[str, Spec]:
         if extra := set(spec) - (_RECORDING_KEYS if "path" in spec else _CORRUPTION_KEYS):
             raise InputError(
                 f"conditions.{name} cannot take {some(extra)}: a condition has either noise, snr_db, rir and recipe, "
-                "or path with layout, columns, audio_root, speaker_pattern and skip_bad"
+                f"or path with any of {', '.join(_READING_KEYS)}"
             )
         if not {"noise", "rir", "recipe", "path"} & set(spec) or ("snr_db" in spec and "noise" not in spec):
             wanted = "noise" if "snr_db" in spec else "noise, rir, recipe or path"
             raise InputError(f"conditions.{name} needs {wanted}, as in conditions.{name}.noise=FOLDER")
         check_flag(f"conditions.{name}.skip_bad", spec.get("skip_bad", False))
+        check_number(f"conditions.{name}.rules", spec.get("rules", RULES), 1, RULES, whole=True)
         with naming(f"conditions.{name}.snr_db"):
             Noise(snr_db=spec.get("snr_db", _DEFAULT_SNR_DB))
         checked[name] = spec
@@ -208,10 +184,9 @@ def _corrupted(name: str, spec: Spec, corpus: Corpus, split: str) -> Split:
 def _recordings(name: str, spec: Spec, corpus: Corpus, split: str, kind: Kind) -> Split:
     """One half of the recordings chooses the recipe, and the other half, from other groups, confirms it."""
     clean, skip_bad = corpus.splits[split], spec.get("skip_bad", False)
-    key = f"conditions.{name}"
-    columns, audio_root, pattern = (spec.get(setting) for setting in ("columns", "audio_root", "speaker_pattern"))
-    entries = read_source(spec["path"], kind, columns, audio_root, pattern, key, spec.get("layout"))
-    entries, headers, problems = check(entries, kind, clean.fit, skip_bad, key, corpus.window)
+    key, rules = f"conditions.{name}", spec.get("rules", RULES)
+    entries = read_source(kind=kind, key=key, **spec)
+    entries, headers, problems = check(entries, kind, clean.fit, skip_bad, key, corpus.window, rules=rules)
     bank, _ = decode_all(entries, headers, corpus.sample_rate, problems, skip_bad, key)
 
     labels = {label for entry in entries for label in kind.classes(entry.clip)}
@@ -225,8 +200,27 @@ def _recordings(name: str, spec: Spec, corpus: Corpus, split: str, kind: Kind) -
         if bank.lengths[row]:
             rows.setdefault(content or str(row), row)
 
-    halves = divide([entries[row].clip for row in rows.values()], {"valid": 0.5, "test": 0.5}, kind, seed=0)
+    kept = _unheard(list(rows.values()), bank, corpus.splits["train"], key) if rules > 1 else list(rows.values())
+    entries, shares = with_keys(entries), {"valid": 0.5, "test": 0.5}
+    if rules > 1:
+        halves = divided([entries[row] for row in kept], shares, kind, 0, rules)
+    else:
+        halves = divide_evenly([entries[row].clip for row in kept], shares, kind, 0, [None] * len(kept))
     if len(set(halves)) < 2:
         raise InputError(f"{key} has too few recordings to halve; it needs two or more of a class")
-    clips = {row: entries[row].clip for row, half in zip(rows.values(), halves, strict=True) if half == split}
+    clips = {row: entries[row].clip for row, half in zip(kept, halves, strict=True) if half == split}
     return replace(Split.from_bank(bank, clips, corpus.sample_rate, kind, clean.fit), classes=clean.classes)
+
+
+def _unheard(rows: list[int], bank: Bank, train: Split, key: str) -> list[int]:
+    """Those of the rows whose sound is neither in training nor in an earlier row."""
+    count, uncut = len(train), replace(train, fit=Fit(), lengths=np.diff(train.spans).ravel())
+
+    def audio(place: int) -> np.ndarray:
+        return uncut.audio(place) if place < count else bank.audio(rows[place - count])
+
+    originals = find_copies(audio, [*train.digests, *(bank.digests[row] for row in rows)], train.sample_rate)
+    unheard = [row for place, row in enumerate(rows, count) if originals[place] == place]
+    if rows and not unheard:
+        raise InputError(f"{key} holds nothing but copies of training clips; give it recordings of its own")
+    return unheard

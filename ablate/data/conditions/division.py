@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from ablate.augment.signal.sources import Recordings, Source, expanded
+from ablate.augment.signal.sources import Recordings, Source, expanded, short_names
 from ablate.data.audio.cache import digest, digest_files
 from ablate.data.checks import some
 
@@ -31,27 +31,28 @@ def divide_recordings(source: Source) -> Division:
     places, rule = listed if entries[1:] else _places(entries[0], files)
     if len(places) < 2:
         return Division(entries, [], "one recording cannot be divided, so it trains, and the built-in ones test")
-    root = os.path.commonpath([expanded(entry).absolute() for place in places for entry in place])
-    places.sort(key=lambda place: digest(expanded(place[0]).absolute().relative_to(root).as_posix()))
+    paths = {entry: expanded(entry).absolute() for place in places for entry in place}
+    short = short_names([*paths.values()])
+    places.sort(key=lambda place: digest(short[paths[place[0]]]))
     found, step = len(places), -(-sum(map(len, places)) // MOST_ENTRIES)
     places = [place[::step] for place in places] if found < 3 * step else places[::step]
     count = max(1, round(HELD_OUT_SHARE * len(places)))
     held_out, training = (
         sorted(entry for place in side for entry in place) for side in (places[:count], places[count:])
     )
-    names = some([os.path.relpath(expanded(place[0]), root) for place in places[:count]], 3)
+    names = some([short[paths[place[0]]] for place in places[:count]], 3)
     text = f"{len(places) - count:,} for training and {count:,} for testing ({names}), counting {rule} as one"
     text += f"; one file in {step} is used" if step > 1 else ""
-    return Division(training, held_out, text + ("" if entries[1:] else _outcome(files, training, held_out, root)))
+    return Division(training, held_out, text + ("" if entries[1:] else _outcome(files, training, held_out)))
 
 
-def _outcome(files: list[Path], training: list[str], held_out: list[str], root: str) -> str:
+def _outcome(files: list[Path], training: list[str], held_out: list[str]) -> str:
     """What a user needs to judge a guess: how the files fell, and the words that might name a place on both sides."""
-    paths = [Path(os.path.relpath(file, root)) for file in files]
+    words = {os.path.abspath(file): _words(name.rpartition(".")[0]) for file, name in short_names(files).items()}  # noqa: PTH100
     sides = []
     for side in (training, held_out):
-        entries = {Path(os.path.relpath(expanded(entry), root)) for entry in side}
-        sides.append([_words(str(path.with_suffix(""))) for path in paths if path in entries or path.parent in entries])
+        entries = {os.path.abspath(expanded(entry)) for entry in side}  # noqa: PTH100 (pathlib's leaves ".." in)
+        sides.append([words[path] for path in words if path in entries or str(Path(path).parent) in entries])
     text = f"; that is {len(sides[0]):,} and {len(sides[1]):,} files"
     trained, tested = (frozenset().union(*side) for side in sides)
     if shared := (trained & tested) - frozenset.intersection(*sides[0], *sides[1]):

@@ -44,11 +44,10 @@ class Tags(Kind):
     def read(self, columns: Columns) -> Sequence[tuple[str, ...]]:
         if "onset" in columns:
             return [()] * len(columns.table)
-        cells, lists = columns.names("label"), columns.lists("label")
+        cells, lists = columns.texts("label"), columns.lists("label")
         if {tag for tags in lists for tag in tags} == {"0", "1"} and max(map(len, lists)) > 1:
             raise InputError(f"{columns.table.path} gives its tags as lists of 0 and 1; list their names instead")
-        row_for_each_tag = len(set(columns.texts("path"))) < len(cells) and not listing_cell(columns)
-        if row_for_each_tag or any(re.search("[;|]", cell or "") for cell in cells):  # so "Chirp, tweet" is one name
+        if _commas_are_within_names(columns):
             lists = [(cell,) if cell and _is_prose(cell) else tags for cell, tags in zip(cells, lists, strict=True)]
         for mark, word in {" ": "spaces", "+": "+", "/": "/", "&": "&"}.items():
             if joined := _joined_list(lists, mark):
@@ -114,6 +113,28 @@ def listing_cell(columns: Columns) -> str | None:
         if len(tags) > 1 and (recombine or re.match(r"""[\[({]\s*(["']|\d+\s*,)""", cell)):
             return cell
     return None
+
+
+def _commas_are_within_names(columns: Columns) -> bool:
+    """Whether "Chirp, tweet" is one tag. Unless the user says so it is two, and signs to the contrary raise."""
+    cells, lists, paths = columns.texts("label"), columns.lists("label"), columns.texts("path")
+    prose = {cell: tags for cell, tags in zip(cells, lists, strict=True) if cell and _is_prose(cell)}
+    if columns.tag_commas or not prose:
+        return columns.tag_commas == "keep"
+    has_other_marks = any(re.search("[;|]", cell or "") for cell in cells)
+    rows = set(zip(paths, columns.texts("start"), columns.texts("offset"), cells, strict=True))
+    has_row_for_each_tag = "path" in columns and len({row[:-1] for row in rows}) < len(rows)
+    uses = Counter(tag for tags in set(lists) for tag in tags)
+    has_names_with_commas = any("," in tag for tag in uses)
+    for cell, tags in prose.items():
+        stands_alone = (has_other_marks or has_row_for_each_tag) and all(uses[tag] == 1 for tag in tags)
+        if stands_alone or has_names_with_commas:
+            setting = f"{columns.key.removesuffix('.columns')}.tag_commas"
+            raise InputError(
+                f"In {columns.table.path}, {cell!r} could be one tag or {len(tags)}; "
+                f"say which with {setting}=keep or {setting}=split"
+            )
+    return False
 
 
 def _is_prose(cell: str) -> bool:

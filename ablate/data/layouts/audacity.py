@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ablate.data.entries import Reading
-from ablate.data.layouts.annotations import Stretch, read_annotations, text_files
+from ablate.data.layouts.annotations import TEXT_SUFFIXES, Stretch, files_of, read_annotations
 from ablate.data.layouts.source import Source
 from ablate.errors import InputError
 from ablate.tables import first_lines, read_text
@@ -16,19 +16,19 @@ from ablate.tables import first_lines, read_text
 _TIME = r"-?\d++(?:[.,]\d*+)?(?:[eE][-+]?\d+)?"  # Audacity has written decimal commas in some locales
 _AS_EXPORTED = re.compile(
     rf"(?:(?![-\d., eE+]*\t)(?P<recording>[^\t\\][^\t]*+)\t)? *(?P<start>{_TIME}) *(?P<mark>\t) *(?P<end>{_TIME}) *"
-    r"(?:\t(?P<label>[^\t]*))?\t*"
+    r"(?:\t(?P<label>[^\t]*)(?:\t(?P<confidence>[01][.,]\d+|[01]))?)?\t*"
 )
 # With other separators, only decimals and a word tell a label from a line of any other list of numbers.
 _RETYPED = re.compile(r" *(?P<start>\d+[.,]\d+)(?P<mark>[,; ]) *(?P<end>\d+[.,]\d+)(?P=mark) *(?P<label>[^\W\d][^,;]*)")
 
 
 def fits(source: Source) -> bool:
-    return any(map(_is_track, text_files(source)))
+    return bool(files_of(source, TEXT_SUFFIXES, _is_track))
 
 
 def read(source: Source) -> Reading:
-    files = [file for file in text_files(source) if file == source.path or _is_track(file) or not first_lines(file)]
-    return read_annotations(source, files, _stretches)
+    files = files_of(source, TEXT_SUFFIXES, _is_track)
+    return read_annotations(source, {file: list(_stretches(file)) for file in files})
 
 
 def _match(line: str) -> re.Match[str] | None:
@@ -50,7 +50,10 @@ def _stretches(file: Path) -> Iterator[Stretch]:
     for line, content in enumerate(read_text(file).split("\n"), 1):
         if match := _match(content):
             start, end = (float(match[time].replace(",", ".")) for time in ("start", "end"))
-            yield Stretch(line, start, end, (match["label"] or "").strip(), match.groupdict().get("recording") or "")
+            label, found = (match["label"] or "").strip(), match.groupdict()
+            if found.get("confidence"):  # BirdNET's, which puts the scientific name before the common one
+                label = label.split(", ", 1)[-1]
+            yield Stretch(f"line {line}", start, end, label, found.get("recording") or "")
             begun = True
             continue
         is_title = not begun and not re.match(r"\W*\d+[.,]\d", content)

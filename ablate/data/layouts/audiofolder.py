@@ -22,7 +22,7 @@ def fits(source: Source) -> bool:
         return False
     if source.layout == "audiofolder" or (source.path.is_dir() and any(source.given_columns.values())):
         return True
-    may_be_subfolders = source.path.is_dir() and source.kind.subfolder_for_each
+    may_be_subfolders = source.path.is_dir() and source.subfolder_for_each
     try:
         columns = _columns(source, tables[0])
         if may_be_subfolders:
@@ -56,7 +56,7 @@ def _columns(source: Source, path: Path) -> Columns:
 def _read_table(source: Source, path: Path) -> Reading:
     columns = _columns(source, path)
     paths, guesses = locate(source, columns)
-    return labelled(source, columns, unlabelled(columns, paths)).noting(*guesses)
+    return labelled(source, columns, unlabelled(source, columns, paths)).noting(*guesses)
 
 
 def _name(source: Source, entry: Entry) -> str:

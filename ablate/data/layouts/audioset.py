@@ -44,7 +44,7 @@ def read(source: Source) -> Reading:
     paths = [
         files.get(video, (source.audio_root or path.parent) / f"{video}.wav") if video else None for video in videos
     ]
-    return labelled(source, columns, unlabelled(columns, paths)).noting(*guesses, *found)
+    return labelled(source, columns, unlabelled(source, columns, paths)).noting(*guesses, *found)
 
 
 def _videos(file: Path) -> set[str]:

@@ -19,9 +19,9 @@ def fits(source: Source) -> bool:
 
 def read(source: Source) -> Reading:
     folder, kind = source.path, source.kind
-    if not kind.kaldi_file:
+    if not (kind.kaldi_file or source.labels_in_names):
         raise InputError(f"{folder} is a Kaldi directory, which gives no {kind.plural}; list them in a manifest")
-    if not (folder / kind.kaldi_file).is_file():
+    if not (source.labels_in_names or (folder / str(kind.kaldi_file)).is_file()):
         raise MissingFileError(f"{folder} has no file named {kind.kaldi_file}, which this task learns from")
     recordings, segments, texts, speakers = (_read(folder / n) for n in ("wav.scp", "segments", "text", "utt2spk"))
     if not recordings:
@@ -36,12 +36,12 @@ def read(source: Source) -> Reading:
         speaker = speakers[key][1] if key in speakers else None
         # Kaldi's way to say that the speaker is unknown is to name the utterance in its place.
         speaker = None if speaker == key else speaker or None
-        label = {"text": text or None, "utt2spk": speaker}.get(kind.kaldi_file)
+        label = {"text": text or None, "utt2spk": speaker}.get(str(kind.kaldi_file))
         labels: dict[str, Any] = {"text": text or None, "speaker": speaker, kind.field: label}
         if kind.field == "text":
             labels["text"] = text  # an utterance without words has an empty transcript
         file, decoded_channel = files.get(recording, (recording, None))
-        channel = channel if decoded_channel is None else decoded_channel
+        channel = channel if channel and not decoded_channel else decoded_channel
         problem = "" if recording in files else "not a recording in wav.scp"
         entries.append(
             Entry(Clip(key, **labels), root / file, where, start, duration, problem=problem, channel=channel)
@@ -62,8 +62,8 @@ def _read(path: Path) -> dict[str, tuple[str, str]]:
 
 
 def _recording(where: str, value: str) -> tuple[str, int | None]:
-    """Its file, and the channel if a command picks one."""
-    found = decoded_file(value.removesuffix("|")) if value.endswith("|") else (value, None)
+    """Its file and its channel. Kaldi's features take the first, unless a command picks another or mixes them."""
+    found = decoded_file(value.removesuffix("|"), usual=0) if value.endswith("|") else (value, 0)
     if found is None:
         raise InputError(
             f"{where} is a piped command that does more than decode a file, and no command is ever run; "

@@ -52,7 +52,8 @@ def _read_file(source: Source, path: Path) -> Reading:
     columns.require("path")
     if columns.found["path"] not in held:
         raise InputError(f"The column {columns.found['path']} of {path} holds no audio; set {source.key}.layout=table")
-    source.kind.check_columns(columns)  # before the slow part
+    if not source.labels_in_names:
+        source.kind.check_columns(columns)  # before the slow part
     return labelled(source, columns, list(_rows(source, columns, held[columns.found["path"]])))
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from ablate.data.audio.folder import subfolders
 from ablate.data.checks import some
 from ablate.data.entries import SPLIT_NAMES, Reading, split_named
+from ablate.data.layouts import kaldi, speech_commands
 from ablate.data.layouts.known import fitting_layouts, is_marked_at_the_top
 from ablate.data.layouts.source import Source
 from ablate.errors import InputError
@@ -27,7 +28,7 @@ def parts_of(source: Source) -> dict[Path, Source]:
         if not inner.audio:  # beside a plain `train`, a recipe's `train_sp` or `train_5k` is a copy
             return not has_train and bool(fitting_layouts(inner))
         # One that holds its clips itself, with no listing of them, is a class such as train_horn.
-        may_be_class = source.kind.subfolder_for_each and any(file.parent == inner.path for file in inner.audio)
+        may_be_class = source.subfolder_for_each and any(file.parent == inner.path for file in inner.audio)
         return not may_be_class or bool(fitting_layouts(inner))
 
     parts = {folder: inner for folder, inner in folders.items() if is_part(inner)}
@@ -62,13 +63,28 @@ def read_parts(source: Source, parts: Mapping[Path, Source], read: Callable[[Sou
     return Reading.of(readings).noting(*guesses, passed_over=[(path, "beside the splits") for path in beside])
 
 
-def only_folder(source: Source, layout: str | None) -> Source | None:
-    """The one folder that holds all the audio, such as `data/`, if it is a corpus and not just a class."""
+def inner_corpus(source: Source, layout: str | None) -> Source | None:
+    """The one subfolder that is a corpus and not just a class: `data/` alone, or `dataset/` beside `raw/`."""
     tops = {source.path / source.name(file).partition("/")[0] for file in source.audio}
-    if len(tops) != 1 or not min(tops).is_dir():
+    folders = [replace(source, path=top) for top in sorted(tops) if top.is_dir()]
+    if len(tops) == len(folders) == 1:
+        is_corpus = is_marked_at_the_top(folders[0], layout) or parts_of(folders[0]) or speech_commands.fits(folders[0])
+        return folders[0] if is_corpus else None
+    if source.layout:
         return None
-    inner = replace(source, path=min(tops))
-    return inner if is_marked_at_the_top(inner, layout) or parts_of(inner) else None
+    corpora = [inner for inner in folders if kaldi.fits(inner) or speech_commands.fits(inner) or _has_splits(inner)]
+    if len(corpora) > 1 and (len(corpora) < len(folders) or not all(map(_has_splits, corpora))):
+        raise InputError(
+            f"{source.path} holds several corpora ({some(inner.path.name for inner in corpora)}); point "
+            f"{source.key}.path at one or, if its subfolders are the labels, set {source.key}.layout=subfolders"
+        )
+    return corpora[0] if len(corpora) == 1 else None
+
+
+def _has_splits(folder: Source) -> bool:
+    """With classes within them. `dog/train/` beside `dog/test/` are the splits of one class."""
+    splits = [each for each in subfolders(folder.path) if each.name.lower() in SPLIT_NAMES]
+    return len(splits) > 1 and all(len(subfolders(each)) > 1 for each in splits)
 
 
 def below(folder: Source, reading: Reading) -> Reading:

@@ -3,14 +3,17 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from ablate.augment.signal.sources import shared_folders
 from ablate.data.audio.folder import all_files, is_clip, subfolders
 from ablate.data.checks import some
 from ablate.data.columns import Columns
+from ablate.data.entries import Reading
 from ablate.data.layouts.source import Source
 from ablate.errors import InputError
 
@@ -55,12 +58,8 @@ def locate(source: Source, columns: Columns) -> tuple[list[Path | None], list[st
 
 def search(source: Source, table: Path, names_of: Callable[[Path], list[str]]) -> tuple[dict[str, Path], list[str]]:
     """The audio near a table, under each of the table's names that `names_of` gives for a file."""
-    folders = [source.audio_root or table.parent, *_audio_beside(source, table)]
-    if not source.audio_root and re.search(r"(meta(data)?|truth|labels?|annotations?)$", table.parent.name.lower()):
-        with suppress(OSError):  # as FSD50K.dev_audio lies beside FSD50K.ground_truth
-            folders += [f for f in subfolders(table.parent.parent) if re.search("audio|wav|clips", f.name.lower())]
     matches: dict[str, set[Path]] = defaultdict(set)
-    for file in {file for folder in set(folders) for file in all_files(folder, _SEARCH_DEPTH)}:
+    for file in _files_near(source, table):
         for name in names_of(file):
             if is_clip(file):
                 matches[name].add(file)
@@ -69,8 +68,61 @@ def search(source: Source, table: Path, names_of: Callable[[Path], list[str]]) -
     files = {name: min(files) for name, files in matches.items() if files}
     if not files:
         return {}, []
-    folder = os.path.commonpath({file.parent for file in files.values()})
-    return files, [f"The audio of {table.name} was found in {folder}. Name another place with {source.key}.audio_root."]
+    return files, [_found_in(files.values(), table, source.key)]
+
+
+def relocated(source: Source, reading: Reading) -> Reading:
+    """Paths of another machine, whose folders do not exist here, lead to the files with the longest matching tail."""
+    listing = source.path if source.path.is_file() else source.path / source.path.name
+    home, is_folder = source.audio_root or listing.parent, cache(os.path.isdir)
+    paths = {entry.path for entry in reading.entries if not entry.problem}
+    lost = {path for path in paths if not is_folder(path.parent)}
+    if lost != paths:  # beside relative paths that lead somewhere, one that does not is simply missing
+        lost = {path for path in lost if not path.is_relative_to(home) or re.search("/[A-Za-z]:/", path.as_posix())}
+    if not lost:
+        return reading
+    by_tail, names = defaultdict(set), {path.name for path in lost}
+    deeper = (home.joinpath(*p.parts[first:]) for p in lost for first in range(1, len(p.parts) - _SEARCH_DEPTH - 1))
+    for file in {*_files_near(source, listing), *filter(_exists, deeper)}:
+        for name in names & {file.name, file.stem} if file.name in names or is_clip(file) else ():
+            for first in range(len(file.parts)):
+                by_tail[*file.parts[first:-1], name].add(file)
+    tails = {p: next((p.parts[n:] for n in range(len(p.parts)) if p.parts[n:] in by_tail), ()) for p in sorted(lost)}
+    # If dog/1.wav is missing, cat/1.wav must not stand in: dog/2.wav matches better, and so does the row of cat/1.wav.
+    longest = defaultdict(int, {path: len(path.parts) for path in paths - lost})
+    for path, tail in tails.items():
+        for each in (path.parent, *by_tail[tail]):
+            longest[each] = max(longest[each], len(tail))
+    moves: dict[Path, Path] = {}
+    for path, tail in tails.items():
+        best = [file for file in by_tail[tail] if len(tail) == longest[path.parent] == longest[file]]
+        if best[1:]:
+            raise _could_be_any(source.path, path.name, best, source.key)
+        if best and moves.setdefault(best[0], path) != path:
+            raise InputError(f"{best[0]} could be {moves[best[0]]} or {path}; put the audio in folders of those names")
+    found = {path: file for file, path in moves.items()}
+    entries = [replace(entry, path=found.get(entry.path, entry.path)) for entry in reading.entries]
+    return replace(reading, entries=entries).noting(_found_in(moves, source.path, source.key)) if moves else reading
+
+
+def _files_near(source: Source, table: Path) -> set[Path]:
+    folders = [source.audio_root or table.parent, *_audio_beside(source, table)]
+    if not source.audio_root and re.search(r"(meta(data)?|truth|labels?|annotations?)$", table.parent.name.lower()):
+        with suppress(OSError):  # as FSD50K.dev_audio lies beside FSD50K.ground_truth
+            folders += [f for f in subfolders(table.parent.parent) if re.search("audio|wav|clips", f.name.lower())]
+    return {file for folder in set(folders) for file in all_files(folder, _SEARCH_DEPTH)}
+
+
+def _found_in(files: Iterable[Path], table: Path, key: str) -> str:
+    folder = Path(*shared_folders(files))
+    return f"The audio of {table.name} was found in {folder}. Name another place with {key}.audio_root."
+
+
+def _could_be_any(table: Path, name: str, files: Iterable[Path], key: str) -> InputError:
+    return InputError(
+        f"{table} names {name}, which could be any of {some(map(str, files), 3)}; "
+        f"give the folder in the table, or with {key}.audio_root"
+    )
 
 
 def recipe_root(source: Source, folder: Path, files: Sequence[str]) -> Path:
@@ -113,10 +165,7 @@ def _in_one_folder(matches: Mapping[str, set[Path]], table: Path, key: str) -> d
     best, *rivals = sorted(folder for folder in counts if counts[folder] == max(counts.values()))
     if counts[best] < len(matches) or not all(str(rival).startswith(f"{best}_16k") for rival in rivals):
         name = min(name for name in matches if len(matches[name]) > 1)
-        raise InputError(
-            f"{table} names {name}, which could be any of {some(map(str, matches[name]), 3)}; "
-            f"give the folder in the table, or with {key}.audio_root"
-        )
+        raise _could_be_any(table, name, matches[name], key)
     return {name: {file for file in files if file.parent == best} for name, files in matches.items()}
 
 

@@ -5,20 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 from ablate.data.entries import Entry, Findings, Reading
-from ablate.data.layouts.known import LAYOUTS, fitting_layouts, is_marked_at_the_top
-from ablate.data.layouts.parts import below, only_folder, parts_of, read_parts
+from ablate.data.layouts.known import ANNOTATIONS, LAYOUTS, fitting_layouts, is_marked_at_the_top
+from ablate.data.layouts.parts import below, inner_corpus, parts_of, read_parts
 from ablate.data.layouts.source import Source
 from ablate.data.layouts.subfolders import table_hint
 from ablate.errors import InputError
-
-_ANNOTATIONS = {"audacity", "raven"}
 
 
 def read_layout(source: Source) -> Reading:
     """The source in the layout that the user named, or else in the one that fits."""
     if source.layout not in (None, *LAYOUTS):
         raise InputError(f"{source.key}.layout must be one of {', '.join(LAYOUTS)}, not {source.layout!r}")
-    if source.layout or source.path.is_file() or not source.kind.subfolder_for_each:
+    if source.layout or source.path.is_file() or not source.subfolder_for_each:
         return _read(source, source.layout)
     return _read_or_take_subfolders(source)
 
@@ -27,8 +25,10 @@ def _read(source: Source, layout: str | None) -> Reading:
     if source.path.is_dir() and not is_marked_at_the_top(source, layout) and (parts := parts_of(source)):
         return read_parts(source, parts, lambda part: _read(part, layout))
     name = layout or _recognise(source)
-    if name == "subfolders" and (inner := only_folder(source, layout)):
-        return below(inner, _read(inner, layout))
+    if name == "subfolders" and (inner := inner_corpus(source, layout)):
+        others = [(file, f"beside {inner.path.name}") for file in source.audio if not file.is_relative_to(inner.path)]
+        guess = f"Only {inner.path.name} was read, as it is a corpus by itself ({source.key}.path)."
+        return below(inner, _read(inner, layout)).noting(*[guess] * bool(others), passed_over=others)
     is_listing = source.path.is_file() and name not in ("subfolders", "kaldi", "speech_commands", "librispeech")
     if layout and not is_listing and not LAYOUTS[name].fits(source):
         raise InputError(f"{source.path} is not laid out as {name}, or not for this task; drop {source.key}.layout")
@@ -64,10 +64,10 @@ def _read_or_take_subfolders(source: Source) -> Reading:
         plain = _read(source, "subfolders")
     except InputError:
         return _read(source, None)
-    field, key, owner = source.kind.field, source.key, source.kind.subfolder_for_each
+    field, key, owner = source.kind.field, source.key, source.subfolder_for_each
     owners = {getattr(entry.clip, field) for entry in plain.entries} - {None}
 
-    if len(owners) > 1 and set(fitting) <= _ANNOTATIONS:
+    if len(owners) > 1 and set(fitting) <= ANNOTATIONS:
         stretches = []
         with suppress(InputError):
             stretches = _read(source, None).entries if owner == "class" else []

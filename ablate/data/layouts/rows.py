@@ -1,11 +1,11 @@
 """From the rows of a table, read or made by a layout, to labelled clips."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ablate.augment.signal.sources import short_names
 from ablate.data.clip import Clip
 from ablate.data.columns import TAG_COLUMNS, TIME_FIELDS, Columns
 from ablate.data.entries import Entry, Findings, Reading, split_named
@@ -15,14 +15,17 @@ from ablate.errors import InputError
 _NO_VALUE = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NULL"})  # as R, pandas or Excel put it
 
 
-def unlabelled(columns: Columns, paths: Sequence[Path | None]) -> list[Entry]:
+def unlabelled(source: Source, columns: Columns, paths: Sequence[Path | None]) -> list[Entry]:
     """An entry for each row, named by its path below the folder that holds all the audio."""
-    table, files = columns.table, set(filter(None, paths))
-    common = os.path.commonpath({file.parent for file in files} or {table.path.parent})
-    clips = {file: Clip(Path(os.path.relpath(file, common)).as_posix()) for file in files}
+    table, names = columns.table, short_names(filter(None, paths))
+    home, folder = source.audio_root or table.path.parent, ""
+    for file, name in list(names.items())[:1]:
+        folder = file.relative_to(home).as_posix().removesuffix(name) if file.is_relative_to(home) else ""
     places = (f"{table.path.name} line {line}" for line in table.lines)
     return [
-        Entry(clips[path], path, where) if path else Entry(Clip(""), table.path, where, problem="the row names no file")
+        Entry(Clip(names[path]), path, where, folder=folder if folder.endswith("/") else "")
+        if path
+        else Entry(Clip(""), table.path, where, problem="the row names no file")
         for path, where in zip(paths, places, strict=True)
     ]
 
@@ -30,12 +33,13 @@ def unlabelled(columns: Columns, paths: Sequence[Path | None]) -> list[Entry]:
 def labelled(source: Source, columns: Columns, rows: Sequence[Entry]) -> Reading:
     """Give each row's entry its labels, split and fold, and let the kind of label make clips of them."""
     kind = source.kind
-    kind.check_columns(columns)
+    if not source.labels_in_names:
+        kind.check_columns(columns)
     readers = {"label": columns.names, "text": columns.texts, "speaker": columns.names, "group": columns.names}
     if columns.found.get("label") in TAG_COLUMNS and kind.field != "events":
         del readers["label"]  # a list of tags is no class
     labels: dict[str, Sequence[Any]] = {field: read(field) for field, read in readers.items() if field != kind.field}
-    labels[kind.field] = kind.read(columns)
+    labels[kind.field] = [None] * len(rows) if source.labels_in_names else kind.read(columns)
     folds, splits = columns.names("fold"), _splits(columns)
     rows = [
         replace(
@@ -46,7 +50,7 @@ def labelled(source: Source, columns: Columns, rows: Sequence[Entry]) -> Reading
         )
         for row, entry in enumerate(rows)
     ]
-    entries = kind.gather(rows, columns)
+    entries = columns.segments(rows) if source.labels_in_names else kind.gather(rows, columns)
     reading = Reading(entries, _findings(columns, entries))
     if question := "offset" not in columns and columns.unread_times(rows):
         return reading.noting(f"Each row was given the whole of its file, although rows share files. {question}")

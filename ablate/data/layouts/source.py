@@ -1,7 +1,7 @@
 """What a reader is given."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -22,6 +22,13 @@ class Source:
     layout: str | None = None  # None: whichever fits
     key: str = "data"  # where these settings are in the config, for errors
     depth: int | None = None  # how many folders deep to look; None: all
+    labels_in_names: bool = False  # so that the layout need not give any
+    tag_commas: str | None = None
+
+    @property
+    def subfolder_for_each(self) -> str | None:
+        """What its subfolders name, if they can give the labels."""
+        return None if self.labels_in_names else self.kind.subfolder_for_each
 
     @cached_property
     def files(self) -> list[Path]:
@@ -43,7 +50,8 @@ class Source:
 
     def columns(self, table: Table, **usual: Sequence[str]) -> Columns:
         """A table by field. `usual` has the names that a layout gives its columns, in place of the common ones."""
-        return Columns.of(table, self.fields | usual, self.given_columns, f"{self.key}.columns")
+        columns = Columns.of(table, self.fields | usual, self.given_columns, f"{self.key}.columns")
+        return replace(columns, tag_commas=self.tag_commas)
 
     def name(self, file: Path) -> str:
         """A file's path within the folder."""

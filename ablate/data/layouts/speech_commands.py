@@ -25,7 +25,7 @@ def fits(source: Source) -> bool:
 
 def read(source: Source) -> Reading:
     folder, kind = source.path, source.kind
-    if not kind.subfolder_for_each and kind.field != "text":
+    if not (kind.subfolder_for_each or kind.field == "text" or source.labels_in_names):
         raise InputError(f"{folder} is laid out as Speech Commands, which gives no {kind.plural}")
     lists = _lists(source)
     splits: dict[str, str] = {}  # by a clip's name without its suffix, as the audio may have been converted

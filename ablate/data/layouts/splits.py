@@ -1,6 +1,7 @@
 """Splits that the names of files and folders give."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -31,6 +32,26 @@ def split_by_paths(reading: Reading, root: Path) -> Reading:
     if None not in splits:
         return reading
     return reading.noting(f"Training also has {counted(splits.count(None), 'clip')} whose folder names no split.")
+
+
+def split_by_file_names(reading: Reading) -> Reading:
+    """As `datasets` finds them in an AudioFolder, where only some files, such as `dog/test_0.wav`, need name one."""
+    entries = reading.entries
+    if any(entry.split or entry.fold for entry in entries):
+        return reading
+    splits = [split_named(entry.path.stem.replace(entry.clip.label or "/", "")) for entry in entries]
+    classes: dict[str, set[str | None]] = defaultdict(set)
+    for entry, split in zip(entries, splits, strict=True):
+        classes[split or "train"].add(entry.clip.label)
+    held_out = [split for split in classes if split != "train"]
+    # If that left a class with nothing to train on, the word means something else, as `dev` for a device.
+    if not held_out or not all(classes[split] <= classes["train"] for split in held_out):
+        return reading
+    short = {split for split in held_out if classes[split] != classes["train"] or splits.count(split) < 2}
+    entries = [replace(e, split=s, split_is_short=s in short) for e, s in zip(entries, splits, strict=True)]
+    named = [entry.clip.name for entry in entries if entry.split in held_out]
+    guess = f"A split's name in that of a file holds it out ({counted(len(named), 'clip')}, such as {named[0]})."
+    return replace(reading, entries=entries).noting(guess)
 
 
 def read_shards(source: Source, files: Sequence[Path], read: Callable[[Source, Path], Reading]) -> Reading:

@@ -13,7 +13,7 @@ def fits(source: Source) -> bool:
 def read(source: Source) -> Reading:
     columns = source.columns(source.read_table(source.path))
     paths, guesses = locate(source, columns)
-    reading = labelled(source, columns, unlabelled(columns, paths))
+    reading = labelled(source, columns, unlabelled(source, columns, paths))
     if not any(entry.split or entry.fold for entry in reading.entries):
         folders = {name.casefold() for entry in reading.entries for name in entry.clip.name.split("/")[:-1]}
         if len({SPLIT_NAMES[name] for name in folders & set(SPLIT_NAMES)}) > 1:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ablate.augment.signal.decoder import Decoder
 from ablate.data.audio.bank import Bank, cached_bank
 from ablate.data.audio.files import Header, decode, progress
-from ablate.data.audio.recording import Recording
 from ablate.data.checks import counted
 from ablate.data.entries import Entry
 from ablate.data.loading.problems import abridged, unusable
@@ -39,17 +39,17 @@ def decode_all(
 
     def produce() -> Iterator[tuple[np.ndarray, dict[str, Any] | None]]:
         with ExitStack() as opened:
-            recording = None
+            decoder = None
             for path, stretch in progress(in_order, "Decoding"):
                 try:
-                    if recording is None or recording.path != path:
+                    if decoder is None or decoder.path != path:
                         opened.close()
-                        recording = opened.enter_context(Recording(path))
-                    audio = decode(recording, sample_rate, *stretch)
+                        decoder = opened.enter_context(Decoder(path))
+                    audio = decode(decoder, sample_rate, *stretch)
                 except InputError as error:
                     yield np.zeros(0), {"problem": str(error)}
                 else:
-                    yield audio, {"file": str(path), "flaws": sorted(recording.flaws)} if recording.flaws else None
+                    yield audio, {"file": str(path), "flaws": sorted(decoder.flaws)} if decoder.flaws else None
 
     places = {each: place for place, each in enumerate(in_order)}
     sources = [(headers[path].stamp, stretches) for path, stretches in by_file.items()]

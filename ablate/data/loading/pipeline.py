@@ -1,26 +1,29 @@
 """From the entries that a reader found to a corpus: check, cut, split, decode, and guard against leaks."""
 
 import math
-import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ablate.augment.signal.sources import short_names
 from ablate.data.audio.bank import Bank
 from ablate.data.audio.files import MAX_CLIP_SECONDS, Header, read_headers
-from ablate.data.checks import check_flag, check_number, counted, some
+from ablate.data.checks import RULES, check_flag, check_number, counted, some
 from ablate.data.clip import Clip, Fit
 from ablate.data.corpus import SPLITS, Corpus, Split, make_corpus
 from ablate.data.entries import Entry, Findings
 from ablate.data.kinds import Kind
 from ablate.data.loading.decoding import audio_warnings, decode_all
 from ablate.data.loading.problems import leaking, problem_of, seconds_of, unusable
+from ablate.data.loading.rate import MAX_SAMPLE_RATE, keeping_rate, usual_rate
 from ablate.data.loading.windows import MAX_WINDOW_SECONDS, USUAL_WINDOW_SECONDS, Window, cut, has_times, window_lengths
-from ablate.data.splits.leaks import audio_in_two_splits, format_warnings, label_warnings, recording_warnings
-from ablate.data.splits.splitting import divide, subset
+from ablate.data.splits.copies import find_copies
+from ablate.data.splits.even import divide_evenly
+from ablate.data.splits.leaks import audio_in_two_splits, label_warnings, recording_warnings, with_keys
+from ablate.data.splits.splitting import divide
+from ablate.data.splits.subset import subset
 from ablate.errors import InputError, InputTypeError
 
 
@@ -37,10 +40,11 @@ class Options:
     test_share: float = 0.15
     seed: int = 0
     window: float | None = None
+    rules: int = RULES
 
     def __post_init__(self) -> None:
         if self.sample_rate is not None:
-            check_number("data.sample_rate", self.sample_rate, 1000, 384_000, whole=True)
+            check_number("data.sample_rate", self.sample_rate, 1000, MAX_SAMPLE_RATE, whole=True)
         if self.duration is not None:
             check_number("data.duration", self.duration, 0.01, MAX_CLIP_SECONDS)
         if self.window is not None:
@@ -50,6 +54,7 @@ class Options:
         check_number("data.valid_share", self.valid_share, 0.001, 0.45)
         check_number("data.test_share", self.test_share, 0.001, 0.45)
         check_number("data.seed", self.seed, 0, 2**32, whole=True)
+        check_number("data.rules", self.rules, 1, RULES, whole=True)
         if self.fit not in ("crop", "pad", "repeat"):
             raise InputError(f"data.fit must be crop, pad or repeat, not {self.fit!r}")
         check_flag("data.skip_bad", self.skip_bad)
@@ -66,15 +71,24 @@ def load(name: str, entries: Sequence[Entry], kind: Kind, options: Options, find
     """Entries keep the split that they were given. A split that none was given is taken from the training clips."""
     fit = Fit(options.duration, options.fit)
     entries, headers, problems = check(
-        entries, kind, fit, options.skip_bad, window=options.window, sized=bool(options.max_hours)
+        entries, kind, fit, options.skip_bad, window=options.window, sized=bool(options.max_hours), rules=options.rules
     )
     rates = Counter(header.sample_rate for header in headers.values() if not header.problem)
-    sample_rate = options.sample_rate or min(max(rates.most_common(1)[0][0], 8000), 16000)
+    sample_rate = options.sample_rate or usual_rate(rates)
+    if options.rules > 1:
+        entries = with_keys(entries)
+        sample_rate = options.sample_rate or keeping_rate(entries, headers, kind, sample_rate)
     findings = (findings or Findings()) + Findings(guesses=tuple(_guesses(entries, rates, sample_rate, options)))
 
     try:
         entries, parts, warnings = _within_budget(entries, _assign(entries, kind, options), headers, kind, options)
         bank, problems = decode_all(entries, headers, sample_rate, problems, skip_bad=True)
+        is_whole = not warnings
+        if options.rules > 1:
+            originals = find_copies(bank.audio, bank.digests, sample_rate)
+            if len(set(originals)) < len(entries):
+                entries = with_keys(entries, originals)
+                parts = _assign(entries, kind, options) if is_whole else parts
         if problems and options.skip_bad:
             warnings.append(f"Skipped {counted(len(problems), 'unusable clip')} (data.skip_bad): {some(problems, 3)}.")
         warnings += [*audio_warnings(bank), *label_warnings(entries, parts, bank, kind)]
@@ -105,6 +119,7 @@ def check(
     window: float | None = None,
     *,
     sized: bool = False,
+    rules: int = RULES,
 ) -> tuple[list[Entry], dict[Path, Header], list[str]]:
     """The entries that look usable, cut and grouped; their files' headers; and what is wrong with the rest.
 
@@ -123,8 +138,7 @@ def check(
     lengths = [0 if bad else seconds_of(entry, headers[entry.path]) for entry, bad in zip(entries, found, strict=True)]
     windows = window_lengths(entries, lengths, window, fit.seconds) if can_cut else [None] * len(entries)
 
-    root = os.path.commonpath([path.parent for path in uses])
-    recording = cache(lambda path: path.relative_to(root).as_posix())
+    names = short_names(uses)
     usable: list[Entry] = []
     problems, over_limit = [], False
     for entry, problem, seconds, length in zip(entries, found, lengths, windows, strict=True):
@@ -135,7 +149,8 @@ def check(
         if problem := problem or kind.fit_problem(fit, seconds):
             problems.append(f"{entry}: {problem}")
             continue
-        group = kind.group(entry.clip) or (recording(entry.path) if length or uses[entry.path] > 1 else None)
+        recording = (entry.folder if rules > 1 else "") + names[entry.path]
+        group = kind.group(entry.clip) or (recording if length or uses[entry.path] > 1 else None)
         grouped = replace(entry, clip=replace(entry.clip, group=group))
         usable += cut(grouped, seconds, length) if length else [grouped]
     # Other problems wait for decoding, which can find more, so that the user gets one complete list.
@@ -149,7 +164,10 @@ def _guesses(entries: Sequence[Entry], rates: Counter[int], sample_rate: int, op
     if windows := [entry for entry in entries if isinstance(entry, Window)]:
         recordings = counted(len({window.path for window in windows}), "recording")
         yield f"{len(windows):,} windows of {windows[0].duration:g} s were cut from {recordings} (data.window)."
-    if not options.sample_rate and max(rates) > sample_rate:
+    if not options.sample_rate and sample_rate > usual_rate(rates):
+        lost = f"most of some classes' sound lies above {usual_rate(rates) / 2000:g} kHz"
+        yield f"The sample rate is {sample_rate / 1000:g} kHz, as {lost} (data.sample_rate)."
+    elif not options.sample_rate and max(rates) > sample_rate:
         yield (
             f"Sound above {sample_rate / 2000:g} kHz was dropped, from files with a sample rate of up to "
             f"{max(rates) / 1000:g} kHz (data.sample_rate)."
@@ -159,7 +177,7 @@ def _guesses(entries: Sequence[Entry], rates: Counter[int], sample_rate: int, op
             f"Some files have no sound above {min(rates) / 2000:g} kHz, while others do. If that goes with their "
             f"labels, a model can learn it: use data.sample_rate={min(rates)}."
         )
-    if made := [part for part in SPLITS[1:] if all(entry.split != part for entry in entries)]:
+    if made := [part for part in SPLITS[1:] if part not in _given(entries)]:
         taken = f"The {' and '.join(made)} clips were drawn at random from the training clips"
         if any(entry.clip.group for entry in entries):
             yield f"{taken}, by speaker or group where there are enough (data.seed)."
@@ -172,19 +190,33 @@ def _guesses(entries: Sequence[Entry], rates: Counter[int], sample_rate: int, op
             )
 
 
+def divided(entries: Sequence[Entry], shares: Mapping[str, float], kind: Kind, seed: int, rules: int) -> list[str]:
+    """Each entry's part. With too few groups, clips stay together by speaker, or else by recording."""
+    clips, fewest = [entry.clip for entry in entries], kind.groups_per_split
+    if (groups := len({(clip.group or "").casefold() or clip.name for clip in clips})) < fewest * len(shares):
+        raise InputError(f"{groups} {kind}s are too few for {', '.join(shares)}: each needs {fewest} of its own")
+    uses = Counter(entry.path for entry in entries)
+    names = short_names(uses)
+    recordings = [entry.folder + names[entry.path] if uses[entry.path] > 1 else None for entry in entries]
+    speakers = [(clip.speaker or "").casefold() or name for clip, name in zip(clips, recordings, strict=True)]
+    windows = [name if isinstance(entry, Window) else None for entry, name in zip(entries, recordings, strict=True)]
+    return (divide if rules > 1 else divide_evenly)(clips, shares, kind, seed, speakers, recordings, windows)
+
+
+def _given(entries: Sequence[Entry]) -> set[str | None]:
+    return {entry.split for entry in entries if not entry.split_is_short}
+
+
 def _assign(entries: Sequence[Entry], kind: Kind, options: Options) -> list[str]:
     parts = [entry.split or "train" for entry in entries]
     pool = [row for row, part in enumerate(parts) if part == "train"]
     if not pool:
         raise InputError("No clip is in the train split; name the training clips with data.train or a split column")
-    wanted = {"valid": options.valid_share, "test": options.test_share}
-    if shares := {part: share for part, share in wanted.items() if part not in parts}:
+    wanted, given = {"valid": options.valid_share, "test": options.test_share}, _given(entries)
+    if shares := {part: share for part, share in wanted.items() if part not in given}:
         shares = {"train": 1 - sum(shares.values()), **shares}
-        clips = [entries[row].clip for row in pool]
-        recordings = [entries[row].path for row in pool]
-        speakers = [(clip.speaker or "").casefold() or path for clip, path in zip(clips, recordings, strict=True)]
-        least = [entries[row].path if isinstance(entries[row], Window) else row for row in pool]
-        for row, part in zip(pool, divide(clips, shares, kind, options.seed, speakers, recordings, least), strict=True):
+        pooled = [entries[row] for row in pool]
+        for row, part in zip(pool, divided(pooled, shares, kind, options.seed, options.rules), strict=True):
             parts[row] = part
     if len(set(parts)) < len(SPLITS) and any(isinstance(entry, Window) for entry in entries):
         raise InputError(
@@ -229,8 +261,8 @@ def _assemble(
     leaks = [f"The same audio is in two splits, in {counted(len(pairs), 'pair')} of clips."] if pairs else []
     if copies:
         names = some(entries[row].clip.name for row in copies)
-        leaks.append(f"Left out {counted(len(copies), 'clip')} whose audio is already in another split: {names}.")
-    leaks += recording_warnings(entries, parts) + format_warnings(entries, parts)
+        leaks.append(f"Left out {counted(len(copies), 'clip')} whose sound is already in another split: {names}.")
+    leaks += recording_warnings(entries, parts)
 
     clips: dict[str, dict[int, Clip]] = {part: {} for part in SPLITS}
     for row, (entry, part) in enumerate(zip(entries, parts, strict=True)):

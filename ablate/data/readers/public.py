@@ -19,6 +19,7 @@ _FSDD_HELD_OUT = {"george": "valid", "yweweler": "valid", "lucas": "test"}
 # The fields of Clip that each corpus has enough of to learn from.
 _FSDD_FIELDS = {"label"}
 _AN4_FIELDS = {"text", "speaker"}
+_FIXED = {"rules": 1}  # these corpora never grow, so their splits and folds can follow the shares exactly
 
 
 def load_fsdd(path: str | Path, *, kind: str, **options: Any) -> Corpus:
@@ -37,7 +38,7 @@ def load_fsdd(path: str | Path, *, kind: str, **options: Any) -> Corpus:
         >>> [clip.name for clip in load_fsdd(".", kind="label").splits["test"].clips]
         ['1_lucas_0.wav']
     """
-    kind, settings = as_kind(kind), Options.of(options)
+    kind, settings = as_kind(kind), Options.of(_FIXED | options)
     if kind.field not in _FSDD_FIELDS:
         raise InputError("FSDD has one label for each clip, so it suits task=classify only")
     folder = user_path("data.path", path)
@@ -74,7 +75,7 @@ def load_an4(path: str | Path, *, kind: str, **options: Any) -> Corpus:
         >>> load_an4(".", kind="text").splits["test"].clips[0].text
         'GO'
     """
-    kind, settings = as_kind(kind), Options.of(options)
+    kind, settings = as_kind(kind), Options.of(_FIXED | options)
     if kind.field not in _AN4_FIELDS:
         raise InputError("AN4 has transcripts and speakers, so it suits task=asr and task=speaker only")
     folder = user_path("data.path", path)

@@ -1,22 +1,28 @@
 """The user's own files, in any layout and in one piece or a piece for each split."""
 
-import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ablate.data.checks import user_path
+from ablate.data.checks import RULES, some, user_path
 from ablate.data.columns import USUAL_COLUMNS, Columns
 from ablate.data.corpus import Corpus
 from ablate.data.entries import SPLIT_NAMES, Entry, Reading
-from ablate.data.kinds import Kind, as_kind
+from ablate.data.kinds import LABEL, Kind, as_kind
+from ablate.data.layouts.paths import relocated
+from ablate.data.layouts.patterns import find_in_names, pattern_hint
 from ablate.data.layouts.recognise import read_layout
 from ablate.data.layouts.source import Source
+from ablate.data.layouts.splits import split_by_file_names
 from ablate.data.loading.pipeline import Options, load
 from ablate.errors import InputError
+from ablate.tables import table_of
 
 Folds = int | str | Sequence[int | str] | None
+
+_MOST_RELABELLED = 0.1  # of the clips. If more are copies under another label, the labels are versions of a corpus.
 
 
 def load_files(
@@ -28,7 +34,9 @@ def load_files(
     test: str | Path | None = None,
     columns: Mapping[str, str | None] | None = None,
     audio_root: str | Path | None = None,
+    label_pattern: str | None = None,
     speaker_pattern: str | None = None,
+    tag_commas: str | None = None,
     valid_fold: Folds = None,
     test_fold: Folds = None,
     layout: str | None = None,
@@ -42,11 +50,12 @@ def load_files(
         train, valid, test: a source for each split; `train` takes the place of `path`.
         columns: a table's own name for a field, as in `{"label": "species"}`; `"none"` ignores the field.
         audio_root: where relative paths start.
-        speaker_pattern: a regular expression whose one group finds the speaker in a clip's name.
+        label_pattern, speaker_pattern: a regular expression whose one group finds that in a file's name.
+        tag_commas: whether `cat, bird` is two tags (`split`) or one (`keep`); needed only where that is in doubt.
         valid_fold, test_fold: the fold or folds to hold out; by default the last two.
         layout: the layout's name, such as `audiofolder`; needed only where more than one fits.
-        options: `sample_rate`, `duration`, `fit`, `window`, `max_hours`, `skip_bad`, `valid_share`, `test_share`
-            and `seed`, as the manual describes them under `data.`.
+        options: `sample_rate`, `duration`, `fit`, `window`, `max_hours`, `skip_bad`, `valid_share`, `test_share`,
+            `seed` and `rules`, as the manual describes them under `data.`.
 
     Example:
         >>> from pathlib import Path
@@ -64,10 +73,16 @@ def load_files(
     if main is None or (path is not None and train is not None):
         raise InputError("Name your clips with either data.path or data.train: a folder, a table or a Kaldi directory")
 
+    names: dict[str, Any] = {"label_pattern": label_pattern, "speaker_pattern": speaker_pattern}
+    shared: dict[str, Any] = {"tag_commas": tag_commas, "skip_bad": settings.skip_bad, "rules": settings.rules}
+
     def read(source: str | Path, part: str | None) -> Reading:
         found = user_path(f"data.{part or 'path'}", source)
-        reading = _read(found, kind, columns, audio_root, speaker_pattern, "data", layout)
+        reading = _read(found, kind, columns, audio_root, layout=layout, **names, **shared)
         if not part:
+            is_audiofolder = {"subfolders", "audiofolder"} >= set(reading.findings.layouts)
+            if is_audiofolder and settings.rules > 1 and valid is None and test is None:
+                reading = split_by_file_names(reading)
             return _with_training_split(reading) if found.is_dir() else reading
         if len({entry.split for entry in reading.entries}) > 1:
             raise InputError(f"data.{part} names {source}, which holds several splits; name it with data.path")
@@ -80,69 +95,109 @@ def load_files(
         if any(entry.split == part for entry in reading.entries):
             raise InputError(f"data.path already has a {part} split; drop data.{part}")
         reading = Reading.of([reading, read(source, part)])
+    _check_there_are_labels(reading.entries, kind)
     named = {
         SPLIT_NAMES.get((name or "").casefold()) for entry in reading.entries for name in (entry.split, entry.fold)
     }
     has_folds = any(entry.fold for entry in reading.entries)
     reading = _split_by_fold(reading, {"test": test_fold, "valid": valid_fold})
     corpus = load(_name(user_path("data.path", main)), reading.entries, kind, settings, reading.findings)
+    if reading.findings.layouts == ("subfolders",) and layout is None and label_pattern is None:
+        _check_subfolders_differ(corpus, kind)
     # A table's folds keep related clips together, and without groups nothing else says which those are.
     would_leak = has_folds and not corpus.splits["valid"].group_count
     return replace(corpus, may_rotate=valid_fold is None and "valid" not in named and not would_leak)
 
 
-def read_source(
-    source: str | Path,
-    kind: str,
-    columns: Mapping[str, str | None] | None = None,
-    audio_root: str | Path | None = None,
-    speaker_pattern: str | None = None,
-    key: str = "data",
-    layout: str | None = None,
-) -> list[Entry]:
-    """The entries of a table or folder. Errors name the other arguments as settings under the config key `key`."""
-    return _read(source, as_kind(kind), columns, audio_root, speaker_pattern, key, layout).entries
+def read_source(path: str | Path, kind: str, *settings: Any, **named: Any) -> list[Entry]:
+    """The entries of a table or folder. The settings are those of `_read`."""
+    return _read(path, as_kind(kind), *settings, **named).entries
 
 
-def list_files(
-    source: str | Path, columns: Any, audio_root: str | Path | None, key: str, layout: str | None = None
-) -> list[Path]:
+def list_files(path: str | Path, columns: Any = None, **settings: Any) -> list[Path]:
     """The audio files of a source, whatever kind of label it gives."""
     if isinstance(columns, Mapping):
         columns = {field: name for field, name in columns.items() if field in USUAL_COLUMNS}
-    entries = read_source(source, _NoLabel("path"), columns, audio_root, key=key, layout=layout)
+    settings |= {"label_pattern": None, "speaker_pattern": None}
+    entries = read_source(path, LABEL, columns, **settings, needs_labels=False)
     return [file for file in dict.fromkeys(entry.path for entry in entries) if file.is_file()]
-
-
-class _NoLabel(Kind):
-    """Asks nothing of a source but its audio."""
-
-    field = subfolder_for_each = "speaker"  # which every layout can give
-    kaldi_file = "wav.scp"
-
-    def check_columns(self, columns: Columns) -> None:
-        pass
-
-    def read(self, columns: Columns) -> Sequence[None]:
-        return [None] * len(columns.table)
 
 
 def _read(
     path: str | Path,
     kind: Kind,
-    columns: Mapping[str, str | None] | None,
-    audio_root: str | Path | None,
-    speaker_pattern: str | None,
-    key: str,
-    layout: str | None,
+    columns: Mapping[str, str | None] | None = None,
+    audio_root: str | Path | None = None,
+    key: str = "data",
+    layout: str | None = None,
+    *,
+    label_pattern: str | None = None,
+    speaker_pattern: str | None = None,
+    tag_commas: str | None = None,
+    skip_bad: bool = False,
+    rules: int = RULES,
+    needs_labels: bool = True,
 ) -> Reading:
+    """Errors name the other arguments as settings under the config key `key`."""
+    if tag_commas not in (None, "split", "keep"):
+        raise InputError(f"{key}.tag_commas must be split or keep, not {tag_commas!r}")
+    if label_pattern is not None and kind.field == "events":
+        raise InputError(f"{key}.label_pattern cannot give {kind.plural}; drop it")
     root = None if audio_root is None else user_path(f"{key}.audio_root", audio_root)
     source = Source(user_path(f"{key}.path", path), kind, {} if columns is None else columns, root, layout, key)
     _check_columns(source.given_columns, source.fields, f"{key}.columns")
-    reading = read_layout(source)
-    if speaker_pattern is None:
-        return reading
-    return replace(reading, entries=_with_speakers(reading.entries, str(speaker_pattern), f"{key}.speaker_pattern"))
+    has_speakers = kind.field == "speaker" and speaker_pattern is not None
+    in_names = label_pattern is not None or has_speakers or not needs_labels
+    source = replace(source, labels_in_names=in_names, tag_commas=tag_commas)
+    reading = relocated(source, read_layout(source))
+
+    entries = reading.entries
+    for setting, pattern in {"label_pattern": label_pattern, "speaker_pattern": speaker_pattern}.items():
+        if pattern is not None:
+            found = find_in_names(entries, str(pattern), f"{key}.{setting}", skip_bad, rules)
+            field = kind.field if setting == "label_pattern" else "speaker"
+            values: Sequence[Any] = _labels(source, found) if setting == "label_pattern" else found
+            entries = [
+                replace(entry, clip=replace(entry.clip, **{field: value}))
+                if text
+                else replace(entry, problem=entry.problem or f"{setting} finds nothing in its name")
+                for entry, text, value in zip(entries, found, values, strict=True)
+            ]
+    return replace(reading, entries=entries)
+
+
+def _labels(source: Source, texts: Sequence[str | None]) -> Sequence[Any]:
+    """What the kind makes of these parts of names, as if they were a column of a table."""
+    field = str(source.kind) if source.kind in source.fields else "label"
+    table = table_of(source.path, enumerate(({field: text} for text in texts), 1))
+    return source.kind.read(Columns(table, {field: field}, f"{source.key}.columns", tag_commas=source.tag_commas))
+
+
+def _check_there_are_labels(entries: Sequence[Entry], kind: Kind) -> None:
+    """Before any audio is decoded, and with what the names suggest."""
+    labels = {getattr(entry.clip, kind.field) for entry in entries} if kind.subfolder_for_each else set()
+    if len(labels - {None}) == 1:
+        names = [entry.clip.name for entry in entries]
+        inner = {name.split("/")[1] for name in names if name.count("/") > 1}
+        hint = f" If they are the folders within it ({some(inner)}), point data.path at it." * (len(inner) > 1)
+        raise InputError(
+            f"The data has one {kind.subfolder_for_each} ({some(labels - {None})}), and needs two or more.{hint}"
+            + pattern_hint(names, "data.speaker_pattern" if kind.field == "speaker" else "data.label_pattern")
+        )
+
+
+def _check_subfolders_differ(corpus: Corpus, kind: Kind) -> None:
+    clips = [clip for split in corpus.splits.values() for clip in split.clips]
+    labels = defaultdict(set)
+    for clip in clips:
+        labels[clip.key or clip.name].add(getattr(clip, kind.field))
+    mixed = [names for names in labels.values() if len(names) > 1]
+    if len(mixed) > max(_MOST_RELABELLED * len(labels), 2):
+        raise InputError(
+            f"{len(mixed):,} recordings are in more than one of the subfolders {some(set().union(*mixed))}, so those "
+            "look like versions of a corpus. Point data.path at one or, if they are what is to be learnt, set "
+            "data.layout=subfolders"
+        )
 
 
 def _check_columns(columns: object, fields: Collection[str], key: str) -> None:
@@ -193,21 +248,6 @@ def _split_by_fold(reading: Reading, asked: Mapping[str, Folds]) -> Reading:
         raise InputError(f"{unplaced[0]} has no fold; give every row one, or set data.columns.fold=none")
     placed = [replace(e, split=parts.get(pool[row], "train")) if row in pool else e for row, e in enumerate(entries)]
     return replace(reading, entries=placed).noting(*guesses)
-
-
-def _with_speakers(entries: list[Entry], pattern: str, key: str) -> list[Entry]:
-    try:
-        expression = re.compile(pattern)
-    except (re.error, OverflowError) as error:
-        raise InputError(f"{key} is not a regular expression: {error}") from None
-    if expression.groups != 1:
-        raise InputError(f"{key} needs one pair of parentheses, around the speaker: '_([a-z]+)_'")
-    return [
-        replace(entry, clip=replace(entry.clip, speaker=match[1]))
-        if (match := expression.search(entry.clip.name))
-        else replace(entry, problem="speaker_pattern finds no speaker in its name")
-        for entry in entries
-    ]
 
 
 def _name(path: Path) -> str:

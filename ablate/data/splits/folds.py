@@ -1,6 +1,6 @@
 """Rotate the training and validation clips, so that a verdict does not rest on one choice of speakers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from ablate.data.audio.bank import cached_bank
 from ablate.data.checks import check_number, some
 from ablate.data.corpus import Corpus, Split, make_corpus
+from ablate.data.splits.even import deal_evenly
 from ablate.data.splits.splitting import deal
 from ablate.errors import InputError
 
@@ -37,11 +38,11 @@ def rotate(corpus: Corpus, fold: int, folds: int) -> Corpus:
         return compose(rotate(clips, fold, folds))
 
     pool = _pooled(corpus.splits["train"], corpus.splits["valid"])
-    parts = deal(pool.clips, folds, pool.kind, pool.group_word if pool.group_count else "clips")
-    _check_classes_are_trained(pool, parts)
+    parts = _dealt(pool, folds)
     train = [row for row, part in enumerate(parts) if part != fold]
-    heard = {pool.digests[row] for row in train} - {""}
-    valid = [row for row, part in enumerate(parts) if part == fold and pool.digests[row] not in heard]
+    sounds = [clip.key or digest for clip, digest in zip(pool.clips, pool.digests, strict=True)]
+    heard = {sounds[row] for row in train} - {""}
+    valid = [row for row, part in enumerate(parts) if part == fold and sounds[row] not in heard]
     if not valid:
         raise InputError(f"folds={folds} leaves a fold with nothing but copies of training clips; remove the copies")
 
@@ -55,19 +56,25 @@ def rotate(corpus: Corpus, fold: int, folds: int) -> Corpus:
     return replace(rotated, backgrounds=corpus.backgrounds, findings=corpus.findings, window=corpus.window)
 
 
-def _check_classes_are_trained(pool: Split, parts: Sequence[int]) -> None:
-    """Of all folds at once, so that a study stops before its first run."""
-    if not pool.kind.shares_classes:
-        return
+def _dealt(pool: Split, folds: int) -> list[int]:
+    """Each clip's fold. All folds are checked at once, so that a study stops before its first run."""
+    fewest, word = max(pool.kind.groups_per_split, 1), pool.group_word if pool.group_count else "clips"
+    groups = len({(clip.group or "").casefold() or clip.name for clip in pool.clips})
+    if (most := groups // fewest) < folds:
+        raise InputError(
+            f"folds={folds} needs {fewest * folds} {word} outside the test split, and this data has "
+            f"{groups}; {f'use folds={most} or fewer' if most > 1 else 'leave out folds'}"
+        )
+    parts = (deal if pool.clips[0].key else deal_evenly)(pool.clips, folds, pool.kind)
     homes: dict[str, set[int]] = {}
     for clip, part in zip(pool.clips, parts, strict=True):
-        for name in pool.kind.classes(clip):
+        for name in pool.kind.classes(clip) if pool.kind.shares_classes else ():
             homes.setdefault(name, set()).add(part)
-    if untrained := [name for name, found in homes.items() if len(found) == 1]:
-        raise InputError(
-            f"With folds={max(parts) + 1}, one fold holds every clip of {some(untrained)} and leaves none to train on; "
-            f"add clips of other {pool.group_word}, or leave out folds"
-        )
+    untrained = [name for name, found in homes.items() if len(found) == 1]
+    if len(set(parts) - {-1}) < folds or any(homes[name] != {-1} for name in untrained):
+        cause = f"one fold would hold every clip of {some(untrained)}" if untrained else "copies would leave one empty"
+        raise InputError(f"With folds={folds}, {cause}; add clips of other {pool.group_word}, or use fewer folds")
+    return parts
 
 
 def _pooled(train: Split, valid: Split) -> Split:

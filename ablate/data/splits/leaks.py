@@ -1,9 +1,11 @@
 """Find audio that is there twice: copies of a clip, and segments of one recording."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from ablate.augment.signal.sources import short_names
 from ablate.data.audio.bank import Bank
 from ablate.data.checks import counted, some
 from ablate.data.corpus import SPLITS
@@ -16,10 +18,12 @@ _HARMLESS_OVERLAP = 0.25  # of the shorter segment: talkers interrupt each other
 def audio_in_two_splits(
     entries: Sequence[Entry], parts: Sequence[str], bank: Bank, sample_rate: int
 ) -> tuple[set[int], list[str]]:
-    """The rows to leave out because our own split has parted them from their twin, and the pairs in given splits."""
-    copies: set[int] = set()
+    """The held-out rows to leave out as copies, and the pairs of clips that put the same samples in given splits."""
+    keys = [entry.clip.key for entry in entries]
+    copies = {second for first, second in _identical(parts, keys) if parts[first] != parts[second]}
     leaks: dict[int, str] = {}
-    for pairs in (_identical(parts, bank), _overlapping(entries, parts, (bank.lengths / sample_rate).tolist())):
+    seconds = (bank.lengths / sample_rate).tolist()
+    for pairs in (_identical(parts, bank.digests), _overlapping(entries, parts, seconds)):
         for pair in pairs:
             first, second = sorted(pair, key=lambda row: SPLITS.index(parts[row]))
             if parts[first] == parts[second]:
@@ -29,7 +33,23 @@ def audio_in_two_splits(
                 copies.add(second)
             elif second not in leaks:
                 leaks[second] = f"{entries[first]} ({given[0]}) and {entries[second]} ({given[1]})"
-    return copies, list(leaks.values())
+    return copies - set(leaks), list(leaks.values())
+
+
+def with_keys(entries: Sequence[Entry], originals: Sequence[int] | None = None) -> list[Entry]:
+    """Give each clip its key. Those of one original share their shortest name, as a copy's is often longer."""
+    # Splits that were given apart often number their files alike.
+    names = [e.folder + e.clip.name + f"@{e.split}" * (e.split in SPLITS[1:]) for e in entries]
+    uses = Counter(names)
+    files = short_names(entry.path for entry, name in zip(entries, names, strict=True) if uses[name] > 1)
+    for row, entry in enumerate(entries):
+        if uses[names[row]] > 1:
+            names[row] += f"@{files[entry.path]} {entry.offset} {entry.duration} {entry.channel}"
+    originals = originals or range(len(entries))
+    keys: dict[int, str] = {}
+    for name, original in sorted(zip(names, originals, strict=True), key=lambda pair: (len(pair[0]), pair[0])):
+        keys.setdefault(original, name)
+    return [replace(e, clip=replace(e.clip, key=keys[first])) for e, first in zip(entries, originals, strict=True)]
 
 
 def recording_warnings(entries: Sequence[Entry], parts: Sequence[str]) -> list[str]:
@@ -47,25 +67,11 @@ def recording_warnings(entries: Sequence[Entry], parts: Sequence[str]) -> list[s
     ]
 
 
-def format_warnings(entries: Sequence[Entry], parts: Sequence[str]) -> list[str]:
-    """Of files such as `a.wav` beside `a.mp4`. A lossy copy has other samples, so only its name gives it away."""
-    places = {entry.path: part for entry, part in zip(entries, parts, strict=True)}
-    firsts: dict[tuple[Path, str], Path] = {}
-    pairs = [(firsts.setdefault((path.parent, path.stem), path), path) for path in places]
-    parted = [f"{one.name} and {other.name}" for one, other in pairs if places[one] != places[other]]
-    if not parted:
-        return []
-    return [
-        f"Files that differ only in their suffix are in different splits ({counted(len(parted), 'pair')}, such as "
-        f"{parted[0]}). If they are copies, scores will be too good: keep one format."
-    ]
-
-
 def label_warnings(entries: Sequence[Entry], parts: Sequence[str], bank: Bank, kind: Kind) -> list[str]:
     """Equal audio under two labels is the mark of a table whose times or tags were not understood."""
     clashes = [
         (entries[first], entries[second])
-        for first, second in _identical(parts, bank)
+        for first, second in _identical(parts, bank.digests)
         if getattr(entries[first].clip, kind.field) != getattr(entries[second].clip, kind.field)
     ]
     if not clashes:
@@ -76,10 +82,11 @@ def label_warnings(entries: Sequence[Entry], parts: Sequence[str], bank: Bank, k
     ]
 
 
-def _identical(parts: Sequence[str], bank: Bank) -> Iterator[tuple[int, int]]:
+def _identical(parts: Sequence[str], marks: Sequence[str | None]) -> Iterator[tuple[int, int]]:
+    """Each row whose mark another has, after the first such row of the earliest split."""
     originals: dict[str, int] = {}
     for row in sorted(range(len(parts)), key=lambda row: SPLITS.index(parts[row])):
-        if bank.digests[row] and (original := originals.setdefault(bank.digests[row], row)) != row:
+        if (mark := marks[row]) and (original := originals.setdefault(mark, row)) != row:
             yield original, row
 
 

@@ -1,11 +1,10 @@
 import itertools
-import multiprocessing
 import os
 import pickle
 import re
 import shutil
-from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pytest
@@ -15,8 +14,9 @@ from scipy.signal import resample_poly
 
 from ablate.augment import Batch, Compose, Noise, Reverb, Shift
 from ablate.augment.signal import background, cache
+from ablate.augment.signal.decoder import Decoder
 from ablate.augment.signal.rates import change_rate
-from ablate.augment.signal.sources import Recordings
+from ablate.augment.signal.sources import Recordings, short_names
 from tests.augment.tones import RATE, hiss, rms, tone, write
 
 
@@ -82,7 +82,7 @@ def test_a_source_without_audio_is_refused_when_the_transform_is_built(transform
 def test_a_file_that_is_not_finite_or_has_gone_is_named(transform, tmp_path):
     path = write(tmp_path / "bad.wav", np.array([0.5, np.nan]))
     built = transform(source=path)
-    with pytest.raises(ValueError, match=f"{re.escape(str(path))} holds NaN"):
+    with pytest.raises(ValueError, match=f"{re.escape(str(path))} .holds NaN"):
         built(hiss(100), RATE)
     path.unlink()
     with pytest.raises(ValueError, match=f"Cannot read {re.escape(str(path))}"):
@@ -133,14 +133,14 @@ def endless_recording(tmp_path):
 def test_of_recordings_larger_than_memory_only_the_stretch_is_read_once_and_little_is_held(
     endless_recording, monkeypatch
 ):
-    read, decoded = soundfile.read, []
+    read, decoded = Decoder.read, []
 
-    def counted(*args, **options):
-        audio, rate = read(*args, **options)
+    def counted(*args):
+        audio = read(*args)
         decoded.append(len(audio))
-        return audio + 1, rate
+        return audio + 1
 
-    monkeypatch.setattr(soundfile, "read", counted)
+    monkeypatch.setattr(Decoder, "read", counted)
     noise, batch, lasting = Noise(source=endless_recording, seed=0), Batch(hiss(32, 64000), RATE), cache._store.currsize
     draws = [noise(batch).draws["noise"] for _ in range(6)]
     assert all(drawn["start"].max() > 2**35 and drawn["applied"].all() for drawn in draws)
@@ -189,14 +189,14 @@ def test_draws_replay_after_the_source_has_moved_and_not_on_another_source(tmp_p
         Noise(source=write(tmp_path / "other.wav", hiss(100))).replay(batch, out.draws)
 
 
-def test_transforms_with_files_give_the_same_output_in_a_spawned_worker_after_use(tmp_path):
+def test_transforms_with_files_give_the_same_output_when_pickled_after_use(tmp_path):
     folder = fill(tmp_path, 3, RATE)
     chain = Compose([Shift(fill="ambient", source=folder), Reverb(folder), Noise(source=folder)], seed=0)
     batch = Batch(hiss(4, 3000), RATE, ids=range(4), epoch=0)
     out = chain(batch)
     assert len(pickle.dumps(chain)) < 10_000  # no audio travels with it
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
-        assert torch.equal(worker.submit(chain, batch).result().data, out.data)
+    cache._store.clear()
+    assert torch.equal(pickle.loads(pickle.dumps(chain))(batch).data, out.data)
 
 
 @pytest.mark.filterwarnings("ignore:Left out")
@@ -207,3 +207,9 @@ def test_every_readable_encoding_serves_as_a_source(transform, real_data):
     for path in paths:
         out = transform(source=path, seed=0)(Batch(hiss(1, 2000), RATE))
         assert rms(out.data[0]) == pytest.approx(rms(hiss(2000)), rel=0.1), path
+
+
+def test_files_on_two_drives_keep_distinct_names():
+    files = list(map(PureWindowsPath, ["C:/noise/a.wav", "C:/noise/hall/a.wav", "D:/noise/a.wav"]))
+    assert list(short_names(files[:2]).values()) == ["a.wav", "hall/a.wav"]
+    assert list(short_names(files).values()) == ["C:/noise/a.wav", "C:/noise/hall/a.wav", "D:/noise/a.wav"]

@@ -1,0 +1,47 @@
+import re
+import uuid
+
+import pytest
+
+from ablate.data.layouts.patterns import suggestions
+from ablate.data.readers.sources import load_files, read_source
+from ablate.errors import InputError
+
+IDS = [str(uuid.UUID(int=7**40 * (number + 1))) for number in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("form", "values"),
+    [
+        ("wav/0{n}a01{value}a.wav", "WLEA"),
+        ("mp3/{word}{value}.mp3", "1234"),
+        ("{value}_theo_{n}.wav", "0123"),
+        ("03-01-{value}-0{n}.wav", ["01", "02", "05"]),
+        ("{word}/{value}-14301{n}-1.7-m.wav", IDS),
+        ("{word} {value} ({n}).flac", ["sad", "happy"]),
+    ],
+)
+def test_a_pattern_is_suggested_that_finds_the_part_that_recurs(table, form, values):
+    pairs = [(n, word, value) for n, word in enumerate(["ma", "shi", "zhuang", "e"]) for value in values]
+    names, expected = [form.format(n=n, word=word, value=value) for n, word, value in pairs], [p[2] for p in pairs]
+    path = table("a.csv", "path", *names)
+    patterns = [re.match("key='(.*)' gives", line)[1] for line in suggestions(names, "key")]
+    assert expected in [[e.clip.label for e in read_source(path, "label", label_pattern=each)] for each in patterns]
+
+
+def test_a_pattern_sees_the_files_name_or_else_its_folders(pets):
+    for pattern, found in {r"^(s\d)_": "s0", r"^(\w+)/": "cat", "(cat|dog)": "cat"}.items():
+        assert read_source(pets, "label", speaker_pattern=pattern)[0].clip.speaker == found
+
+
+def test_labels_in_names_may_be_numbers_or_tags(wav):
+    folder = wav("set/ann_41.5_cat,dog.wav").parent
+    assert read_source(folder, "number", label_pattern=r"_([\d.]+)_")[0].clip.value == 41.5
+    assert read_source(folder, "tags", label_pattern=r"_([a-z,]+)\.")[0].clip.value == ("cat", "dog")
+
+
+def test_names_that_a_pattern_misses_are_counted_with_three_examples(pets):
+    with pytest.raises(InputError, match=r"in 4 of 20 names, such as (s4_\d\.wav[,.] ){3}Change"):
+        load_files(pets, kind="label", speaker_pattern="s([0-3])_")
+    corpus = load_files(pets, kind="label", speaker_pattern="s([0-3])_", skip_bad=True)
+    assert sum(map(len, corpus.splits.values())) == 16
