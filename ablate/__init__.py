@@ -4,13 +4,13 @@ from importlib import import_module
 
 __all__ = ["AblateError", "StudyResult", "confirm", "load", "study", "train", "tune"]
 
-_HOMES = dict.fromkeys(__all__, "api") | {"AblateError": "errors", "StudyResult": "studies.result"}
+_HOMES = dict.fromkeys(__all__, "api") | {"AblateError": "errors", "StudyResult": "experiment.result"}
 
 TYPE_CHECKING = False  # importing `typing` would take longer than all the rest of `import ablate`
 if TYPE_CHECKING:
     from ablate.api import confirm, load, study, train, tune
     from ablate.errors import AblateError
-    from ablate.studies.result import StudyResult
+    from ablate.experiment.result import StudyResult
 
 
 def __getattr__(name: str) -> object:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ablate.errors import InputError, InputTypeError, nearest
-from ablate.studies.caller import left_as_found
+from ablate.experiment.caller import left_as_found
 
 if TYPE_CHECKING:
-    from ablate.studies.result import StudyResult
+    from ablate.experiment.result import StudyResult
 
 QUESTION_KEYS = ("metric", "target", "margin", "level", "scale")
 NUMBERS: dict[str, type] = {"margin": float, "level": float, "clips": int}  # among the settings of `load`
@@ -22,7 +22,7 @@ def study(*settings: Any, **keywords: Any) -> "StudyResult":
     `failed`; if all fail, that is an error.
 
     Args:
-        settings: the shell's words, such as `"noise=white"`, and mappings, such as `{"data.path": folder}`.
+        settings: the shell's overrides, such as `"noise=white"`, and mappings, such as `{"data.path": folder}`.
         keywords: more settings. `candidates` also takes transforms, `model` an encoder class, `trainer` a function,
             `design` and `task` a class, `base` a `Compose`, and `data` a pandas table with a row for each clip.
 
@@ -38,9 +38,9 @@ def study(*settings: Any, **keywords: Any) -> "StudyResult":
         ...
     """
     with left_as_found():
+        from ablate.commands.calls import engine_call
+        from ablate.commands.study import run_study
         from ablate.config.reading import study_spec
-        from ablate.studies.calls import engine_call
-        from ablate.studies.study import run_study
 
         with engine_call("study", settings, keywords) as composer:
             return replace(run_study(study_spec(composer)), config_dir=composer.call.config_dir)
@@ -50,7 +50,7 @@ def tune(*settings: Any, **keywords: Any) -> "StudyResult":
     """Find the best recipe that a budget allows, and confirm it against a default, as `ablate tune` does.
 
     Args:
-        settings: words and mappings, as for `study`.
+        settings: overrides and mappings, as for `study`.
         keywords: as for `study`, and `budget` (runs, or a time such as "20m"), `target` (conditions, or their
             weights), `guard` (the largest loss by condition), `noises`, `rooms` and `preset`.
 
@@ -65,9 +65,9 @@ def tune(*settings: Any, **keywords: Any) -> "StudyResult":
         [['baseline', 0.0], ['default', 0.2], ['recipe', 0.2]]
     """
     with left_as_found():
+        from ablate.commands.calls import engine_call
+        from ablate.commands.tune import run_tune
         from ablate.config.reading import tune_spec
-        from ablate.studies.calls import engine_call
-        from ablate.studies.tune import run_tune
 
         with engine_call("tune", settings, keywords) as composer:
             return replace(run_tune(tune_spec(composer)), config_dir=composer.call.config_dir)
@@ -92,7 +92,7 @@ def confirm(name: str, /, *settings: Any, **keywords: Any) -> "StudyResult":
         'first@train.epochs=2'
     """
     with left_as_found():
-        from ablate.studies.confirm import confirm
+        from ablate.commands.confirm import confirm
 
         return confirm(str(name), settings, keywords)
 
@@ -101,7 +101,7 @@ def train(*settings: Any, **keywords: Any) -> "StudyResult":
     """Train one run, as `ablate train` does. With `multirun=True`, train every combination of the alternatives.
 
     Args:
-        settings: words and mappings, as for `study`.
+        settings: overrides and mappings, as for `study`.
         keywords: as for `study`. All `candidates` are switched on together. In a sweep, a list of seeds or of a
             group's options gives alternatives.
 
@@ -115,9 +115,9 @@ def train(*settings: Any, **keywords: Any) -> "StudyResult":
         ['gain+noise', 1, 'clean']
     """
     with left_as_found():
+        from ablate.commands.calls import engine_call
+        from ablate.commands.train import train_one, train_sweep, train_with_sweeper
         from ablate.config.reading import run_spec, sweep_specs
-        from ablate.studies.calls import engine_call
-        from ablate.studies.train import train_one, train_sweep, train_with_sweeper
 
         with engine_call("train", settings, keywords) as composer:
             if not composer.call.multirun:
@@ -134,7 +134,7 @@ def load(name: str, *settings: Any, **keywords: Any) -> "StudyResult":
 
     Args:
         name: the study's name, in the store of the working folder or at `MLFLOW_TRACKING_URI`.
-        settings: words, such as `"target=noisy"`, and mappings, for the keys below.
+        settings: overrides, such as `"target=noisy"`, and mappings, for the keys below.
         keywords: `out` is a folder to write the report to; without it, none is written. `config_dir` is where your
             own design or transforms have moved to. `metric`, `target`, `margin`, `level` and `scale` ask a sweep
             another question. `clips=4` adds that many training clips to the report, before and after the recipe.
@@ -151,7 +151,7 @@ def load(name: str, *settings: Any, **keywords: Any) -> "StudyResult":
     clips = given.pop("clips", 0)
     out, config_dir = (Path(at).expanduser() if (at := given.pop(key, None)) else None for key in ("out", "config_dir"))
     with left_as_found(config_dir):
-        from ablate.studies.reports import load_stored
+        from ablate.commands.stored import load_stored
 
         result = load_stored(str(name), given, out, clips)
         return replace(result, config_dir=config_dir or result.config_dir)
@@ -169,7 +169,7 @@ def _load_settings(settings: list[Any]) -> dict[str, Any]:
         elif hasattr(item, "keys"):
             given |= item
         else:
-            raise InputTypeError(f"a setting is a KEY=VALUE word, a mapping or a keyword, not {item!r:.80}")
+            raise InputTypeError(f"a setting is a KEY=VALUE string, a mapping or a keyword, not {item!r:.80}")
     for key, value in given.items():
         if key not in (known := (*QUESTION_KEYS, "out", "config_dir", "clips")):
             raise InputError(f"load has no setting {key}; {nearest(str(key), known)}")

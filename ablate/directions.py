@@ -1,15 +1,15 @@
-"""Which way a metric runs, as far as its name tells."""
+"""Which way a metric runs. A wrong guess would turn every verdict round, so only a whole, usual name tells."""
 
 import re
 
-LOWER = r"loss|errors?|err|[cdejmpsw]er|mae|r?mse|nll|ppl|perplexity|(min)?dcf|mcd|miss|false|far|f[nrp]r|cost"
-HIGHER = r"acc|accuracy|f|auc|auroc|m?ap|precision|recall|uar|bleu|psds|pesq|stoi|(si)?s[dn]r|ccc|correlation|score"
+LOWER = {"loss", "error_rate", "wer", "cer", "eer", "der", "mae", "mse", "rmse", "nll", "perplexity", "miss_rate"}
+HIGHER = {
+    *("accuracy", "acc", "f1", "macro_f1", "micro_f1", "segment_f1", "event_f1", "precision", "recall", "uar"),
+    *("auc", "map", "correlation", "bleu", "pesq", "stoi", "si_sdr"),
+}
 
 
 def usual_direction(metric: str) -> bool | None:
-    """Whether higher is better, going by a name such as `eval_wer` or `f1`. None for a name that does not tell."""
-    words = re.findall("[a-z]+", re.sub(r"_per_.*", "", metric.lower()))
-    for pattern, higher_is_better in ((LOWER, False), (HIGHER, True)):
-        if any(re.fullmatch(pattern, word) for word in words):
-            return higher_is_better
-    return None
+    """Whether higher is better, for a name such as `wer` or `eval_loss`. None for any other."""
+    name = re.sub(r"^(eval|val|valid|test)[_/]", "", metric.lower())
+    return True if name in HIGHER else False if name in LOWER else None

@@ -14,6 +14,14 @@ def work_folder(name: str) -> Path:
     return home / name
 
 
+def relative_path(path: str | Path, start: str | Path = ".") -> str:
+    """The way from `start` to a path. On another of Windows's drives there is none, and it stays absolute."""
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:
+        return os.path.abspath(path)  # noqa: PTH100
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary path that becomes `path` once the block has ended well."""
@@ -27,5 +35,9 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    with atomic(path) as partial:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+    try:
+        with atomic(path) as partial:
+            partial.write_bytes(content.encode() if isinstance(content, str) else content)
+    except OSError as error:
+        error.filename = error.filename or str(path)  # a full disk's error names none
+        raise

@@ -54,7 +54,7 @@ scale: points # or ratio
 # Studies only
 candidates: null # groups to try at their usual option, as in [noise,pitch]
 seeds: null # a number or auto; by default 5, or 3 on synthetic data
-folds: 1 # rotate the speakers between training and validation, so that intervals include their choice
+folds: auto # rotate a small validation split that you did not choose; or the number of folds, with 1 for none
 max_runs: null # the budget of seeds=auto
 longer: # train these arms and the baseline again, for a multiple of the epochs
   arms: []

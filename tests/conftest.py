@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from ablate.cli import main
+from ablate.config.launchers import Launcher
 from ablate.tracking import Store
 
 os.environ.update(OMP_NUM_THREADS="1", MLFLOW_DISABLE_TELEMETRY="true")
@@ -40,11 +41,22 @@ def real_data():
     return Path(os.environ["ABLATE_TEST_DATA"])
 
 
+def _launch_quickly(launcher, keys, first_number, launch=Launcher.launch):
+    """Hydra copies its config several times for each job, which takes far longer than a toy trainer's run."""
+    if getattr(launcher.plugin, "joblib", {}).get("n_jobs") != 1:
+        return launch(launcher, keys, first_number)
+    for key in keys:
+        launcher.plugin.task_function(SimpleNamespace(job=key))
+    return []
+
+
 @pytest.fixture
-def working_folder(tmp_path, new_database, monkeypatch):
+def working_folder(tmp_path, new_database, monkeypatch, request):
     """A new one, with a store in it. The modules that are imported from it are forgotten afterwards."""
     monkeypatch.chdir(tmp_path)
     shutil.copy(new_database, tmp_path)
+    if not request.node.get_closest_marker("real_launcher"):
+        monkeypatch.setattr(Launcher, "launch", _launch_quickly)
     yield tmp_path
     for name, module in list(sys.modules.items()):
         if str(vars(module).get("__file__")).startswith(str(tmp_path)):

@@ -46,7 +46,7 @@ def test_the_walkthrough_leads_from_a_folder_of_clips_to_a_model_that_has_learnt
         audio = 0.3 * np.sin(2 * np.pi * random.normal(hertz, 30) * time) + random.normal(0, 0.01, len(time))
         soundfile.write(f"clips/{label}/{speaker}_{take:02}.wav", audio, 44100)
     commands = re.findall(r"^ablate (.*)", (ROOT / "docs/walkthrough.md").read_text(encoding="utf-8"), re.MULTILINE)
-    briefly = {"tune": ["budget=4", "train.epochs=1"]}
+    briefly = {"tune": ["budget=4", "train.epochs=8"]}
     words = [shlex.split(command) for command in commands]
     seen, tuned, again = (ablate(name, *rest, *briefly.get(name, []), small=False).out for name, *rest in words)
 
@@ -65,7 +65,8 @@ def test_every_link_of_the_manual_leads_to_a_file_and_a_heading():
             target = page.parent / path if path else page
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else []
             anchors = {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
-            broken += [f"{page.name}: {path}#{anchor}"] * (not target.exists() or anchor not in {"", *anchors})
+            if not target.exists() or anchor not in {"", *anchors}:
+                broken.append(f"{page.name}: {path}#{anchor}")
     assert not broken
 
 

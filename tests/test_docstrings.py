@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-PACKAGES = ["", ".analysis", ".augment", ".data", ".designs", ".models", ".preview", ".report", ".tasks"]
+PACKAGES = ["", ".analysis", ".augment", ".data", ".designs", ".models", ".report", ".tasks"]
 PACKAGES += [".search", ".tracking", ".training"]
 
 

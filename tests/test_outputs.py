@@ -1,6 +1,4 @@
-import os
 import shutil
-import time
 from pathlib import Path
 
 import pytest
@@ -19,12 +17,6 @@ def released(tmp_path_factory):
 
 def contents(folder):
     return {path.name: path.read_text() for path in folder.iterdir() if path.name != outputs.LEDGER}
-
-
-def without_ledger(source, folder):
-    for path in source.glob("[!.]*"):
-        shutil.copyfile(path, folder / path.name)
-    return list(contents(folder))
 
 
 def test_our_files_are_replaced_and_removed_also_after_a_move_and_new_line_endings(tmp_path):
@@ -75,29 +67,12 @@ def test_a_kill_between_two_files_does_not_block_the_next_write(tmp_path, monkey
 
 
 @pytest.mark.parametrize("study", ["an4", "fsdd-factorial"])
-def test_a_report_without_a_ledger_can_be_rewritten_file_by_file(tmp_path, released, study):
-    for name in sorted(without_ledger(released / study, tmp_path), key=lambda name: name != "report.html"):
-        outputs.write(tmp_path, {name: "new"})
-    assert set(contents(tmp_path).values()) == {"new"}
-
-
-@pytest.mark.parametrize(
-    ("name", "old", "new", "later"),
-    [
-        ("recipe.yaml", "transforms:", "# tuned by hand\ntransforms:", 0),
-        ("recipe.yaml", "[0.8, 1.25]", "[0.9, 1.25]", 0),
-        ("report.md", "## Effects", "Ask Maria.\n\n## Effects", 0),
-        ("effects.csv", "condition\n", "condition,remark\n", 0),
-        ("runs.csv", "finished", "failed", 3600),
-    ],
-)
-def test_an_edit_beside_a_report_without_a_ledger_is_kept(tmp_path, released, name, old, new, later):
-    without_ledger(released / "an4", tmp_path)
-    path = tmp_path / name
-    path.write_text(path.read_text().replace(old, new))
-    os.utime(path, (time.time() + later,) * 2)
-    with pytest.raises(OccupiedError, match=name):
-        outputs.check(tmp_path, [name])
+def test_a_result_that_lost_its_ledger_is_kept_whole_beside_the_new_one(tmp_path, released, study):
+    folder = shutil.copytree(released / study, tmp_path / "mine")
+    (folder / "recipe.yaml").write_text("# tuned by hand")
+    before = contents(folder)
+    outputs.write(folder, {"report.html": "new"}, remove=before)
+    assert (contents(folder), contents(tmp_path / "mine.earlier-1")) == ({"report.html": "new"}, before)
 
 
 def test_a_copied_recipe_does_not_become_ours_when_a_report_lands_beside_it(tmp_path, released):
@@ -105,10 +80,3 @@ def test_a_copied_recipe_does_not_become_ours_when_a_report_lands_beside_it(tmp_
     for _ in range(2):
         outputs.write(tmp_path, {"report.html": (released / "an4/report.html").read_bytes()}, remove=["recipe.yaml"])
     assert (tmp_path / "recipe.yaml").exists()
-
-
-def test_a_preview_page_without_a_ledger_can_be_rewritten(tmp_path):
-    released = "<!doctype html>\n<title>Preview of demo</title>\n<style>\n  code, .draws { font: 13px/1.5 monospace; }"
-    (tmp_path / "listen.html").write_text(released)
-    outputs.write(tmp_path, {"listen.html": "new"})
-    assert contents(tmp_path) == {"listen.html": "new"}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 BASELINE = "baseline"
+DEFAULT, RECIPE = "default", "recipe"  # a tune's other two finalists: the preset, and the search's pick
 
 
 def parts_of(arm: str) -> tuple[str, ...]:
@@ -34,43 +35,16 @@ def arm_of(parts: Iterable[str]) -> str:
 
 
 def candidates_in(arms: Iterable[str]) -> list[str]:
-    """The candidates that these arms hold, in the order in which they first appear.
-
-    Args:
-        arms: The arms' names.
-
-    Example:
-        >>> from ablate.analysis import candidates_in
-        >>> candidates_in(["baseline", "speed", "noise+speed"])
-        ['speed', 'noise']
-    """
+    """The candidates that these arms hold, in the order in which they first appear."""
     return list(dict.fromkeys(part for arm in arms for part in parts_of(arm)))
 
 
 def tidy(arm: str) -> str:
-    """An arm's name as ablate spells it: its parts sorted, and no spaces around them.
-
-    Args:
-        arm: The name as it was typed. One whose plus joins nothing stays as it is.
-
-    Example:
-        >>> from ablate.analysis import tidy
-        >>> tidy("speed + noise"), tidy("specaug++")
-        ('noise+speed', 'specaug++')
-    """
+    """An arm's name as ablate spells it: its parts sorted, and no spaces around them, unless a plus joins nothing."""
     parts = [part.strip() for part in arm.split("+")]
     return arm_of(parts) if all(parts) else arm
 
 
 def group_of(candidate: str) -> str:
-    """The augmentation of which a candidate is one option. Candidates of one group are never stacked.
-
-    Args:
-        candidate: A candidate's name.
-
-    Example:
-        >>> from ablate.analysis import group_of
-        >>> group_of("specaug:mild")
-        'specaug'
-    """
+    """The augmentation of which a candidate is one option. Candidates of one group are never stacked."""
     return candidate.partition(":")[0]

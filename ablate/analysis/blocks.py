@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ablate.analysis.criteria import ScoresByArm
-from ablate.analysis.models import ROUNDING, ArmMeans, Estimates, noisy_arms
+from ablate.analysis.means import ROUNDING, ArmMeans, Estimates, noisy_arms
+from ablate.analysis.scores import ScoresByArm
 
 MOST_SWEEPS = 200
 SETTLED = 1e-5  # a sweep that takes less than this share off the residual ends the fit

@@ -4,13 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from statistics import fmean
 
 from ablate.analysis.arms import BASELINE, arm_of, candidates_in, parts_of
-from ablate.analysis.criteria import Criteria, ScoresByArm
-from ablate.analysis.folds import FoldFactorials, FoldMeans
-from ablate.analysis.models import FactorialFit
-from ablate.analysis.verdicts import Analysis, Effect, estimate_gains, estimate_pairs, gains_between, model_of_arms
+from ablate.analysis.criteria import Criteria
+from ablate.analysis.estimator import Estimator
+from ablate.analysis.factorial import FactorialFit
+from ablate.analysis.scores import ScoresByArm
+from ablate.analysis.verdicts import Analysis, Effect, estimate_gains, estimate_pairs
 from ablate.errors import InputTypeError
 
 
@@ -36,7 +36,6 @@ class Comparison(ABC):
         "over all arms, leaving out any far noisier than the rest."
     )
     pair_caveat = ""  # why the pairs are only exploratory, if they are
-    path_note = ""  # where the gains on the path to the recipe come from, if not from the arms' means
     needs_baseline = False  # whether there is no gain without the baseline's runs
     fitted = False  # whether one model of all the runs gives every gain, every pair and the recipe
     planned = True  # whether a design chose the runs, so that the same command can ask for more
@@ -69,25 +68,25 @@ class Comparison(ABC):
 
     def analyse(self, scores: ScoresByArm, criteria: Criteria) -> Analysis:
         """The gains and pairs, with their intervals."""
-        merits = {BASELINE: {}, **criteria.merits(scores)}
-        gains = gains_between(scores, self.contrasts(list(merits)), criteria)
-        arms = self.pairs(list(merits))
-        pairs = estimate_pairs(model_of_arms(merits, criteria), arms, criteria) if arms else []
-        return Analysis(gains, pairs, criteria.least_gain(scores), criteria)
+        arms = list(dict.fromkeys([BASELINE, *scores]))
+        sides = self.contrasts(arms)
+        named = [BASELINE, *(arm for both in sides.values() for arm in both)]
+        estimator = Estimator(scores, criteria, arms=named, factorial=self.fitted)
+        pairs = estimate_pairs(estimator, self.pairs(arms))
+        return Analysis(estimate_gains(estimator, sides), pairs, estimator.margin, criteria)
 
     def over_baseline(self, arm: str, scores: ScoresByArm, criteria: Criteria) -> Effect:
         """One arm's gain over the baseline, whatever the design's own gains are over."""
-        return gains_between(scores, {arm: (arm, BASELINE)}, criteria)[0]
+        estimator = Estimator(scores, criteria, arms=[BASELINE, arm], factorial=self.fitted)
+        return estimate_gains(estimator, {arm: (arm, BASELINE)}, among=candidates_in(scores))[0]
 
     def means(self, scores: ScoresByArm, criteria: Criteria) -> Mapping[str, float]:
         """The merit of the baseline and of each arm that may become the recipe."""
-        merits = criteria.merits(scores)
-        levelled = FoldMeans(merits, criteria.folds).means() if criteria.folds > 1 and merits else None
         # An arm that mostly fails is no recipe, however well its survivors did.
         return {
-            arm: levelled[arm] if levelled else fmean(runs.values())
-            for arm, runs in merits.items()
-            if runs and (arm == BASELINE or 2 * len(runs) > len(scores[arm]))
+            arm: mean
+            for arm, mean in Estimator(scores, criteria).means().items()
+            if arm == BASELINE or 2 * sum(map(math.isfinite, scores[arm].values())) > len(scores[arm])
         }
 
 
@@ -138,7 +137,6 @@ class OnAgainstOff(Comparison):
     meaning = "averaged over the other candidates being on and off, not over the baseline"
     reference = "the runs without it"
     method = "Effects and pairs are fitted together by least squares, and what the fit leaves over gives the error."
-    path_note = "Gains come from the factorial's fitted model."
     fitted = True
 
     def contrasts(self, arms: Sequence[str]) -> Mapping[str, tuple[str, str]]:
@@ -150,25 +148,6 @@ class OnAgainstOff(Comparison):
 
     def pairs(self, arms: Sequence[str]) -> list[str]:
         return [arm_of(pair) for pair in combinations(sorted(candidates_in(arms)), 2)]
-
-    def analyse(self, scores: ScoresByArm, criteria: Criteria) -> Analysis:
-        (fit, seeds), margin = self._fit(scores, criteria), criteria.least_gain(scores)
-        sides = self.contrasts(list(scores))
-        weights = [fit.cell(on, [name]) - fit.cell(off, [name]) for name, (on, off) in sides.items()]
-        gains = estimate_gains(fit, list(sides), weights, [seeds] * len(sides), criteria, margin)
-        return Analysis(gains, estimate_pairs(fit, self.pairs(list(scores)), criteria), margin, criteria)
-
-    def over_baseline(self, arm: str, scores: ScoresByArm, criteria: Criteria) -> Effect:
-        """From the fit, since a fraction of the factorial need not hold the arm."""
-        (fit, seeds), every = self._fit(scores, criteria), candidates_in(scores)
-        weights = fit.cell(arm, every) - fit.cell(BASELINE, every)
-        return estimate_gains(fit, [arm], [weights], [seeds], criteria, criteria.least_gain(scores))[0]
-
-    def _fit(self, scores: ScoresByArm, criteria: Criteria) -> tuple[FoldFactorials | FactorialFit, int]:
-        """With the number of seeds."""
-        merits = criteria.merits(scores)
-        fit = FoldFactorials(merits, criteria.folds) if criteria.folds > 1 else FactorialFit(merits)
-        return fit, len({seed for runs in merits.values() for seed in runs})
 
     def means(self, scores: ScoresByArm, criteria: Criteria) -> Mapping[str, float]:
         """The fit's scores along a greedy climb. They rest on all the runs, where an arm's own mean rests on one."""
@@ -204,20 +183,3 @@ def comparison_of(design: str | Comparison) -> Comparison:
     if not isinstance(design, str):
         raise InputTypeError(f"give the name of a design, or an instance of a Comparison, not {design!r}")
     return BY_DESIGN_NAME.get(design) or EachAlone()
-
-
-def compare(scores: ScoresByArm, criteria: Criteria, design: str | Comparison = "sweep") -> Analysis:
-    """Analyse scores in the way that suits the design which chose their runs.
-
-    Args:
-        scores: Each arm's score by seed, NaN for a run that failed.
-        criteria: What counts as better.
-        design: The name of one of ablate's designs, or a comparison. "sweep" sets every arm against the baseline.
-
-    Example:
-        >>> from ablate.analysis import Criteria, compare
-        >>> scores = {"baseline": {0: 70, 1: 71, 2: 72}, "noise": {0: 80, 1: 81, 2: 82}}
-        >>> compare(scores, Criteria()).gains[0].verdict
-        'helps'
-    """
-    return comparison_of(design).analyse(scores, criteria)

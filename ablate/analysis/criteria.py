@@ -1,18 +1,15 @@
 """What counts as better, by how much, and how surely."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Integral, Real
 from statistics import fmean
 
 import numpy as np
 
 from ablate.analysis.arms import BASELINE
+from ablate.analysis.scores import ScoresByArm
 from ablate.errors import InputError
-
-ScoresByArm = Mapping[str, Mapping[int, float]]  # arm, seed; NaN for a run that failed
-Scores = ScoresByArm  # its earlier name
 
 SCORE_MARGIN = 0.01
 ERROR_MARGIN = 0.05
@@ -32,10 +29,6 @@ class Criteria:
         level: The chance that all the intervals of a table hold.
         scale: "points" for differences of scores, "ratio" for their ratios.
         looks: How often the scores were examined on the way. The error rate is split between the looks.
-        folds: Above 1, a run was validated on the fold `seed % folds`, and the intervals include how much a gain
-            varies between folds.
-        paired: Whether runs with the same seed may share some luck, which then drops out of a gain's interval.
-            With False the arms count as independent. Folds and factorials are always paired.
 
     Example:
         >>> from ablate.analysis import Criteria
@@ -48,14 +41,10 @@ class Criteria:
     level: float = 0.95
     scale: str = "points"
     looks: int = 1
-    paired: bool = field(default=True, kw_only=True)
-    folds: int = 1
 
     def __post_init__(self) -> None:
         check_flag("higher_is_better", self.higher_is_better)
-        check_flag("paired", self.paired)
         check_whole("looks", self.looks, 1, MOST_LOOKS)
-        check_whole("folds", self.folds, 1, MOST_FOLDS)
         if self.scale not in ("points", "ratio"):
             raise InputError(f"scale must be points or ratio, not {self.scale!r}")
         if not isinstance(self.level, Real) or not 0.5 <= self.level < 1:

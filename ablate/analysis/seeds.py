@@ -1,13 +1,11 @@
 """Estimates with the seed as a block: a seed that is lucky for all arms widens no interval between them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ablate.analysis.blocks import BlockFit
-from ablate.analysis.criteria import ScoresByArm
-from ablate.analysis.models import ArmMeans, Estimates
+from ablate.analysis.means import ArmMeans, Estimates
 
 TOO_FEW_RESIDUALS = 2.5  # degrees of freedom; with fewer, blocks cost more than they usually gain
 ENOUGH_RESIDUALS = 12  # with this many, they cost next to nothing
@@ -32,12 +30,9 @@ class SeedBlocks:
     errors. That part follows from the table's size: choosing it by the scores would favour narrow intervals.
     """
 
-    def __init__(self, merits: ScoresByArm) -> None:
-        self.arms = ArmMeans(merits)
-        self.fit = BlockFit(merits, self.arms)
-
-    def cell(self, arm: str, among: Sequence[str] = ()) -> np.ndarray:
-        return self.arms.cell(arm)
+    def __init__(self, fit: BlockFit) -> None:
+        self.arms: ArmMeans = fit.arms
+        self.fit = fit
 
     def estimate(self, contrasts: np.ndarray) -> Estimates:
         apart = self.arms.estimate(contrasts)

@@ -2,13 +2,13 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from ablate.analysis.arms import BASELINE, tidy
-from ablate.analysis.comparisons import Comparison, compare, comparison_of
-from ablate.analysis.criteria import Criteria, ScoresByArm
+from ablate.analysis.comparisons import Comparison, comparison_of
+from ablate.analysis.criteria import MOST_FOLDS, Criteria, check_whole
+from ablate.analysis.scores import Scores
 from ablate.analysis.verdicts import Analysis
 from ablate.errors import InputError
 from ablate.tables import Table
@@ -26,7 +26,6 @@ def analyse(
     design: str | Comparison = "sweep",
     looks: int = 1,
     folds: int = 1,
-    paired: bool = True,
 ) -> Analysis:
     """Each arm's gain over the baseline, and the interaction of each pair `a+b` whose parts were run too.
 
@@ -43,9 +42,7 @@ def analyse(
             the other candidates; with "leave_one_out", what each part adds to the full recipe.
         looks: How often the scores were examined on the way. The error rate is split between the looks.
         folds: Above 1, a run was validated on the fold `seed % folds`, and the intervals include how much a gain
-            varies between folds.
-        paired: Whether runs with the same seed may share some luck, which then drops out of a gain's interval.
-            With False the arms count as independent. Folds and factorials are always paired.
+            varies between folds. A column `fold` says the same run by run.
 
     Example:
         >>> import pandas as pd
@@ -55,27 +52,25 @@ def analyse(
              arm  gain verdict
         0  noise  10.0   helps
     """
-    criteria = Criteria(higher_is_better, margin, level, scale, looks, folds, paired=paired)
-    scores = scores_of(runs, metric, baseline)
+    criteria = Criteria(higher_is_better, margin, level, scale, looks)
+    scores = scores_of(with_folds_by_seed(runs, folds), metric, baseline)
     if BASELINE not in scores and comparison_of(design).needs_baseline:
         raise InputError(f"no arm is named {baseline!r}: name the baseline, one of {', '.join(list(scores)[:12])}")
-    return compare(scores, criteria, design)
+    return comparison_of(design).analyse(scores, criteria)
 
 
-def scores_of(runs: pd.DataFrame, metric: str, baseline: str = BASELINE) -> ScoresByArm:
-    """A frame's scores by arm and seed. A run that did not finish scores NaN.
+def with_folds_by_seed(runs: pd.DataFrame, folds: int) -> pd.DataFrame:
+    """The runs with a column `fold`, for a table in which the folds took turns by seed."""
+    check_whole("folds", folds, 1, MOST_FOLDS)
+    if folds == 1 or "seed" not in runs:
+        return runs
+    if not pd.api.types.is_numeric_dtype(runs["seed"]) or (runs["seed"] % 1).any():
+        raise InputError("with folds, each seed must be a whole number")
+    return runs.assign(fold=runs["seed"] % folds)
 
-    Args:
-        runs: A row per run, with the columns `arm`, `seed` and the metric, and perhaps `status`.
-        metric: The column of scores.
-        baseline: The name of the arm without augmentation.
 
-    Example:
-        >>> import pandas as pd
-        >>> from ablate.analysis import scores_of
-        >>> scores_of(pd.DataFrame({"arm": ["baseline", "noise"], "seed": 0, "wer": [25, 21]}), "wer")
-        {'baseline': {0: 25.0}, 'noise': {0: 21.0}}
-    """
+def scores_of(runs: pd.DataFrame, metric: str, baseline: str = BASELINE) -> Scores:
+    """A frame's scores by arm and seed. A run that did not finish scores NaN."""
     if missing := [column for column in ("arm", "seed", metric) if column not in runs]:
         raise InputError(f"the runs have no column {missing[0]!r}; they have {', '.join(map(str, runs.columns))}")
     for column in ("condition", "split", "phase"):
@@ -88,15 +83,12 @@ def scores_of(runs: pd.DataFrame, metric: str, baseline: str = BASELINE) -> Scor
     if "status" in runs:
         values = values.where(runs["status"].astype(str).str.lower() == "finished", math.nan)
 
-    scores: dict[str, dict[Any, float]] = {}
-    for name, seed, value in zip(runs["arm"].astype(str), runs["seed"].tolist(), values.tolist(), strict=True):
-        if name == BASELINE != baseline:
-            raise InputError(f"an arm is named {BASELINE!r} but the baseline is {baseline!r}: rename that arm")
-        arm = BASELINE if name == baseline else tidy(name)
-        if seed in scores.setdefault(arm, {}):
-            raise InputError(f"{name} with seed {seed} appears more than once: keep one row per arm and seed")
-        scores[arm][seed] = value
-    return scores
+    names = runs["arm"].astype(str).tolist()
+    if baseline != BASELINE and BASELINE in names:
+        raise InputError(f"an arm is named {BASELINE!r} but the baseline is {baseline!r}: rename that arm")
+    arms = [BASELINE if name == baseline else tidy(name) for name in names]
+    folds = runs["fold"].map(str).tolist() if "fold" in runs else [""] * len(runs)
+    return Scores.of_runs(list(zip(arms, runs["seed"].tolist(), folds, values.tolist(), strict=True)))
 
 
 def _scores(column: pd.Series, metric: str) -> pd.Series:

@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ablate.analysis.arms import BASELINE, parts_of
-from ablate.analysis.criteria import Criteria, ScoresByArm
-from ablate.analysis.folds import FoldMeans
-from ablate.analysis.models import ArmMeans, Estimator
-from ablate.analysis.seeds import SeedBlocks
+from ablate.analysis.criteria import Criteria
+from ablate.analysis.estimator import Estimator
+from ablate.analysis.scores import ScoresByArm
 
 EXCESS_SHARE = 0.75  # of a pair's error rate; `added` gets the rest, as its interval is the narrower
 
@@ -29,13 +28,7 @@ class Effect:
         margin: The smallest gain worth having.
         seeds: The count of finished runs, on the side that has fewer.
         why: Why the interval is unbounded, if it is.
-        folds: Over how many folds the runs were spread.
-
-    Example:
-        >>> from ablate.analysis import Effect
-        >>> effect = Effect("noise", gain=2, low=-1, high=5, margin=1, seeds=4)
-        >>> effect.verdict, effect.more_seeds
-        ('unclear', 5)
+        floor: The part of its reach that no number of seeds would take away. It is infinite where that is unknown.
     """
 
     arm: str
@@ -45,7 +38,7 @@ class Effect:
     margin: float
     seeds: int
     why: str = ""
-    folds: int = field(default=1, repr=False)
+    floor: float = field(default=0, repr=False)
 
     @property
     def verdict(self) -> str:
@@ -57,14 +50,12 @@ class Effect:
 
     @property
     def more_seeds(self) -> int | None:
-        """About how many more seeds would settle an unclear verdict, if the gain stayed as measured.
-
-        None with folds, since no number of seeds makes folds agree.
-        """
+        """About how many more seeds would settle an unclear verdict. None if only more held-out data could."""
         room = max(abs(self.gain), self.margin - abs(self.gain))
-        if self.verdict != "unclear" or self.why or self.folds > 1 or not room > 0:
+        if self.verdict != "unclear" or self.why or not room > self.floor:
             return None
-        return max(1, math.ceil(self.seeds * ((self.high - self.gain) / room) ** 2) - self.seeds)
+        shrinkage = ((self.high - self.gain) ** 2 - self.floor**2) / (room**2 - self.floor**2)
+        return max(1, math.ceil(self.seeds * shrinkage) - self.seeds)
 
 
 @dataclass(frozen=True)
@@ -78,11 +69,7 @@ class Pair:
         excess: gain(both) - gain(first) - gain(second).
         low, high: The bounds of its interval.
         why: Why the intervals are unbounded, if they are.
-
-    Example:
-        >>> from ablate.analysis import Pair
-        >>> Pair("noise", "reverb", added=-3, added_low=-4, added_high=-2, excess=-5, low=-7, high=-3).verdict
-        'cancels'
+        together: The gain of both over neither.
     """
 
     first: str
@@ -94,14 +81,15 @@ class Pair:
     low: float
     high: float
     why: str = ""
+    together: float = math.inf
 
     @property
     def verdict(self) -> str:
         if self.high < 0:
             return "cancels" if self.added_high < 0 else "overlaps"
         if self.low > 0:
-            return "synergy"
-        return "stacks" if self.added_low > 0 else "unclear"
+            return "synergy" if min(self.added, self.together) > 0 else "offsets"
+        return "stacks" if min(self.added_low, self.together) > 0 else "unclear"
 
     @property
     def suggestive(self) -> bool:
@@ -120,13 +108,6 @@ class Analysis:
         pairs: The interactions.
         margin: The smallest gain worth having.
         criteria: What they were judged by.
-
-    Example:
-        >>> from ablate.analysis import Criteria, compare
-        >>> scores = {"baseline": {0: 70, 1: 71, 2: 72}, "noise": {0: 80, 1: 81, 2: 82}}
-        >>> compare(scores, Criteria()).effects[["arm", "gain", "verdict"]]
-             arm  gain verdict
-        0  noise  10.0   helps
     """
 
     gains: Sequence[Effect]
@@ -140,7 +121,7 @@ class Analysis:
 
     @cached_property
     def interactions(self) -> pd.DataFrame:
-        return _frame(self.pairs, [*(entry.name for entry in fields(Pair)[:-1]), "verdict", "why"])
+        return _frame(self.pairs, [*(entry.name for entry in fields(Pair)[:-2]), "verdict", "why"])
 
     def withheld(self, why: str) -> "Analysis":
         """The same estimates with no bounds, and so with no verdicts."""
@@ -154,65 +135,49 @@ def _frame(records: Sequence[Any], columns: list[str]) -> pd.DataFrame:
 
 
 def gains_between(scores: ScoresByArm, sides: Mapping[str, tuple[str, str]], criteria: Criteria) -> list[Effect]:
-    """For each name the gain of one arm over another, with intervals that hold jointly.
-
-    Args:
-        scores: Each arm's score by seed, NaN for a run that failed.
-        sides: Under each name, the arm that gains and the arm that it gains over.
-        criteria: What counts as better.
-
-    Example:
-        >>> from ablate.analysis import Criteria, gains_between
-        >>> scores = {"baseline": {0: 70, 1: 71, 2: 72}, "noise": {0: 80, 1: 81, 2: 82}}
-        >>> [effect] = gains_between(scores, {"no noise": ("baseline", "noise")}, Criteria())
-        >>> effect.gain, effect.verdict
-        (-10.0, 'hurts')
-    """
-    merits: dict[str, Mapping[int, float]] = {arm: {} for both in sides.values() for arm in both}
-    merits |= criteria.merits(scores)
-    if not sides:
-        return []
-    model = model_of_arms(merits, criteria)
-    contrasts = [model.cell(arm) - model.cell(reference) for arm, reference in sides.values()]
-    seeds = [min(len(merits[arm]) for arm in both) for both in sides.values()]
-    return estimate_gains(model, list(sides), contrasts, seeds, criteria, criteria.least_gain(scores))
-
-
-def model_of_arms(merits: ScoresByArm, criteria: Criteria) -> Estimator:
-    if criteria.folds > 1:
-        return FoldMeans(merits, criteria.folds)
-    return SeedBlocks(merits) if criteria.paired else ArmMeans(merits)
+    """For each name the gain of the first arm over the second, with intervals that hold jointly."""
+    estimator = Estimator(scores, criteria, arms=[arm for both in sides.values() for arm in both])
+    return estimate_gains(estimator, sides)
 
 
 def estimate_gains(
-    model: Estimator, names: list[str], contrasts: list[np.ndarray], seeds: list[int], criteria: Criteria, margin: float
+    estimator: Estimator, sides: Mapping[str, tuple[str, str]], among: Sequence[str] | None = None, share: int = 0
 ) -> list[Effect]:
-    if not names:
+    """The error rate is split between the gains, or else into `share` parts.
+
+    A factorial averages over all candidates but those of the gaining arm, or but those `among`.
+    """
+    if not sides:
         return []
-    estimates = model.estimate(np.array(contrasts))
-    reach = estimates.reach(criteria.alpha / (2 * len(names)))
-    rows = zip(names, estimates.value.tolist(), reach.tolist(), seeds, estimates.why, strict=True)
+    contrasts = [
+        estimator.cell(arm, among or parts_of(arm)) - estimator.cell(over, among or parts_of(arm))
+        for arm, over in sides.values()
+    ]
+    found = estimator.intervals(np.array(contrasts), estimator.criteria.alpha / (2 * (share or len(sides))))
+    rows = zip(sides, found.value.tolist(), found.reach.tolist(), found.why, found.floor.tolist(), strict=True)
     return [
-        Effect(name, gain, gain - wide, gain + wide, margin, count, why, criteria.folds)
-        for name, gain, wide, count, why in rows
+        Effect(name, gain, gain - reach, gain + reach, estimator.margin, estimator.repeats(sides[name]), why, floor)
+        for name, gain, reach, why, floor in rows
     ]
 
 
-def estimate_pairs(model: Estimator, arms: Sequence[str], criteria: Criteria) -> list[Pair]:
-    pairs = [(arm, *parts_of(arm)) for arm in arms]
-    if not pairs:
+def estimate_pairs(estimator: Estimator, arms: Sequence[str]) -> list[Pair]:
+    """The interaction of each arm of two parts, with intervals that hold jointly."""
+    if not arms:
         return []
     contrasts = []
-    for arm, *parts in pairs:
-        both, first, second, neither = (model.cell(name, parts) for name in (arm, *parts, BASELINE))
+    for arm in arms:
+        both, first, second, neither = (estimator.cell(name, parts_of(arm)) for name in (arm, *parts_of(arm), BASELINE))
         contrasts += [both - first, both - second, both - first - second + neither]
-    estimates = model.estimate(np.array(contrasts))
-    value = estimates.value.reshape(-1, 3)
-    shares = np.tile([1 - EXCESS_SHARE, 1 - EXCESS_SHARE, EXCESS_SHARE], len(pairs))
-    reach = estimates.reach(criteria.alpha * shares / (2 * len(pairs))).reshape(-1, 3)
+    shares = np.tile([1 - EXCESS_SHARE, 1 - EXCESS_SHARE, EXCESS_SHARE], len(arms))
+    found = estimator.intervals(np.array(contrasts), estimator.criteria.alpha * shares / (2 * len(arms)))
+    value, reach = found.value.reshape(-1, 3), found.reach.reshape(-1, 3)
 
     # Which part is better is itself uncertain, so `added` and its bounds are each the smaller of the two.
     bounds = np.stack([value, value - reach, value + reach], axis=1)
     added_and_excess = np.hstack([bounds[..., :2].min(axis=2), bounds[..., 2]]).tolist()
-    rows = zip(pairs, added_and_excess, estimates.why[2::3], strict=True)
-    return [replace(Pair(first, second, *numbers), why=why) for (_, first, second), numbers, why in rows]
+    rows = zip(arms, added_and_excess, found.why[2::3], (value @ [1, 1, -1]).tolist(), strict=True)
+    return [
+        replace(Pair(parts_of(arm)[0], parts_of(arm)[1], *numbers), why=why, together=together)
+        for arm, numbers, why, together in rows
+    ]

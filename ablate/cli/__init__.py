@@ -1,5 +1,6 @@
 """The `ablate` command: argv in, text out. Each command imports what it needs when it runs, so that help is instant."""
 
+import errno
 import io
 import os
 import signal
@@ -17,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = parse(sys.argv[1:] if argv is None else argv)
     from ablate.cli import commands
-    from ablate.tracking import redact
+    from ablate.tracking.credentials import redact
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -28,5 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (AblateError, OSError) as error:  # the latter as from a full disk. Any other is a bug, and shows as one.
         if os.environ.get("ABLATE_DEBUG"):
             raise
-        print(f"ablate: {redact(str(error))}", file=sys.stderr)
+        cause = str(error)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            place = error.filename or "the working files"
+            cause = f"The disk that holds {place} is full: make room, and repeat the command."
+        print(f"ablate: {redact(cause)}", file=sys.stderr)
         return 1 if isinstance(error, RunFailedError) else 2

@@ -39,6 +39,7 @@ settings (--cfg job shows them all, with their values):
   data.path=~/clips             a folder or a table; or data.train, data.valid and data.test
   data.columns.label=species    a table's own name for a field
   data.speaker_pattern='_(.+)_' finds the speaker in a clip's name
+  data.label_pattern='^(.+)_'   finds the label there
   data.window=10                cut long recordings into clips of this many seconds
   data.skip_bad=true            leave out the clips that cannot be used
 """
@@ -46,7 +47,7 @@ MORE_SETTINGS = {
     "study": """\
   candidates=[pitch,gain]  groups to try at their usual option
   seeds=5                  seeds per arm, or auto
-  folds=5                  rotate the speakers, so that the intervals include their choice
+  folds=1                  keep the validation split; by default a small one is rotated with the training split
   dry_run=true             list the runs and estimate the time
 """,
     "tune": """\
@@ -104,7 +105,7 @@ def _add_flags(parser: ArgumentParser, command: str) -> None:
         add("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
         add("--cfg", choices=["job", "hydra", "all"], help="print the config and stop")
         shown = {group: names for group, names in groups.options().items() if command != "data" or group in DATA_GROUPS}
-        options = [f"  {group:10}{', '.join(names)}" for group, names in shown.items()]
+        options = [f"  {group:{max(map(len, shown)) + 2}}{', '.join(names)}" for group, names in shown.items()]
         settings = DATA_SETTINGS if command == "data" else SETTINGS + MORE_SETTINGS.get(command, "")
         parser.epilog = "\n".join(["groups (choose with GROUP=OPTION):", *options, "", settings])
     if command in ("study", "train"):
@@ -117,9 +118,9 @@ def _add_flags(parser: ArgumentParser, command: str) -> None:
         copies.add_argument("--copies", type=int, default=1, metavar="N", help="copies of each clip (default: 1)")
         copies.add_argument("--three-speeds", action="store_true", help="one copy each at speed 0.9, 1.0 and 1.1")
     if command == "replay":
-        add("name", help="the study or sweep")
-        add("arm", help="such as noise+speed")
-        add("--seed", type=int, default=0)
+        add("name", help="the tune, study or sweep")
+        add("arm", help="such as noise+speed, or recipe")
+        add("--seed", type=int, help="by default the arm's lowest")
         add("--epoch", type=int, default=0)
         add("--example", type=int, default=0, help="its number in the run's draws.parquet")
         add("--out", type=_path, default="replay.wav", help="the audio; the features go beside it as .npy")
@@ -132,7 +133,7 @@ def _add_flags(parser: ArgumentParser, command: str) -> None:
         add("--metric", help="the metric that decides")
         direction = partial(parser.add_mutually_exclusive_group().add_argument, dest="higher_is_better", default=None)
         direction("--lower-is-better", action="store_false", help="the table's metric is an error or a loss")
-        direction("--higher-is-better", action="store_true", help="it is a score, although named like an error")
+        direction("--higher-is-better", action="store_true", help="it is a score")
         add("--baseline", default="baseline", metavar="ARM", help="the table's arm without augmentation")
         add("--target", metavar="CONDITION", help="the condition that decides")
         add("--margin", type=float, help="the smallest gain worth having")

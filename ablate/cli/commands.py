@@ -13,12 +13,12 @@ from ablate.tracking import Store, serve
 
 if TYPE_CHECKING:
     from ablate.config.composer import Composer
-    from ablate.studies.result import StudyResult
+    from ablate.experiment.result import StudyResult
 
 
 def data(arguments: Namespace) -> int:
+    from ablate.commands.survey import survey
     from ablate.config.reading import run_spec
-    from ablate.studies.survey import survey
 
     if arguments.cfg:
         return _show_config(arguments)
@@ -66,8 +66,8 @@ def report(arguments: Namespace) -> int | None:
 
 
 def preview(arguments: Namespace) -> int | None:
+    from ablate.commands import listen
     from ablate.config.reading import run_spec
-    from ablate.studies import listen
 
     if arguments.cfg:
         return _show_config(arguments)
@@ -78,8 +78,8 @@ def preview(arguments: Namespace) -> int | None:
 
 
 def export(arguments: Namespace) -> int | None:
+    from ablate.commands import listen
     from ablate.config.reading import run_spec
-    from ablate.studies import listen
 
     if arguments.cfg:
         return _show_config(arguments)
@@ -91,7 +91,7 @@ def export(arguments: Namespace) -> int | None:
 
 
 def replay(arguments: Namespace) -> None:
-    from ablate.studies import listen
+    from ablate.commands import listen
 
     with _composing(arguments):
         which = {key: getattr(arguments, key) for key in ("seed", "epoch", "example")}
@@ -104,7 +104,7 @@ def ui(arguments: Namespace) -> None:
 
 
 def _composing(arguments: Namespace) -> AbstractContextManager["Composer"]:
-    from ablate.studies.calls import engine_call
+    from ablate.commands.calls import engine_call
 
     flags = {"config_dir": arguments.config_dir, "multirun": getattr(arguments, "multirun", False)}
     return engine_call(arguments.command, getattr(arguments, "overrides", []), flags)
@@ -117,7 +117,7 @@ def _show_config(arguments: Namespace) -> int:
 
 
 def _show(result: "StudyResult") -> int:
-    from ablate.studies.result import describe_failures
+    from ablate.experiment.result import describe_failures
 
     print(result.answer, end="\n\n" if result.files else "\n")
     for page in (file for file in result.files if file.name == "report.html"):

@@ -1,4 +1,4 @@
-"""From the arguments of a Python call to the words that the shell would give."""
+"""From the arguments of a Python call to the overrides that the shell would give."""
 
 import os
 import re
@@ -14,7 +14,7 @@ import pandas as pd
 from ablate.augment import Choice, Compose, Foreign, Transform
 from ablate.augment.adapters import audiomentations
 from ablate.config import groups
-from ablate.config.words import TEXT_KEYS, check_runs, parse, quote
+from ablate.config.overrides import PATTERN_KEYS, TEXT_KEYS, check_runs, parse, quote
 from ablate.digests import fingerprint
 from ablate.documents import check_size
 from ablate.errors import InputError, InputTypeError
@@ -29,13 +29,13 @@ class Call:
     """What `ablate.study` or `ablate.train` was given. Of two values for one key, the later counts."""
 
     command: str
-    words: list[str] = field(default_factory=list)
+    overrides: list[str] = field(default_factory=list)
     config_dir: Path | None = None
     multirun: bool = False
     transforms: list[Transform] = field(default_factory=list)  # candidates that were given as objects
     base: Compose | None = None
     listed: list[str] = field(default_factory=list)  # groups that a single run is to switch on at their usual option
-    python: str = ""  # the call as text, if it holds objects that no words can stand for
+    python: str = ""  # the call as text, if it holds objects that no overrides can stand for
 
     def add(self, key: str, value: Any) -> None:
         value = _adopted(value)
@@ -50,13 +50,13 @@ class Call:
         elif key == "base" and isinstance(value, list | tuple | Transform):
             self.base = value if isinstance(value, Compose) else Compose([value] if callable(value) else value)
         elif isinstance(value, pd.DataFrame):
-            self.words += ["data=manifest"] * (key == "data")
+            self.overrides += ["data=manifest"] if key == "data" else []
             self._add_table("data.path" if key == "data" else key, value)
         elif isinstance(value, Transform) and key.startswith("conditions."):
             raise InputTypeError(f'{key} takes a file: write one with Compose([...]).save("recipe.yaml")')
         elif isinstance(value, Transform):
             raise InputTypeError(f"{key} takes no transform: give it as candidates=[{type(value).__name__}(...)]")
-        elif key == "design" and hasattr(value, "next_runs") and not isinstance(value, type):
+        elif key == "design" and hasattr(value, "rounds") and not isinstance(value, type):
             raise InputTypeError(f"design must be a class: give {type(value).__name__} itself, and design.NAME=...")
         elif callable(value) and key.removesuffix("._target_") in groups.SETUP_GROUPS:
             self._add_code(key.removesuffix("._target_"), value)
@@ -64,29 +64,29 @@ class Call:
             for name, member in value.items():
                 self.add(f"{key}.{name}", member)
         else:
-            self.words.append(f"{key}={_typed(key, value)}")
+            self.overrides.append(f"{key}={_typed(key, value)}")
 
     def _add_candidates(self, candidates: Sequence[Any]) -> None:
         if not candidates and self.command != "train":
             raise InputError("candidates is empty: list some, or leave it out for the task's usual ones")
         self.listed = []
-        self.words = [word for word in self.words if not word.startswith("candidates=")]
+        self.overrides = [override for override in self.overrides if not override.startswith("candidates=")]
         for each in candidates:
             _expect("a candidate", each, str | Transform, 'a transform such as Noise(), or a name such as "pitch"')
         self.transforms = [each for each in candidates if isinstance(each, Transform)]
-        self.words += [each for each in candidates if isinstance(each, str) and "=" in each]
+        self.overrides += [each for each in candidates if isinstance(each, str) and "=" in each]
         names = [each for each in candidates if isinstance(each, str) and "=" not in each]
         if self.command == "train":
             self.listed += names
         elif names:
-            self.words.append(f"candidates={_value('candidates', names)}")
+            self.overrides.append(f"candidates={_value('candidates', names)}")
 
     def _add_code(self, group: str, value: Any) -> None:
         if hasattr(type(value), "state_dict"):
             raise InputTypeError(
                 f"{group} must be a class, as each run builds its own: give {type(value).__name__} itself"
             )
-        self.words += [f"++{group}.{key}={_value(key, text)}" for key, text in objects.reference(value).items()]
+        self.overrides += [f"++{group}.{key}={_value(key, text)}" for key, text in objects.reference(value).items()]
 
     def _add_table(self, key: str, table: pd.DataFrame) -> None:
         """A table becomes a manifest, so that workers can read it and it gets every check that a file gets."""
@@ -98,7 +98,7 @@ class Call:
         file = work_folder("tables") / fingerprint(text) / "table" / "manifest.jsonl"
         write_atomically(file, text)
         group = key.rpartition(".")[0]
-        self.words[:0] = [*["data=manifest"] * (group == "data"), f"{group}.audio_root=."]
+        self.overrides[:0] = [*(["data=manifest"] if group == "data" else []), f"{group}.audio_root=."]
         self.add(key, file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
 
 
@@ -114,14 +114,14 @@ def read_call(command: str, settings: Sequence[Any], keywords: Mapping[str, Any]
         elif isinstance(item := _adopted(item), Transform):
             switched_on.append(item)
         elif not isinstance(item, str):
-            raise InputTypeError(f"a setting is a KEY=VALUE word, a mapping or a keyword, not {type(item).__name__}")
+            raise InputTypeError(f"a setting is a KEY=VALUE string, a mapping or a keyword, not {type(item).__name__}")
         elif (flag := item.partition("="))[0] in FLAGS:
             call.add(FLAGS[flag[0]], FLAGS[flag[0]] == "multirun" or flag[2] or next(given, ""))
         else:
-            call.words.append(item)
+            call.overrides.append(item)
     call.transforms += switched_on
-    call.words = _without_replaced_objects(call.words)
-    if call.transforms or call.base is not None or any(f".{objects.KEY}=" in word for word in call.words):
+    call.overrides = _without_replaced_objects(call.overrides)
+    if call.transforms or call.base is not None or any(f".{objects.KEY}=" in override for override in call.overrides):
         arguments = [*map(_shown, settings), *(f"{key}={_shown(value)}" for key, value in keywords.items())]
         call.python = f"ablate.{command}({', '.join(arguments)})"
     return call
@@ -134,16 +134,16 @@ def _adopted(value: Any) -> Any:
     return Foreign(value) if audiomentations.is_theirs(value) else value
 
 
-def _without_replaced_objects(words: list[str]) -> list[str]:
-    """An object is two words. A later choice for its group must replace both."""
-    keys = [word.lstrip("+").partition("=")[0] for word in words]
+def _without_replaced_objects(overrides: list[str]) -> list[str]:
+    """An object is two overrides. A later choice for its group must replace both."""
+    keys = [override.lstrip("+").partition("=")[0] for override in overrides]
 
     def is_replaced(place: int) -> bool:
         group, _, name = keys[place].partition(".")
-        is_of_object = name == objects.KEY or (name == "_target_" and words[place].startswith("++"))
+        is_of_object = name == objects.KEY or (name == "_target_" and overrides[place].startswith("++"))
         return is_of_object and not {group, f"{group}._target_"}.isdisjoint(keys[place + 1 :])
 
-    return [word for place, word in enumerate(words) if not is_replaced(place)]
+    return [override for place, override in enumerate(overrides) if not is_replaced(place)]
 
 
 def _spread(settings: Sequence[Any]) -> Iterator[Any]:
@@ -160,7 +160,7 @@ def _expect(key: str, value: Any, types: Any, what: str) -> Any:
 def _typed(key: str, value: Any) -> str:
     """A value as one would type it. Several options of a group, or several seeds, are alternatives."""
     is_group = re.fullmatch(r"[+~]*[\w/-]+", key) and not TEXT_KEYS.fullmatch(key)
-    if is_group and isinstance(value, str):
+    if (is_group or key.endswith(PATTERN_KEYS)) and isinstance(value, str):
         return value
     if is_group and isinstance(value, list | tuple | range) and value and key != "seeds":
         check_runs(len(value))

@@ -82,10 +82,10 @@ class Launcher:
 
 
 def run_sweeper(composer: Composer, trial: Callable[[list[str]], float]) -> None:
-    """Let another of Hydra's sweepers, such as Optuna's, call `trial` with the words of each run that it picks."""
+    """Let another of Hydra's sweepers, such as Optuna's, call `trial` with the overrides of each run that it picks."""
     app: Any = GlobalHydra.instance().hydra
     with hydra_errors():
-        app.multirun("config", partial(_with_words, trial), composer.for_hydra(composer.words))
+        app.multirun("config", partial(_with_overrides, trial), composer.for_hydra(composer.overrides))
 
 
 class _JobLoader:
@@ -99,5 +99,5 @@ def _with_key(work: Callable[[str], None], config: DictConfig) -> None:
     work(config.job)
 
 
-def _with_words(trial: Callable[[list[str]], float], config: DictConfig) -> float:
+def _with_overrides(trial: Callable[[list[str]], float], config: DictConfig) -> float:
     return trial(OmegaConf.to_container(HydraConfig.get().overrides.task, resolve=False))  # type: ignore[arg-type]

@@ -11,112 +11,114 @@ from ablate.augment import Compose, Standardize, Transform
 from ablate.config import script
 from ablate.config.components import Component, Config, mapping, names, require
 from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, TUNE_KEYS, Composer, is_auto_epochs, resolve
+from ablate.config.goal import Goal, target_of, weights_of
 from ablate.config.launchers import LauncherSpec
+from ablate.config.overrides import Override, check_runs, combinations, command_line, parse
 from ablate.config.pretrained import brought_by_model
 from ablate.config.recordings import SETTINGS, USES, own_recordings
-from ablate.config.spec import CommandLines, PartSpec, SetupSpec, StudySpec, SweepSpec
+from ablate.config.spec import CommandLines, PartSpec, SetupSpec, Spec, SweepSpec
 from ablate.config.transforms import check_rebuilds, config_of
-from ablate.config.tuning import Budget, TuneSpec, strengths_of, weights_of
-from ablate.config.words import Override, check_runs, combinations, command_line, parse
+from ablate.config.tuning import Budget, TuningSpec, strengths_of
 from ablate.errors import InputError, nearest
 
-SETUP_KEYS = tuple(field.name for field in fields(SetupSpec))
+SETUP_KEYS = tuple(field.name for field in fields(SetupSpec) if field.name != "untested")
 KEYS = (*SETUP_KEYS, *STUDY_KEYS, *REPORT_KEYS, *SETTINGS, "name", "seed", "metric", "target")
 MOST_ALTERNATIVES = 1000  # of one group in a study
 
 
-def study_spec(composer: Composer) -> StudySpec:
+def study_spec(composer: Composer) -> Spec:
     config = composer.compose(composer.fixed)
-    return _spec(composer, config, composer.fixed, _candidates(composer, config))
+    parts, are_usual = _candidates(composer, config)
+    return replace(_spec(composer, config, composer.fixed, parts), usual_candidates=are_usual)
 
 
-def tune_spec(composer: Composer) -> TuneSpec:
-    """For `confirm`, without candidates."""
+def tune_spec(composer: Composer) -> Spec:
+    """For `confirm`, it has no candidates."""
     config, call = composer.compose(composer.fixed), composer.call
     if call.command == "tune" and (model := _model_for_tunes(composer, config)):
-        return tune_spec(Composer(replace(call, words=[f"model={model}", *call.words])))
-    settings = resolve(config, [*TUNE_KEYS, "target", "task", "folds"])
+        return tune_spec(Composer(replace(call, overrides=[f"model={model}", *call.overrides])))
+    settings = resolve(config, [*TUNE_KEYS, "task"])
     preset = settings["preset"] or mapping("task", settings["task"]).get("preset") or "keywords"
-    candidates = _candidates(composer, config, also=strengths_of(preset)) if call.command == "tune" else []
-    study = _spec(composer, config, composer.fixed, candidates)
-    guards = mapping("guard", {} if settings["guard"] is None else settings["guard"])
-    lasting = {*SETUP_KEYS, *SETTINGS, *composer.options, "seed", "seeds", "metric", "target", "guard", "level"}
-    lasting -= {*composer.groups, "base"}
-    return TuneSpec(
-        study=study,
+    parts, are_usual = _candidates(composer, config, strengths_of(preset)) if call.command == "tune" else ([], False)
+    spec = _spec(composer, config, composer.fixed, parts)
+    inherited = {*SETUP_KEYS, *SETTINGS, *composer.options, "seed", "seeds", "metric", "target", "guard", "level"}
+    inherited -= {*composer.groups, "base"}
+    tuning = TuningSpec(
         budget=Budget.of(settings["budget"]),
-        weights=weights_of(settings["target"], ["clean", *study.setup.conditions]),
-        guards={condition: loss for condition, loss in guards.items() if loss is not None},
         preset=preset,
-        words=tuple(word.typed for word in composer.shared if word.root in lasting or _is_own_key(word)),
+        auto_epochs=_has_auto_epochs(composer, spec.setup),
+        overrides=tuple(each.typed for each in composer.shared if each.root in inherited or _is_own_key(each)),
         config_dir=str(call.config_dir) if call.config_dir else None,
-        auto_epochs=_has_auto_epochs(composer, study.setup),
-        auto_folds=call.command == "tune" and settings["folds"] == "auto",
     )
+    return replace(spec, tuning=tuning, usual_candidates=are_usual)
 
 
 def _model_for_tunes(composer: Composer, config: DictConfig) -> str | None:
     """The task's `tune_model`, unless the user has chosen a model or a trainer."""
     settings = resolve(config, ["task", "trainer"])
     has_trainer = any(value is not None for value in mapping("trainer", settings["trainer"] or {}).values())
-    is_chosen = has_trainer or any(word.key in ("model", "model._target_") for word in composer.words)
+    is_chosen = has_trainer or any(override.key in ("model", "model._target_") for override in composer.overrides)
     return None if is_chosen else mapping("task", settings["task"]).get("tune_model")
 
 
 def _has_auto_epochs(composer: Composer, setup: SetupSpec) -> bool:
-    typed = [is_auto_epochs(word) for word in composer.words if word.key == "train.epochs"]
+    typed = [is_auto_epochs(override) for override in composer.overrides if override.key == "train.epochs"]
     if any(typed) and setup.trainer:
         raise InputError("train.epochs=auto cannot lengthen your own trainer: leave it out")
     return any(typed) if typed else composer.call.command == "tune" and not setup.trainer
 
 
-def _is_own_key(word: Override) -> bool:
-    return word.root not in (*KEYS, *TUNE_KEYS, "hydra")
+def _is_own_key(override: Override) -> bool:
+    return override.root not in (*KEYS, *TUNE_KEYS, "hydra")
 
 
-def _candidates(composer: Composer, config: DictConfig, also: Iterable[str] = ()) -> list[PartSpec]:
-    """The groups that are switched on or listed, or else the task's usual ones and those of `also`."""
+def _candidates(composer: Composer, config: DictConfig, also: Iterable[str] = ()) -> tuple[list[PartSpec], bool]:
+    """The groups that are switched on or listed, or else the task's usual ones and `also`; and whether the latter."""
     settings = resolve(config, ["candidates", "task", "data"])
-    chosen = {word.key: word for word in composer.words if word.key in composer.groups}
+    chosen = {override.key: override for override in composer.overrides if override.key in composer.groups}
     on = [group for group in composer.groups if group not in chosen and config.get(group)]
-    on += [group for group, word in chosen.items() if set(word.values) - {"none"}]
+    on += [group for group, override in chosen.items() if set(override.values) - {"none"}]
     wanted = {*on, *_known_groups(composer, names("candidates", settings["candidates"]))}
     if by_default := not wanted and not composer.call.transforms:
         wanted = {*_known_groups(composer, list(_options(settings["task"], "candidates"))), *also}
 
     by_group = {}
     for group in composer.groups:
-        words = _words_for(composer, config, group)
-        if group in wanted and group not in on and all(word.key != group for word in words):
-            words = [_usual(composer, settings["task"], group), *words]
-        if math.prod(len(word.values) for word in words) > MOST_ALTERNATIVES:
+        overrides = _overrides_for(composer, config, group)
+        if group in wanted and group not in on and all(override.key != group for override in overrides):
+            overrides = [_usual(composer, settings["task"], group), *overrides]
+        if math.prod(len(override.values) for override in overrides) > MOST_ALTERNATIVES:
             raise InputError(f"{group} has more than {MOST_ALTERNATIVES:,} alternatives: try fewer")
-        if words or group in wanted:
-            by_group[group] = words
+        if overrides or group in wanted:
+            by_group[group] = overrides
     parts = [part for each in _all_alternatives(composer, composer.shared, by_group) for part in each if part]
     if by_default and mapping("data", settings["data"]).get("_target_") == script.NO_DATA:
-        parts = [part for part in parts if script.suits_any_script(part.config) or composer.words_for(part.group)]
+        parts = [part for part in parts if script.suits_any_script(part.config) or composer.overrides_for(part.group)]
     parts += _objects(composer)
     if not parts:
         raise InputError("every augmentation is off, so there is nothing to study")
-    return parts
+    return parts, by_default
 
 
-def run_spec(composer: Composer) -> StudySpec:
+def run_spec(composer: Composer) -> Spec:
     """A single run, with all that is switched on."""
     sweep = _sweep_spec(composer, composer.shared)
     return replace(sweep.spec, parts=tuple(part for (part,) in sweep.alternatives if part))
 
 
-def shared_spec(composer: Composer) -> StudySpec:
+def shared_spec(composer: Composer) -> Spec:
     """What all the trials of another sweeper share."""
     return _spec(composer, composer.compose(composer.fixed), composer.fixed, [])
 
 
 def sweep_specs(composer: Composer) -> list[SweepSpec]:
-    check_runs(math.prod(len(word.values) or 1 for word in composer.words))
-    seeds = [int(seed) if seed.isdecimal() else seed for word in composer.words_for("seed") for seed in word.values]
-    setups = combinations([word for word in composer.shared if word.key != "seed"])
+    check_runs(math.prod(len(override.values) or 1 for override in composer.overrides))
+    seeds = [
+        int(seed) if seed.isdecimal() else seed
+        for override in composer.overrides_for("seed")
+        for seed in override.values
+    ]
+    setups = combinations([override for override in composer.shared if override.key != "seed"])
     return [_sweep_spec(composer, shared, seeds) for shared in setups]
 
 
@@ -124,17 +126,19 @@ def _sweep_spec(composer: Composer, shared: Sequence[Override], seeds: Sequence 
     config = composer.compose(shared)
     by_group = {}
     for group in composer.groups:
-        words = _words_for(composer, config, group)
-        if group in _known_groups(composer, composer.call.listed) and all(word.key != group for word in words):
-            words = [_usual(composer, resolve(config, ["task"])["task"], group), *words]
-        if words or config.get(group):
-            by_group[group] = words
+        overrides = _overrides_for(composer, config, group)
+        if group in _known_groups(composer, composer.call.listed) and all(
+            override.key != group for override in overrides
+        ):
+            overrides = [_usual(composer, resolve(config, ["task"])["task"], group), *overrides]
+        if overrides or config.get(group):
+            by_group[group] = overrides
     alternatives = list(map(tuple, _all_alternatives(composer, shared, by_group)))
     spec = _spec(composer, config, shared, [])
     return SweepSpec(spec, (*alternatives, *((part,) for part in _objects(composer))), tuple(seeds) or (spec.seed,))
 
 
-def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], parts: Sequence[PartSpec]) -> StudySpec:
+def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], parts: Sequence[PartSpec]) -> Spec:
     """`config` is composed from `shared` alone."""
     composer.refuse_unread(config, [*KEYS, *TUNE_KEYS * composer.is_tune])
     settings = resolve(config, KEYS)
@@ -146,34 +150,59 @@ def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], pa
         if composer.names_own_code(key):
             settings[key] = _without_inherited(composer, key, settings[key])
     settings |= brought_by_model(
-        settings, [word.key for word in shared if not is_auto_epochs(word)], config.hydra.runtime.choices.get("task")
+        settings,
+        [override.key for override in shared if not is_auto_epochs(override)],
+        config.hydra.runtime.choices.get("task"),
     )
     recordings = own_recordings(settings)
     settings["conditions"] = recordings.conditions
     longer = mapping("longer", settings["longer"], ["arms", "multiple"])
     require(isinstance(settings["base"], str | None), "base", "the path of a recipe", settings["base"])
     require(not isinstance(settings["name"], dict | list), "name", "text", settings["name"])
-    return StudySpec(
-        setup=_with_base(SetupSpec.from_config(settings | {"base": ()}), composer.call.base, settings["base"]),
+    setup = _with_base(SetupSpec.from_config(settings | {"base": ()}), composer.call.base, settings["base"])
+    goal = _goal(composer, config, setup)
+    return Spec(
+        setup=setup,
+        goal=goal,
         parts=tuple(parts),
         task_name=config.hydra.runtime.choices.get("task") or "",
         name=None if settings["name"] is None else str(settings["name"]),
-        **{key: settings[key] for key in ("seed", "metric", *REPORT_KEYS, "seeds", "max_runs", "dry_run")},
-        folds=1 if composer.is_tune and settings["folds"] == "auto" else settings["folds"],  # until the data is read
-        target="clean" if composer.is_tune else settings["target"],  # a tune has weights instead
+        **{key: settings[key] for key in ("seed", "seeds", "max_runs", "dry_run")},
+        folds=1 if settings["folds"] == "auto" else settings["folds"],
+        auto_folds=settings["folds"] == "auto" and composer.chooses_own_runs,
+        groups=tuple(composer.groups),
+        usual_conditions=_usual_conditions(settings, shared, goal),
         design=Component.from_config("design", settings["design"]),
         longer_arms=names("longer.arms", longer.get("arms")),
         longer_multiple=longer.get("multiple", 3),
         base_file=settings["base"],
         launcher=LauncherSpec(config),
         commands=_command_lines(composer, config, shared),
-        notes=(*recordings.notes, *script.unread_notes(shared)),
+        notes=recordings.notes,
+        warnings=tuple(script.unread_warnings(shared)),
     )
+
+
+def _goal(composer: Composer, config: DictConfig, setup: SetupSpec) -> Goal:
+    settings = resolve(config, ["metric", "target", "guard", *REPORT_KEYS])
+    target, guards = settings.pop("target"), settings.pop("guard")
+    if not composer.is_tune:
+        return Goal(**settings, weights=target_of(target))
+    guards = {
+        name: loss for name, loss in mapping("guard", {} if guards is None else guards).items() if loss is not None
+    }
+    return Goal(**settings, weights=weights_of(target, ["clean", *setup.conditions]), guards=guards)
+
+
+def _usual_conditions(settings: Config, shared: Sequence[Override], goal: Goal) -> tuple[str, ...]:
+    """The built-in conditions that no setting speaks of."""
+    asked = {*goal.named_conditions, *(each.key.split(".")[1] for each in shared if each.key.startswith("conditions."))}
+    return tuple(use.condition for use in USES.values() if use.condition not in asked and not settings[use.setting])
 
 
 def _without_inherited(composer: Composer, key: str, node: Config) -> Config:
     """A class of the user's takes the place of an option's, and of that option's arguments only those that it has."""
-    component, typed = Component.from_config(key, node), {word.key for word in composer.words}
+    component, typed = Component.from_config(key, node), {override.key for override in composer.overrides}
     kept = {name: at for name, at in component.arguments.items() if f"{key}.{name}" in typed or component.takes(name)}
     return replace(component, arguments=kept).to_config()
 
@@ -201,32 +230,46 @@ def _with_own_recordings(config: DictConfig) -> frozenset[str]:
     return frozenset(group for group, use in USES.items() if given[use.setting] is not None)
 
 
-def _words_for(composer: Composer, config: DictConfig, group: str) -> list[Override]:
-    words = composer.words_for(group)
+def _overrides_for(composer: Composer, config: DictConfig, group: str) -> list[Override]:
+    overrides = composer.overrides_for(group)
     if group not in USES or group not in _with_own_recordings(config):
-        return words
-    if any(word.key == f"{group}.source" for word in words):
+        return overrides
+    if any(override.key == f"{group}.source" for override in overrides):
         raise InputError(f"{USES[group].setting} sets {group}.source: give one or the other")
-    return words if any(word.key == group for word in words) else [parse(f"{group}=recordings"), *words]
+    return (
+        overrides
+        if any(override.key == group for override in overrides)
+        else [parse(f"{group}=recordings"), *overrides]
+    )
 
 
 def _all_alternatives(
     composer: Composer, shared: Sequence[Override], by_group: Mapping[str, Sequence[Override]]
 ) -> Iterator[list[PartSpec | None]]:
     """Composing is slow, so groups without a choice share one config, unless one might refer to another."""
-    may_refer = composer.call.config_dir or any("${" in word.typed for word in composer.words)
-    plain = [group for group, words in by_group.items() if not (may_refer or any(word.is_sweep for word in words))]
-    together = composer.compose([*shared, *(word for group in plain for word in by_group[group])]) if plain else None
-    for group, words in by_group.items():
-        yield _alternatives(composer, shared, group, words, together if group in plain else None)
+    may_refer = composer.call.config_dir or any("${" in override.typed for override in composer.overrides)
+    plain = [
+        group
+        for group, overrides in by_group.items()
+        if not (may_refer or any(override.is_sweep for override in overrides))
+    ]
+    together = (
+        composer.compose([*shared, *(override for group in plain for override in by_group[group])]) if plain else None
+    )
+    for group, overrides in by_group.items():
+        yield _alternatives(composer, shared, group, overrides, together if group in plain else None)
 
 
 def _alternatives(
-    composer: Composer, shared: Sequence[Override], group: str, words: Sequence[Override], composed: DictConfig | None
+    composer: Composer,
+    shared: Sequence[Override],
+    group: str,
+    overrides: Sequence[Override],
+    composed: DictConfig | None,
 ) -> list[PartSpec | None]:
-    """A part for each choice among a group's words, or None where the group is off."""
-    picks = combinations(words)
-    off = [any(word.key == group and word.values == ("none",) for word in pick) for pick in picks]
+    """A part for each choice among a group's overrides, or None where the group is off."""
+    picks = combinations(overrides)
+    off = [any(override.key == group and override.values == ("none",) for override in pick) for pick in picks]
     # `noise=none,white noise.p=0.5` means the p for white alone. With none alone, it is a mistake to report.
     parts: list[PartSpec | None] = [None] if any(off) and not all(off) else []
     for pick, is_off in zip(picks, off, strict=True):
@@ -237,7 +280,7 @@ def _alternatives(
                 own = {"source": own_recordings(resolve(config, [*SETTINGS, "conditions", "trainer"])).sources[group]}
                 config[group].source = None
             node = resolve(config, [group])[group]
-            typed = tuple(word.typed for word in pick)
+            typed = tuple(override.typed for override in pick)
             parts.append(PartSpec(group, option, mapping(group, node) | own, typed) if node else None)
     return parts
 
@@ -277,12 +320,12 @@ def _command_lines(composer: Composer, config: DictConfig, shared: Sequence[Over
     of_study = {*STUDY_KEYS, *REPORT_KEYS, *composer.groups, *(["name", "hydra"] if call.command == "study" else [])}
     of_study -= {"design", "seeds", "longer"}
     command = "train -m" if call.command == "train" and call.multirun else call.command
-    whole = f"ablate {command} {command_line([*flags, *(word.typed for word in composer.words)])}".strip()
-    setup = command_line([*flags, *(word.typed for word in shared if word.root not in not_setup)])
+    whole = f"ablate {command} {command_line([*flags, *(override.typed for override in composer.overrides)])}".strip()
+    setup = command_line([*flags, *(override.typed for override in shared if override.root not in not_setup)])
     return CommandLines(
         whole=call.python or whole,
-        setup_words=None if call.python or composer.is_tune else setup,
-        study_words=command_line(word.typed for word in composer.words if word.root in of_study),
+        setup_overrides=None if call.python or composer.is_tune else setup,
+        follow_up=command_line(override.typed for override in composer.overrides if override.root in of_study),
         preset=frozenset(group for group in composer.groups if config.get(group)),
         implied=_with_own_recordings(config),
     )

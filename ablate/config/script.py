@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ablate.config.components import Config, mapping, require
+from ablate.config.overrides import Override
 from ablate.config.transforms import build_transform
-from ablate.config.words import Override
 from ablate.errors import InputError
 
 TARGET = "ablate.training.CommandTrainer"
@@ -26,29 +26,33 @@ def config_of(trainer: Config, data: object) -> Config:
     return {"_target_": TARGET, **settings}
 
 
-def names_command(words: Sequence[Override]) -> bool:
-    """Whether these words put a script in place of our loop. A function of the user's may take a `command` too."""
-    given = {word.key for word in {word.key: word for word in words}.values() if word.values not in ((), ("null",))}
+def names_command(overrides: Sequence[Override]) -> bool:
+    """Whether these overrides put a script in place of our loop. A function of the user's may take a `command` too."""
+    given = {
+        override.key
+        for override in {override.key: override for override in overrides}.values()
+        if override.values not in ((), ("null",))
+    }
     return "trainer.command" in given and "trainer._target_" not in given
 
 
-def unread_notes(words: Sequence[Override]) -> list[str]:
-    given = [word for word in words if word.values != ("null",)] if names_command(words) else []
-    unread = [word.key for word in given if word.root in OUR_LOOP]
-    return [f"Warning: {key} has no effect on your script: give it its settings in the command." for key in unread]
+def unread_warnings(overrides: Sequence[Override]) -> list[str]:
+    given = [override for override in overrides if override.values != ("null",)] if names_command(overrides) else []
+    unread = [override.key for override in given if override.root in OUR_LOOP]
+    return [f"{key} has no effect on your script: give it its settings in the command." for key in unread]
 
 
 def kept_for_confirm(tuned: Sequence[Override], changes: Sequence[Override]) -> list[Override]:
     """Between our loop and a script, nothing carries over that speaks of the data, the model or the scores."""
     before = names_command(tuned)
-    if any(word.key == "trainer._target_" and word.values != ("null",) for word in changes):
+    if any(override.key == "trainer._target_" and override.values != ("null",) for override in changes):
         after = False
     else:
         after = names_command(changes if not before else [*tuned, *changes])
     if before == after:
         return list(tuned)
     dropped = (*OUR_LOOP, "data", "trainer", "metric", "target", "guard")
-    return [word for word in tuned if word.root not in dropped and not word.key.startswith("task.")]
+    return [override for override in tuned if override.root not in dropped and not override.key.startswith("task.")]
 
 
 def suits_any_script(config: Config) -> bool:

@@ -1,16 +1,19 @@
 """What a user asked for, frozen. Each value is checked here, or by the class that it is an argument of."""
 
+import os
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from ablate import training
-from ablate.analysis import Criteria
 from ablate.config import script
 from ablate.config.components import Component, Config, is_number, mapping, require
-from ablate.config.words import command_line
+from ablate.config.goal import Goal
+from ablate.config.overrides import command_line
+from ablate.config.tuning import TuningSpec
 from ablate.errors import InputError
 from ablate.records import PartRecord
+from ablate.training.settings import Settings
 
 if TYPE_CHECKING:
     from ablate.config.launchers import LauncherSpec
@@ -18,6 +21,8 @@ if TYPE_CHECKING:
 LARGEST_SEED = 2**31 - 1
 MOST_TIMES_LONGER = 1000
 MOST_FOLDS = 20
+MOST_TUNE_SEEDS = 100
+DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # Windows has no folder of these names
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,11 @@ class SetupSpec:
     task: Component
     model: Component
     trainer: Component | None  # None: our own training loop
-    train: training.Settings
+    train: Settings
     features: FeatureSpec
     conditions: Mapping[str, Config]
     base: tuple[Config, ...]  # the transforms that are on in every arm
+    untested: tuple[str, ...] = ()  # the digests of clips to leave out of the test split
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
@@ -61,10 +67,11 @@ class SetupSpec:
         return cls(
             **{key: Component.from_config(key, config.get(key)) for key in ("data", "task", "model")},
             trainer=None if trainer.get("_target_") is None else Component.from_config("trainer", trainer),
-            train=training.Settings(**mapping("train", config.get("train"), _keys(training.Settings))),
+            train=Settings(**mapping("train", config.get("train"), _keys(Settings))),
             features=FeatureSpec(**mapping("features", config.get("features"), _keys(FeatureSpec))),
             conditions={name: mapping(f"conditions.{name}", at) for name, at in conditions.items() if at is not None},
             base=tuple(config["base"]),
+            untested=tuple(config.get("untested", ())),
         )
 
     @property
@@ -80,6 +87,7 @@ class SetupSpec:
             "features": asdict(self.features),
             "conditions": dict(self.conditions),
             "base": list(self.base),
+            **({"untested": list(self.untested)} if self.untested else {}),
         }
 
 
@@ -90,7 +98,7 @@ class PartSpec:
     group: str
     option: str
     config: Config
-    words: tuple[str, ...]  # what to type for it
+    overrides: tuple[str, ...]  # what to type for it
 
 
 @dataclass(frozen=True)
@@ -98,34 +106,30 @@ class CommandLines:
     """How to ask for this again, for a report to show and to build its suggestions on."""
 
     whole: str  # a shell command, or a Python call where objects were given
-    setup_words: str | None  # None: no words will do, as for objects or a tune's strengths
-    study_words: str  # those that are not about the setup, the design or the seeds
+    setup_overrides: str | None  # None: no overrides will do, as for objects or a tune's strengths
+    follow_up: str  # those that are not about the setup, the design or the seeds
     preset: frozenset[str]  # the groups that a config file of the user's switches on
-    implied: frozenset[str] = frozenset()  # those that `setup_words` switch on, as `noises=` does
+    implied: frozenset[str] = frozenset()  # those that `setup_overrides` switch on, as `noises=` does
 
     def train_command(self, parts: Sequence[PartRecord]) -> str:
-        """The command that trains an arm, if there is one: no word is sure to switch off what a file switches on."""
-        if self.setup_words is None or not self.preset <= {part["group"] for part in parts}:
+        """The command that trains an arm, if there is one: nothing is sure to switch off what a file switches on."""
+        if self.setup_overrides is None or not self.preset <= {part["group"] for part in parts}:
             return ""
         off = [f"{group}=none" for group in sorted(self.implied - {part["group"] for part in parts})]
-        words = command_line([*off, *(word for part in parts for word in part["words"])])
-        return " ".join(filter(None, ["ablate train", self.setup_words, words]))
+        overrides = command_line([*off, *(override for part in parts for override in part["overrides"])])
+        return " ".join(filter(None, ["ablate train", self.setup_overrides, overrides]))
 
 
 @dataclass(frozen=True)
-class StudySpec:
-    """A study, a single run or one setup of a sweep. conf/config.yaml says what each setting means."""
+class Spec:
+    """What one command asks for, or one setup of a sweep. conf/config.yaml says what each setting means."""
 
     setup: SetupSpec
-    parts: tuple[PartSpec, ...]  # a study's candidates, or what a single run has switched on
+    parts: tuple[PartSpec, ...]  # the candidates, or what a single run has switched on
     task_name: str
     name: str | None
     seed: int
-    metric: str | None
-    target: str
-    margin: float | None
-    level: float
-    scale: str
+    goal: Goal
     design: Component
     seeds: int | Literal["auto"] | None
     folds: int
@@ -136,25 +140,37 @@ class StudySpec:
     base_file: str | None
     launcher: "LauncherSpec"
     commands: CommandLines
+    groups: tuple[str, ...]  # every config group of augmentations
+    auto_folds: bool = False  # the data is to decide whether the validation split rotates; until then `folds` is 1
+    usual_candidates: bool = False  # the user named none
+    usual_conditions: tuple[str, ...] = ()  # those that the user did not ask for
+    tuning: TuningSpec | None = None
     notes: tuple[str, ...] = ()  # on what was made of the settings
+    warnings: tuple[str, ...] = ()
+
+    def with_epochs(self, epochs: int) -> Self:
+        return replace(self, setup=replace(self.setup, train=replace(self.setup.train, epochs=epochs)))
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
         if self.name is not None:
             check_name(self.name)
-        require(isinstance(self.metric, str | None), "metric", "the name of a metric", self.metric)
-        require(isinstance(self.target, str), "target", "the name of a condition", self.target)
-        require(self.margin is None or is_number(self.margin), "margin", "a number", self.margin)
-        Criteria(margin=self.margin, level=self.level, scale=self.scale)
         is_count = type(self.seeds) is int and self.seeds > 0
         require(is_count or self.seeds in (None, "auto"), "seeds", "a whole number above 0, or auto", self.seeds)
         is_count = type(self.folds) is int and 1 <= self.folds <= MOST_FOLDS
-        require(is_count, "folds", f"a whole number from 1 to {MOST_FOLDS}, or in a tune auto", self.folds)
+        require(is_count, "folds", f"a whole number from 1 to {MOST_FOLDS}, or auto", self.folds)
         is_count = type(self.max_runs) is int and self.max_runs > 0
         require(is_count or self.max_runs is None, "max_runs", "a whole number above 0", self.max_runs)
         is_multiple = type(self.longer_multiple) is int and 2 <= self.longer_multiple <= MOST_TIMES_LONGER
         require(is_multiple, "longer.multiple", f"a whole number from 2 to {MOST_TIMES_LONGER}", self.longer_multiple)
         require(self.dry_run in (True, False), "dry_run", "true or false", self.dry_run)
+        if self.tuning:
+            is_count = type(self.seeds) is int and 2 <= self.seeds <= MOST_TUNE_SEEDS
+            require(is_count or self.seeds is None, "seeds", f"2 to {MOST_TUNE_SEEDS} in a tune", self.seeds)
+            if "mean" in self.setup.conditions:
+                raise InputError("in a tune, `mean` is the mean of the conditions: give conditions.mean another name")
+        if not self.setup.runs_script:  # whose conditions only its results tell
+            self.goal.weights_among(["clean", *self.setup.conditions])
         if self.folds > 1 and self.setup.runs_script:
             raise InputError("folds cannot rotate a script's own data: let the script choose its fold by {seed}")
         if self.longer_arms and self.setup.trainer:
@@ -167,7 +183,7 @@ class StudySpec:
 class SweepSpec:
     """One setup of a sweep, which trains each pick of one alternative for each group, with each seed."""
 
-    spec: StudySpec
+    spec: Spec
     alternatives: tuple[tuple[PartSpec | None, ...], ...]  # None: the group is off
     seeds: tuple[int, ...]
 
@@ -181,8 +197,17 @@ def check_seed(seed: object) -> None:
 
 
 def check_name(name: str) -> None:
-    if not name.strip(". ") or any(mark in "/\\" or mark < " " for mark in name) or len(name.encode()) > 200:
-        raise InputError(f"name={name!r} cannot be a folder under results/: use up to 200 letters and no slash")
+    barred = '/\\<>:"|?*' if os.name == "nt" else "/\\"
+    is_device = os.name == "nt" and (name.endswith((".", " ")) or DEVICES.fullmatch(name))
+    if (
+        not name.strip(". ")
+        or any(mark in barred or mark < " " for mark in name)
+        or len(name.encode()) > 200
+        or is_device
+    ):
+        raise InputError(
+            f"name={name!r} cannot be a folder under results/: use up to 200 letters, and none of {barred}"
+        )
 
 
 def _keys(cls: type) -> list[str]:

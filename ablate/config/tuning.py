@@ -1,15 +1,12 @@
-"""The settings that only a tune has: its budget, its objective and its guards."""
+"""The settings that only a tune has."""
 
-import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 from ablate.augment.pipelines.presets import ALIASES, STRENGTHS
-from ablate.config.components import is_number, mapping, require
-from ablate.config.spec import StudySpec
-from ablate.errors import InputError, nearest
+from ablate.config.components import require
 
 FEWEST_RUNS = 4  # two seeds each for the baseline and the default
 MOST_RUNS = 2000
@@ -34,55 +31,14 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class TuneSpec:
-    study: StudySpec  # its parts are the candidates, and its seeds those of the confirmation
+class TuningSpec:
     budget: Budget
-    weights: Mapping[str, float] | None  # by condition, summing to 1. None: all that are scored weigh the same.
-    guards: Mapping[str, float]
     preset: str
-    words: tuple[str, ...]  # those that `confirm` starts from
+    auto_epochs: bool  # a pilot finds them, starting from those of the setup
+    overrides: tuple[str, ...]  # those of the setup and the goal, which `confirm` composes again with its own
     config_dir: str | None
-    auto_epochs: bool = False  # a pilot finds them, starting from those of the setup
-    auto_folds: bool = False  # the data decides whether the search rotates its validation split
-
-    def __post_init__(self) -> None:
-        seeds = self.study.seeds
-        require(seeds is None or (seeds != "auto" and 2 <= int(seeds) <= 100), "seeds", "2 to 100 in a tune", seeds)
-        if "mean" in self.study.setup.conditions:
-            raise InputError(
-                "in a tune, `mean` stands for the mean of the conditions: give conditions.mean another name"
-            )
-        for condition, loss in self.guards.items():
-            require(is_number(loss) and loss >= 0, f"guard.{condition}", "a loss of 0 or more, such as 0.01", loss)
-        for condition in () if self.study.setup.runs_script else (*(self.weights or ()), *self.guards):
-            if condition not in (known := ["clean", *self.study.setup.conditions]):
-                raise InputError(f"there is no condition {condition} here; {nearest(condition, known)}")
 
 
 def strengths_of(preset: Any) -> Mapping[str, float]:
     require(preset in [*STRENGTHS, *ALIASES], "preset", f"one of {', '.join(STRENGTHS)}", preset)
     return STRENGTHS[ALIASES.get(preset, preset)]
-
-
-def weights_of(target: Any, conditions: Sequence[str]) -> dict[str, float] | None:
-    """From `noisy`, `[clean,noisy]`, `clean,noisy`, `clean:1,noisy:2` or a mapping."""
-    if target is None:
-        return None
-    if isinstance(target, str):
-        target = [target] if target in conditions else target.strip("{}").split(",")
-    if isinstance(target, list) and all(isinstance(item, str) for item in target):
-        pairs = [(item, "", "") if item in conditions else item.partition(":") for item in target]
-        target = {name.strip(): _number(weight) if colon else 1 for name, colon, weight in pairs}
-    what = "conditions, as in target=[clean,noisy], or weights, as in target=clean:1,noisy:2"
-    require(isinstance(target, Mapping), "target", what, target)
-    weights = mapping("target", target)
-    require(all(is_number(weight) and weight >= 0 for weight in weights.values()), "target", what, target)
-    require(total := sum(weights.values()), "target", "at least one condition with a weight above 0", target)
-    return {name: weight / total for name, weight in weights.items() if weight}
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan

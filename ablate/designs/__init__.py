@@ -1,22 +1,12 @@
-"""Designs: pure functions from the scores so far to the next runs."""
+"""Designs: from the scores so far to a study's next runs. The files of `conf/design/` name the built-in ones here."""
 
-from ablate.designs.base import Design, SearchState, Sweep
-from ablate.designs.factorial import Factorial
-from ablate.designs.fixed import LeaveOneOut, Pairs, Singles, Strength
-from ablate.designs.forward import Forward
-from ablate.designs.question import PlannedRun, Question, Run
+from ablate.designs.base import Design
+from ablate.designs.factorial import Factorial as Factorial
+from ablate.designs.fixed import LeaveOneOut as LeaveOneOut
+from ablate.designs.fixed import Pairs as Pairs
+from ablate.designs.fixed import Singles as Singles
+from ablate.designs.fixed import Strength as Strength
+from ablate.designs.forward import Forward as Forward
+from ablate.designs.question import Question
 
-__all__ = [
-    "Design",
-    "Factorial",
-    "Forward",
-    "LeaveOneOut",
-    "Pairs",
-    "PlannedRun",
-    "Question",
-    "Run",
-    "SearchState",
-    "Singles",
-    "Strength",
-    "Sweep",
-]
+__all__ = ["Design", "Question"]

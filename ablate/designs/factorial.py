@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import combinations, count
 from math import comb
 
-from ablate.analysis import arm_of
+from ablate.analysis.arms import arm_of
 from ablate.analysis.comparisons import OnAgainstOff
 from ablate.analysis.criteria import check_flag
+from ablate.analysis.estimator import ENOUGH_SETS
 from ablate.designs.base import Design, SearchState, refuse_alternatives
 from ablate.designs.question import Question
 from ablate.errors import InputError
@@ -22,11 +23,6 @@ class Factorial(Design):
 
     Args:
         full: Run every combination, of up to 10 candidates. A fraction takes up to 17.
-
-    Example:
-        >>> from ablate.designs import Factorial
-        >>> len(Factorial().arms(list("abcdefgh"))), len(Factorial(full=True).arms(list("abcdefgh")))
-        (64, 256)
     """
 
     name = "factorial"
@@ -51,7 +47,9 @@ class Factorial(Design):
     def search_seeds(self, question: Question) -> int:
         factors = len(question.candidates)
         residuals = len(self.arms(question.candidates)) - 1 - factors - comb(factors, 2)
-        return 1 if question.seeds is None and residuals >= ENOUGH_RESIDUALS else super().search_seeds(question)
+        if question.seeds is None and residuals >= ENOUGH_RESIDUALS:
+            return min(question.folds, ENOUGH_SETS)  # one seed in each
+        return super().search_seeds(question)
 
     def closing_seeds(self, question: Question) -> int:
         """Two arms have no residual to lean on, so they get the usual seeds even where the search had one."""

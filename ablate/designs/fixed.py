@@ -3,20 +3,14 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from ablate.analysis import BASELINE, arm_of, group_of
+from ablate.analysis.arms import BASELINE, arm_of, group_of
 from ablate.analysis.comparisons import EachAlone, EachLeftOut, EachStrength
 from ablate.designs.base import Design, Rounds, SearchState, refuse_alternatives
 from ablate.errors import InputError
 
 
 class Singles(Design):
-    """Each candidate alone.
-
-    Example:
-        >>> from ablate.designs import Singles
-        >>> Singles().arms(["noise", "speed"])
-        ['baseline', 'noise', 'speed']
-    """
+    """Each candidate alone."""
 
     name = "singles"
     comparison = EachAlone()
@@ -26,13 +20,7 @@ class Singles(Design):
 
 
 class Strength(Design):
-    """One augmentation at several values of a parameter.
-
-    Example:
-        >>> from ablate.designs import Strength
-        >>> Strength().arms(["noise:p=0.2", "noise:p=1"])
-        ['baseline', 'noise:p=0.2', 'noise:p=1']
-    """
+    """One augmentation at several values of a parameter."""
 
     name = "strength"
     comparison = EachStrength()
@@ -44,13 +32,7 @@ class Strength(Design):
 
 
 class Pairs(Design):
-    """Each candidate alone, and every pair.
-
-    Example:
-        >>> from ablate.designs import Pairs
-        >>> Pairs().arms(["noise", "speed"])
-        ['baseline', 'noise', 'speed', 'noise+speed']
-    """
+    """Each candidate alone, and every pair."""
 
     name = "pairs"
     comparison = EachAlone()
@@ -61,13 +43,7 @@ class Pairs(Design):
 
 
 class LeaveOneOut(Design):
-    """All candidates together, and all but one. If several of them hurt, also the rest without any of those.
-
-    Example:
-        >>> from ablate.designs import LeaveOneOut
-        >>> LeaveOneOut().arms(["gain", "noise", "speed"])
-        ['baseline', 'gain+noise+speed', 'noise+speed', 'gain+speed', 'gain+noise']
-    """
+    """All candidates together, and all but one. If several of them hurt, also the rest without any of those."""
 
     name = "leave_one_out"
     comparison = EachLeftOut()

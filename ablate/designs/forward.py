@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
-from ablate.analysis import BASELINE, arm_of, best_path, gains_between, group_of, parts_of
+from ablate.analysis.arms import BASELINE, arm_of, group_of, parts_of
 from ablate.analysis.comparisons import EachAloneThenStacked
+from ablate.analysis.path import best_path
+from ablate.analysis.verdicts import gains_between
 from ablate.designs.base import Design, Rounds, SearchState
 from ablate.errors import InputError
 
@@ -16,13 +18,6 @@ class Forward(Design):
 
     Args:
         max_size: The most augmentations in the recipe.
-
-    Example:
-        >>> from ablate.designs import Forward, Question
-        >>> scores = {"baseline": 70.0, "noise": 75.0, "speed": 72.0, "noise+speed": 78.0}
-        >>> waiting, conclusion = Forward().follow(Question(("noise", "speed")), lambda run: scores[run.arm])
-        >>> conclusion.recipe
-        'noise+speed'
     """
 
     name = "forward"

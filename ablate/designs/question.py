@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ablate.analysis import BASELINE, Criteria, group_of, parts_of
-from ablate.analysis.criteria import MOST_FOLDS, check_whole
+from ablate.analysis.arms import BASELINE, arm_of, group_of, parts_of
+from ablate.analysis.criteria import MOST_FOLDS, Criteria, check_whole
 from ablate.errors import InputError
 
 LOOKS = (3, 5, 10)  # with seeds="auto", the seed counts at which a comparison is examined
@@ -15,25 +15,11 @@ LAST_FIRST_SEED = 2**31 - 1
 
 @dataclass(frozen=True)
 class PlannedRun:
-    """A run that a design asks for.
-
-    Args:
-        arm: The augmentations to train with, as in "noise+speed".
-        seed: The seed of the training.
-        phase: "search" (validation), "confirm" (test split, fresh seeds) or "budget" (validation, more epochs).
-
-    Example:
-        >>> from ablate.designs import Question
-        >>> Question().runs(["noise"], 1)
-        [PlannedRun(arm='noise', seed=0, phase='search')]
-    """
+    """A run that a design asks for, and the fold that validates it. With None, the validation split does."""
 
     arm: str
     seed: int
-    phase: str = "search"
-
-
-Run = PlannedRun  # its earlier name
+    fold: int | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +29,7 @@ class Question:
     Args:
         candidates: The names of the augmentations to try, up to 1,000.
         seeds: Runs per arm, up to 1,000. "auto" adds seeds where a verdict is unclear. With None the design chooses:
-            one for a large factorial, else `usual_seeds`.
+            fewer for a large factorial, else `usual_seeds`.
         first_seed: Where the seeds start.
         higher_is_better: False for an error or a loss.
         margin: The smallest gain worth having, in the metric's units, or as a fraction on the ratio scale.
@@ -53,8 +39,9 @@ class Question:
         max_runs: The most runs that the study may train.
         longer: Arms to train again for more epochs, as the baseline then is too.
         usual_seeds: Runs per arm where `seeds` is None.
-        folds: Above 1, the runs that are scored on validation rotate through this many folds, up to 100: see
-            `fold_of`. Each arm's seeds are rounded up to a multiple of it.
+        folds: Above 1, an arm's runs take turns at this many validation folds, up to 100.
+        whole_folds: Whether each arm's seeds are rounded up to a multiple of `folds`.
+        fold_runs: How many runs on validation data join each arm's runs on the test split.
 
     Example:
         >>> from ablate.designs import Question, Singles
@@ -73,6 +60,8 @@ class Question:
     longer: tuple[str, ...] = ()
     usual_seeds: int = 5
     folds: int = 1
+    whole_folds: bool = True
+    fold_runs: int = 0
 
     def __post_init__(self) -> None:
         if self.seeds not in (None, "auto") and not (type(self.seeds) is int and 1 <= self.seeds <= MOST_SEEDS):
@@ -82,7 +71,7 @@ class Question:
         check_whole("first_seed", self.first_seed, 0, LAST_FIRST_SEED)
         check_whole("usual_seeds", self.usual_seeds, 1, MOST_SEEDS)
         check_whole("folds", self.folds, 1, MOST_FOLDS)
-        if self.seeds != "auto" and self.in_whole_folds(self.seeds or self.usual_seeds) > MOST_SEEDS:
+        if self.seeds != "auto" and self.rounded(self.seeds or self.usual_seeds) > MOST_SEEDS:
             raise InputError(f"with folds={self.folds}, seeds can be at most {MOST_SEEDS - MOST_SEEDS % self.folds}")
         _check_names("candidates", self.candidates)
         _check_names("longer.arms", self.longer)
@@ -98,26 +87,26 @@ class Question:
     @property
     def criteria(self) -> Criteria:
         looks = len(self.looks) if self.seeds == "auto" else 1
-        return Criteria(self.higher_is_better, self.margin, self.level, self.scale, looks, self.folds)
+        return Criteria(self.higher_is_better, self.margin, self.level, self.scale, looks)
 
     @property
     def looks(self) -> list[int]:
         """With seeds="auto", the seed counts at which a comparison is examined."""
-        return sorted({self.in_whole_folds(count) for count in LOOKS})
+        return sorted({self.rounded(count) for count in LOOKS})
 
-    def in_whole_folds(self, seeds: int) -> int:
-        """At least this many seeds, and as many for one fold as for another."""
-        return seeds + -seeds % self.folds
+    @property
+    def longer_arms(self) -> list[str]:
+        """The arms to train for longer, with the baseline first."""
+        return list(dict.fromkeys([BASELINE, *(arm_of(parts_of(arm)) for arm in self.longer)])) if self.longer else []
 
-    def fold_of(self, run: PlannedRun) -> int | None:
-        """The fold that a run is validated on. None for the corpus's own splits, which a confirmation always has."""
-        return run.seed % self.folds if self.folds > 1 and run.phase != "confirm" else None
+    def rounded(self, seeds: int) -> int:
+        """At least this many seeds. With `whole_folds`, as many for one fold as for another."""
+        return seeds + -seeds % self.folds if self.whole_folds else seeds
 
-    def runs(self, arms: list[str], count: int, phase: str = "search") -> list[PlannedRun]:
-        """Every design counts seeds from the same start, so designs share their runs."""
-        first = self.first_seed + (MOST_SEEDS if phase == "confirm" else 0)
-        count = count if phase == "confirm" else self.in_whole_folds(count)
-        return [PlannedRun(arm, seed, phase) for seed in range(first, first + count) for arm in arms]
+    def runs(self, arms: list[str], count: int) -> list[PlannedRun]:
+        """Every design counts seeds from the same start and gives a seed the same fold, so designs share runs."""
+        seeds = range(self.first_seed, self.first_seed + self.rounded(count))
+        return [PlannedRun(arm, seed, seed % self.folds if self.folds > 1 else None) for seed in seeds for arm in arms]
 
 
 def _check_names(key: str, names: object) -> None:

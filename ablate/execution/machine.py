@@ -3,7 +3,8 @@
 import os
 
 import joblib
-import torch
+
+from ablate.training.state import gpu_count
 
 WORKERS_PER_GPU = 4  # each holds its own CUDA context, so one per core would fill the card
 
@@ -18,6 +19,6 @@ def local_workers(n_jobs: int, threads: int | None, device: str) -> int:
 
 def usable_gpus(device: str) -> list[str]:
     """The GPUs that the runs may use, as CUDA_VISIBLE_DEVICES names them."""
-    count, visible = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    count, visible = gpu_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
     names = (visible.split(",") if visible else [str(number) for number in range(count)])[:count]
     return [] if device == "cpu" else names[:1] if ":" in device else names

@@ -16,7 +16,7 @@ import filelock
 from joblib.externals.loky import get_reusable_executor
 from tqdm import tqdm
 
-from ablate.config.spec import StudySpec
+from ablate.config.spec import Spec
 from ablate.digests import fingerprint
 from ablate.errors import ServiceError
 from ablate.execution import worker
@@ -24,13 +24,16 @@ from ablate.execution.engines import SlurmJobs, start_local_worker
 from ablate.execution.machine import local_workers, usable_gpus
 from ablate.files import work_folder, write_atomically
 from ablate.records import RunRecord
-from ablate.tracking import Outbox, Store
+from ablate.tracking import Store
+from ablate.tracking.outbox import Outbox
 from ablate.usercode import constants, objects
+
+log = logging.getLogger(__name__)
 
 LONGEST_ARRAY = 1000  # Slurm refuses more jobs at once, unless its MaxArraySize was raised
 
 
-def runs_at_once(spec: StudySpec) -> int:
+def runs_at_once(spec: Spec) -> int:
     if spec.launcher.n_jobs is None:
         return spec.launcher.array_parallelism
     if spec.launcher.n_jobs == -1 and spec.setup.runs_script:  # a script is written to have the machine to itself
@@ -38,21 +41,8 @@ def runs_at_once(spec: StudySpec) -> int:
     return local_workers(spec.launcher.n_jobs, spec.setup.train.threads, spec.setup.train.device)
 
 
-def trains_in_this_process(spec: StudySpec) -> bool:
+def trains_in_this_process(spec: Spec) -> bool:
     return spec.launcher.engine == "basic" or (spec.launcher.engine == "joblib" and runs_at_once(spec) == 1)
-
-
-def finish_here(name: str, store: Store, train: worker.Train, run: RunRecord) -> tuple[RunRecord, bool]:
-    """Get one run finished or failed, in this process. Also says whether it was reused."""
-    outbox = Outbox(name)
-    outbox.deliver(store)
-    if stored := store.reuse(name, [run]):
-        return stored[run.key], True
-    print(f"Training {run.arm} with seed {run.seed}.", flush=True)
-    objects.save(needed=False)
-    worker.attempt(train, outbox, run)
-    outbox.deliver(store)
-    return next(stored for stored in store.runs(name) if stored.key == run.key), False
 
 
 def end_local_workers() -> None:
@@ -64,7 +54,7 @@ def end_local_workers() -> None:
 class Runner:
     """Trains the runs of one name, round after round, within `session`."""
 
-    def __init__(self, name: str, store: Store, train: worker.Train, spec: StudySpec) -> None:
+    def __init__(self, name: str, store: Store, train: worker.Train, spec: Spec) -> None:
         self.name, self.store, self.train, self.spec = name, store, train, spec
         self.outbox, self.folder = Outbox(name), work_folder(f"jobs/{fingerprint(name)}")
         self.slurm: SlurmJobs | None = None
@@ -84,22 +74,16 @@ class Runner:
             self._clear_jobs()  # of a command that was killed
             self.outbox.deliver(self.store)
             yield
-        print(f"{self.trained} runs trained, {self.reused} reused.\n")
+        log.info("%d runs trained, %d reused.\n", self.trained, self.reused)
 
     def expect(self, most_runs: int) -> None:
         """Correct the progress bar's total, of which reused runs are no part."""
         self.progress.total = max(most_runs - self.reused, self.trained)
 
-    def say(self, text: str) -> None:
-        """Print a line without breaking the progress bar."""
-        self.progress.write(text)
-        sys.stdout.flush()
-
     def finish(self, runs: Sequence[RunRecord]) -> None:
         """Put each run into `results`, finished or failed."""
         wanted = {run.key: run for run in runs if run.key not in self.results}
-        self.store.note_test_use(self.name, runs)
-        stored = self.store.reuse(self.name, list(wanted.values()))
+        stored = self.store.reuse(self.name, list(wanted.values())) if wanted else {}
         self.results |= stored
         self.reused += len(stored)
         todo = [run for key, run in wanted.items() if key not in stored]
@@ -111,7 +95,7 @@ class Runner:
                 self._train(todo[start : start + LONGEST_ARRAY])
         self.trained += len(todo)
         if any(run.key not in self.results for run in todo):  # another process, such as `ablate report`, delivered it
-            self.results |= {run.key: run for run in self.store.runs(self.name) if run.key in wanted}
+            self.results |= {run.key: run for run in self.store.runs(self.name, wanted)}
         if lost := [run for run in todo if run.key not in self.results]:
             raise ServiceError(
                 f"{len(lost)} of {len(todo)} runs ended without leaving a result in {self.outbox.folder}: "
@@ -138,7 +122,7 @@ class Runner:
             logging.getLogger("submitit").addFilter(_is_error)
             cleanup.callback(logging.getLogger("submitit").removeFilter, _is_error)
             if self.store.is_sqlite:
-                print("Warning: SQLite is not safe on a disk that machines share. Set MLFLOW_TRACKING_URI to a server.")
+                log.warning("SQLite is not safe on a disk that machines share. Set MLFLOW_TRACKING_URI to a server.")
 
     def _hold_name(self) -> filelock.AcquireReturnProxy:
         """A second command under the name waits, and then finds the runs done."""
@@ -146,7 +130,7 @@ class Runner:
         try:
             return lock.acquire(timeout=0)
         except filelock.Timeout:
-            print(f"Waiting for another command that is running under the name {self.name}.", flush=True)
+            log.info("Waiting for another command that is running under the name %s.", self.name)
             return lock.acquire()
 
     def _clear_jobs(self) -> None:
@@ -211,6 +195,25 @@ class Runner:
             self.results[run.key] = run
             self.progress.set_postfix_str(f"{run.arm} seed {run.seed} {run.status}", refresh=False)
         self.progress.update(len(delivered))
+
+
+class LoneRunner(Runner):
+    """Trains in this process, and holds no name: the trials of another sweeper share theirs, and run at once."""
+
+    @contextmanager
+    def session(self, most_runs: int) -> Iterator[None]:
+        self.outbox.deliver(self.store)
+        yield
+
+    def finish(self, runs: Sequence[RunRecord]) -> None:
+        stored = self.store.reuse(self.name, runs)
+        self.reused += len(stored)
+        for run in (run for run in runs if run.key not in stored):
+            log.info("Training %s with seed %d.", run.arm, run.seed)
+            objects.save(needed=False)
+            worker.attempt(self.train, self.outbox, run)
+            self.outbox.deliver(self.store)
+        self.results |= {run.key: run for run in self.store.runs(self.name, {run.key for run in runs})}
 
 
 def _progress_bar(most_runs: int) -> tqdm:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ablate.execution.engines import is_requeue, start_slurm_job
 from ablate.records import RunRecord
-from ablate.tracking import Outbox, redact
+from ablate.tracking.credentials import redact
+from ablate.tracking.outbox import Outbox
 from ablate.training.command import JOB_FOLDER, STREAMS, ScriptFailedError
 from ablate.usercode import constants
 

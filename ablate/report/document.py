@@ -9,7 +9,16 @@ from typing import Any
 
 import jinja2
 
-MARKS = {"helps": "▲", "synergy": "▲", "stacks": "△", "hurts": "▼", "cancels": "▼", "overlaps": "▽", "no effect": "="}
+MARKS = {
+    "helps": "▲",
+    "synergy": "▲",
+    "stacks": "△",
+    "hurts": "▼",
+    "cancels": "▼",
+    "overlaps": "▽",
+    "offsets": "◇",
+    "no effect": "=",
+}
 TERMINAL_WIDTH = 100
 PHONE_WIDTH = 54  # letters of a table
 COLOURS = {  # in a light theme and in a dark one
@@ -59,7 +68,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     """The first cell names its row. With a title in `folded`, the table is closed until the reader opens it."""
 
     header: Sequence[str]
@@ -67,6 +76,7 @@ class Table:
     folded: str = ""
     caption: str = ""
     footnote: str = ""
+    is_matrix: bool = False  # it scrolls in a narrow window, as its cells mean little apart
 
     @property
     def cells(self) -> list[list[Cell]]:
@@ -80,7 +90,7 @@ class Table:
             texts = [max(len(cell.marked), 0.8 * len(cell.detail)) for cell in cells]
             return max([0, *map(len, title.split()), *texts]) + 2
 
-        return sum(map(width, self.header, *self.cells)) <= PHONE_WIDTH
+        return self.is_matrix or sum(map(width, self.header, *self.cells)) <= PHONE_WIDTH
 
 
 @dataclass(frozen=True)
@@ -94,7 +104,7 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Clip:
+class Sample:
     """A training clip as WAV files, before and after a recipe, and what was done to it."""
 
     name: str
@@ -103,7 +113,7 @@ class Clip:
     after: bytes
 
 
-Block = Note | Bullets | Code | Table | Figure | Clip
+Block = Note | Bullets | Code | Grid | Figure | Sample
 
 
 @dataclass(frozen=True)
@@ -124,9 +134,10 @@ class Page:
     name: str
     facts: Sequence[str]
     advice: Note
-    answer: Sequence[Block]  # what the advised recipe gains and costs, and how to use it
-    urgent: Sequence[Note]
-    findings: Sequence[Block]
+    brief: Sequence[Note]  # what to avoid, and what a search added
+    cautions: Sequence[Note]  # what could void the advice
+    usage: Sequence[Block]
+    outcome: Sequence[Block]
     sections: Sequence[Section]
 
     def files(self) -> dict[str, str]:
@@ -140,8 +151,8 @@ class Page:
         }
 
     def as_terminal_text(self) -> str:
-        """The advice comes last, since the end is what stays on the screen."""
-        blocks = [*self.findings, *self.urgent, self.advice, *self.answer]
+        """The answer comes last, since the end is what stays on the screen."""
+        blocks = [*self.outcome, self.advice, *self.brief, *self.cautions, *self.usage]
         return _printable("\n\n".join("\n".join(_lines(block)) for block in blocks))
 
 
@@ -152,14 +163,14 @@ def _lines(block: Block) -> Iterator[str]:
     match block:
         case Note():
             yield from wrapped(f"{block.lead} {block.text}")
-            yield from [f"    {block.command}"] * bool(block.command)
+            yield from [f"    {block.command}"] if block.command else []
         case Bullets():
             yield from wrapped(block.heading)
             for note in block.notes:
                 yield from wrapped(" ".join(filter(None, ["-", note.lead, note.text])))
         case Code():
             yield textwrap.indent(block.text, "    ")
-        case Table():
+        case Grid():
             yield from wrapped(block.caption)
             columns = map(_aligned, block.header, zip(*block.cells, strict=True))
             yield from (f"    {'  '.join(line)}".rstrip() for line in zip(*columns, strict=True))

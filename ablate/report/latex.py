@@ -1,13 +1,16 @@
-"""The effects and the confirmation as booktabs tables, for a paper."""
+"""The scores, the effects and the confirmation as booktabs tables, for a paper."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from statistics import fmean, stdev
 
-from ablate.analysis import BASELINE, Effect
-from ablate.report import answer
-from ablate.report.findings import Findings
-from ablate.report.wording import Units, count
+from ablate.analysis.measurements import CONFIRM, SEARCH
+from ablate.report import answer, ladders, outcome
+from ablate.report.document import Grid
+from ablate.report.study import Study
+from ablate.report.wording import MARKS_MEAN, UNKNOWN
 
 ESCAPES = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
@@ -19,47 +22,64 @@ ESCAPES = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "−": "$-$",
+    "±": r"$\pm$",
     "×": r"$\times$",
 }
 
 
-def tables(found: Findings) -> str:
-    return "% Needs \\usepackage{booktabs}\n" + "\n".join([_effects(found), *_confirmation(found)])
+def tables(study: Study) -> str:
+    found = study.found
+    typeset = [*_scores(study, SEARCH), *_effects(study)] if found.analyses else []
+    if found.confirmation.has_scores:
+        typeset += [*_scores(study, CONFIRM), *([_of_block(outcome.finalists(study))] if found.learnt else [])]
+    return "\n".join(["% Needs \\usepackage{booktabs}", *typeset, *map(_of_block, ladders.parts(study))])
 
 
-def _effects(found: Findings) -> str:
-    units, arms = found.units, [effect.arm for effect in found.ranked]
+def _scores(study: Study, phase: str) -> Iterator[str]:
+    """A table of arms by conditions. A confirmation's has the scores on the test split alone, if there is one."""
+    found, units = study.found, study.units
+    conditions, every = outcome.rows_of(study), found.measured.scores(phase)
+    first = found.confirmation.sets[0] if phase == CONFIRM else None
+
+    def finished(arm: str, condition: str) -> list[float]:
+        scores = found.measured.scores(phase, condition)
+        runs = (score for repeat, score in scores[arm].items() if first in (None, scores.held_out[repeat]))
+        return [units.shown_score(score) for score in runs if math.isfinite(score)]
+
+    def cell(scores: list[float]) -> str:
+        spread = f" ± {stdev(scores):.{units.decimals}f}" if len(scores) > 1 else ""
+        return f"{fmean(scores):.{units.decimals}f}{spread}" if scores else UNKNOWN
+
+    rows = [
+        [study.titled(arm), *(cell(finished(arm, name)) for name in conditions), str(len(finished(arm, found.target)))]
+        for arm in (found.confirmation.arms if first else every)
+    ]
+    folds = len(set(every.held_out.values()))
+    where = "the test split" if first == "test" else f"{folds} validation folds" if folds > 1 else "validation"
+    where = f" on {where}" if study.recipe_path or first else ""
+    caption = f"{units.titled(study.metric)}{where}: the mean ± the standard deviation over seeds."
+    yield _table(caption, "l" + "r" * (len(conditions) + 1), ["arm", *conditions, "seeds"], [rows])
+
+
+def _effects(study: Study) -> Iterator[str]:
+    found, units, arms = study.found, study.units, [effect.arm for effect in study.found.ranked]
     groups = [
         [
-            [condition, effect.arm, *_estimate(units, effect)]
+            [condition, effect.arm, units.gain(effect.gain), units.interval(effect.low, effect.high), effect.verdict]
             for effect in sorted(analysis.gains, key=lambda effect: arms.index(effect.arm) if effect.arm in arms else 0)
         ]
         for condition, analysis in found.analyses.items()
     ]
-    caption = f"{answer.gains_heading(found)}. A condition's {units.level} intervals hold all at once."
-    if not found.learnt:
-        caption += " There are no verdicts, as the baseline does not beat a constant guess."
-    if not found.study.finished:
-        caption += " The study is unfinished."
-    return _table(caption, "llrcl", ["condition", "arm", "gain", f"{units.level} interval", "verdict"], groups)
+    caption = f"{outcome.gains_heading(study)}. A condition's {units.level} intervals hold all at once."
+    if study.decision.reason in ("chance", "unfinished"):
+        caption += f" {answer.advice(study).lead}"
+    yield _table(caption, "llrcl", ["condition", "arm", "gain", f"{units.level} interval", "verdict"], groups)
 
 
-def _confirmation(found: Findings) -> Iterator[str]:
-    if not found.confirmations:
-        return
-    units, rows = found.units, []
-    for condition, entry in found.confirmations.items():
-        means = [units.score(found.mean(arm, "confirm", condition)) for arm in (BASELINE, entry.effect.arm)]
-        rows.append([condition, *means, *_estimate(units, entry.effect)])
-    seeds = count(min(entry.effect.seeds for entry in found.confirmations.values()), "fresh seed")
-    caption = f"The recipe, {found.recipe}, against the baseline: {found.study.metric} on the test split, with {seeds}."
-    caption += f" Gains are in {units.suffix.strip()}." if units.suffix else ""
-    header = ["condition", "baseline", "recipe", "gain", f"{units.level} interval", "verdict"]
-    yield _table(caption, "lrrrcl", header, [rows])
-
-
-def _estimate(units: Units, effect: Effect) -> list[str]:
-    return [units.gain(effect.gain), units.interval(effect.low, effect.high), effect.verdict]
+def _of_block(table: Grid) -> str:
+    caption = f"{table.caption.removesuffix(':')}. {table.footnote.replace(MARKS_MEAN, '')}"
+    rows = [[f"{cell.text} ({cell.detail})" if cell.detail else cell.text for cell in row] for row in table.cells]
+    return _table(caption, "l" + "r" * (len(table.header) - 1), list(table.header), [rows])
 
 
 def _table(caption: str, columns: str, header: list[str], groups: Sequence[Sequence[list[str]]]) -> str:

@@ -1,25 +1,31 @@
 """Keep this machine's folders out of reports, since they get committed and sent around."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ablate.report.study import Study
+
 _FOLDERS_OF_ABSOLUTE_PATH = re.compile(r"""(?<![^\s='"(\[,])/(?:[^\s/'",]+/)+""")
+COMMANDS = ("command", "study_command", "train_commands", "recipe_path")
+PROSE = ("recipes", "parameters", "in_words", "conditions", "settings", "data", "model", "warnings", "changes")
 
 
-def portable_fields(subject: Any, *, commands: Iterable[str], prose: Iterable[str]) -> dict[str, Any]:
-    """The named fields of a study or a tune, and its `runs`, without folders.
+def portable(study: Study) -> Study:
+    """Commands must still run, so in them a path outside the working and home folders stays as it was typed."""
+    return replace(
+        study,
+        **{name: _each_text(getattr(study, name), _relative) for name in COMMANDS},
+        **{name: without_folders(getattr(study, name)) for name in PROSE},
+        relatives=list(map(portable, study.relatives)),
+    )
 
-    Commands must still run, so in them a path outside the working and home folders stays as it was typed.
-    """
-    runs = subject.runs
-    errors = {"error": _each_text(runs["error"].tolist(), _without_folders)} if "error" in runs else {}
-    return {
-        **{name: _each_text(getattr(subject, name), _relative) for name in commands},
-        **{name: _each_text(getattr(subject, name), _without_folders) for name in prose},
-        "runs": runs.assign(**errors),
-    }
+
+def without_folders(value: Any) -> Any:
+    """Text, or plain data with text in it, in which each absolute path has only its last part."""
+    return _each_text(value, lambda text: _FOLDERS_OF_ABSOLUTE_PATH.sub(".../", _relative(text)))
 
 
 def _each_text(value: Any, change: Callable[[str], str]) -> Any:
@@ -34,7 +40,3 @@ def _relative(text: str) -> str:
     for folder, short in ((Path.cwd(), ""), (Path.home(), "~/")):
         text = re.sub(rf"(?<![\w./~-]){re.escape(str(folder))}/", short, text)
     return text
-
-
-def _without_folders(text: str) -> str:
-    return _FOLDERS_OF_ABSOLUTE_PATH.sub(".../", _relative(text))

@@ -2,131 +2,111 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
-import numpy as np
-import pandas as pd
+from ablate.analysis.arms import BASELINE, DEFAULT, RECIPE, group_of, parts_of
+from ablate.analysis.decision import Decision, decide
+from ablate.analysis.evidence import Evidence
+from ablate.analysis.findings import Findings
+from ablate.report.document import Sample
+from ablate.report.wording import Units, listing
 
-from ablate.analysis import Conclusion
-from ablate.report.portable import portable_fields
+Config = Mapping[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Study:
-    """All that a report is made from. Everything after `runs` is optional, and the report shows what it is given.
-
-    Args:
-        name: The report's title.
-        metric: The column of `runs` by which recipes are ranked.
-        higher_is_better: False for an error or a loss.
-        target: The condition in which they are ranked.
-        conclusion: What the design concluded.
-        runs: A row per run and condition: arm, seed, phase, split, condition, status, the metric; perhaps error, link.
-        curves: A row per run and epoch: arm, seed, phase, epoch, score.
-        per_class: A row per run, condition and class: arm, seed, phase, condition, label, score.
-        changed: For each candidate, the share of the model's inputs that it changed.
-        examples: The per-example scores of each confirmation run, by arm and seed.
-        parameters: Each candidate's config.
-        settings: What all runs share.
-        trivial_score: The score of a constant guess.
-        data: Lines that describe the data.
-        warnings: Shown among what could mislead.
-        alerts: What belongs beside the answer. The first sentence of each is its lead.
-        synthetic: Whether the data is made up.
-        model: The model's name.
-        percent: Whether scores are fractions, to be shown as percentages.
-        command: The shell command or the Python call that made the study.
-        train_commands: The shell command that trains each arm, or "" where none can.
-        sample_rate: Of the audio, in Hz.
-        recipe_path: Where the recipe is saved.
-        study_command: `command` as a study, without its design and seeds. If empty, no shell command is suggested.
-        recipes_tested: How many recipes any study in the store has tried on this test split.
-        epochs_multiple: How many times the usual epochs the longer runs had.
-        finished: Whether every run has ended.
-        unknown_design: The design that chose the runs, if `conclusion` had to do without its comparison.
-        groups: How many speakers or other groups each split holds, by its name; 0 or absent where that is unknown.
-        group_word: What to call them, as in "speakers".
-        test_uses: How often this test split has been used, over all studies, tunes and confirmations.
-        units: By metric, the unit of its scores and gains, as in {"mae": "years"}.
-        class_metric: What the scores of `per_class` are.
-        experiment: The MLflow experiment that holds the runs.
-
-    Example:
-        >>> import pandas as pd
-        >>> from ablate.analysis import Criteria, conclude, scores_of
-        >>> from ablate.report import Study, build
-        >>> runs = pd.DataFrame({"arm": ["baseline", "noise"], "seed": 0, "wer": [25.0, 21.0]})
-        >>> runs = runs.assign(phase="search", split="valid", condition="clean", status="finished")
-        >>> conclusion = conclude(scores_of(runs, "wer"), Criteria(higher_is_better=False), "singles")
-        >>> build(Study("digits", "wer", False, "clean", conclusion, runs)).recipe
-        'noise'
-    """
+    """The evidence of a study, tune, confirmation, sweep or table, and what is known of how it came about."""
 
     name: str
-    metric: str
-    higher_is_better: bool
-    target: str
-    conclusion: Conclusion
-    runs: pd.DataFrame
-    curves: pd.DataFrame = field(default_factory=pd.DataFrame)
-    per_class: pd.DataFrame = field(default_factory=pd.DataFrame)
-    changed: Mapping[str, float] = field(default_factory=dict)
-    examples: Mapping[tuple[str, int], Mapping[str, np.ndarray]] = field(default_factory=dict)
-    parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    trivial_score: float | None = None
-    data: Sequence[str] = ()
-    warnings: Sequence[str] = ()
-    synthetic: bool = False
+    evidence: Evidence
+    experiment: str = ""  # in MLflow
+    command: str = ""  # the shell command or the Python call that made it
+    study_command: str = ""  # the same as a study, without its design and seeds; empty where none can be typed
+    train_commands: Mapping[str, str] = field(default_factory=dict)  # by finalist
+    recipe_path: str = ""  # empty where ablate did not train the runs
+    recipes: Mapping[str, Config] = field(default_factory=dict)  # by finalist
+    parameters: Mapping[str, Config] = field(default_factory=dict)  # by candidate
+    in_words: Mapping[str, str] = field(default_factory=dict)  # what each candidate does
+    conditions: Mapping[str, Config] = field(default_factory=dict)  # their settings
+    settings: Config = field(default_factory=dict)  # what all runs share
+    data: Sequence[str] = ()  # lines that describe it
     model: str = ""
-    percent: bool = False
-    command: str = ""
-    train_commands: Mapping[str, str] = field(default_factory=dict)
-    sample_rate: int | None = None
-    recipe_path: str = ""
-    study_command: str = ""
-    recipes_tested: int = 0
-    epochs_multiple: int = 1
-    finished: bool = True
-    unknown_design: str = ""
-    groups: Mapping[str, int] = field(default_factory=dict)
-    group_word: str = "speakers"
-    test_uses: int = 0
-    units: Mapping[str, str] = field(default_factory=dict)
+    percent: bool = False  # whether scores are fractions, to be shown as percentages
+    unit: str = ""
     class_metric: str = "F1"
-    alerts: Sequence[str] = ()
-    experiment: str = ""
+    group_word: str = "groups"
+    warnings: Sequence[str] = ()
+    epochs: int = 0  # as a pilot chose them
+    pilot_errors: Mapping[int, float] = field(default_factory=dict)  # by epochs
+    epochs_multiple: int = 1  # of the runs that were trained for longer
+    has_base: bool = False  # whether every arm, the baseline too, holds a recipe of the user's
+    preset: str = ""
+    confirms: str = ""  # the tune whose finalists are tried again, under `changes`
+    changes: str = ""
+    relatives: Sequence["Study"] = ()  # that tune and its other confirmations
+    samples: Sequence[Sample] | None = None  # clips before and after the advised recipe, if they were asked for
+
+    @cached_property
+    def found(self) -> Findings:
+        return Findings(self.evidence)
+
+    @cached_property
+    def decision(self) -> Decision:
+        return decide(self.found)
+
+    @cached_property
+    def units(self) -> Units:
+        measured = self.evidence.measured
+        return Units.of(measured.objective.criteria, self.percent, measured.runs[self.metric], self.unit)
+
+    @property
+    def metric(self) -> str:
+        return self.evidence.measured.objective.metric
+
+    @property
+    def objective(self) -> str:
+        """What decides, as in "mean accuracy" or "noisy accuracy"."""
+        return f"{self.found.target} {self.metric}" if len(self.found.conditions) > 1 else self.metric
+
+    @property
+    def has_default(self) -> bool:
+        return DEFAULT in self.evidence.finalists
+
+    def called(self, finalist: str) -> str:
+        """A finalist in a sentence."""
+        if finalist == BASELINE:
+            return "your base alone" if self.has_base else "no augmentation"
+        return {DEFAULT: "the default", RECIPE: "the search's pick"}[finalist] if self.has_default else finalist
+
+    def titled(self, finalist: str) -> str:
+        """A finalist in a heading. The word recipe is kept for what is advised."""
+        return "searched" if finalist == RECIPE and self.has_default else finalist
+
+    def parts(self, finalist: str) -> str:
+        """Its augmentations, as in "noise, reverb and speed"."""
+        parts = parts_of(self.evidence.finalists[finalist])
+        return listing(map(group_of, parts) if self.has_default else parts)
 
     @property
     def from_python(self) -> bool:
-        """Whether ablate trained the runs for a call that no shell command can repeat."""
-        return not self.study_command and bool(self.command or self.settings or self.recipe_path)
-
-    @property
-    def trained_here(self) -> bool:
-        return bool(self.study_command) or self.from_python
+        """Whether it came from a call that no shell command can repeat."""
+        return self.command.startswith("ablate.")
 
     def option(self, key: str, value: str) -> str:
-        """A setting as this study's user would give it: as a word, as a keyword, or as a flag for a table of scores."""
-        return (
-            f"{key}={value}" if self.study_command else f'{key}="{value}"' if self.from_python else f"--{key} {value}"
-        )
+        """A setting as its user would give it: as an override, as a keyword, or as a flag for a table of scores."""
+        return f'{key}="{value}"' if self.from_python else f"{key}={value}" if self.recipe_path else f"--{key} {value}"
 
     def rerun(self, key: str, value: object) -> str:
-        """The command with one setting changed; empty where the study has no shell command."""
+        """The command with one setting changed; empty where there is no shell command."""
         if not self.study_command:
             return ""
-        afresh = key == "design" or not self.conclusion.comparison.planned
-        words = shlex.split(self.study_command if afresh else self.command)
+        afresh = key == "design" or not self.found.comparison.planned
         changes = {key: value}
         if key == "design":  # or its report would replace this one
             changes["name"] = f"{self.name}-{value}"
-        kept = [word for word in words if word.partition("=")[0] not in changes]
+        typed = shlex.split(self.study_command if afresh else self.command)
+        kept = [each for each in typed if each.partition("=")[0] not in changes]
         return shlex.join([*kept, *(f"{key}={value}" for key, value in changes.items())])
-
-    def portable(self) -> Self:
-        """The study without this machine's folders."""
-        commands = ("command", "train_commands", "recipe_path", "study_command")
-        prose = ("parameters", "settings", "data", "warnings")
-        return replace(self, **portable_fields(self, commands=commands, prose=prose))

@@ -1,37 +1,53 @@
-"""How to use a recipe and hear it, in the same words for a study and a tune."""
+"""How to load the advised recipe, what it needs, and how it sounds."""
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from ablate.report.document import Block, Clip, Code, Note
-
-ClipsOf = Callable[[str], Sequence[Clip]]  # from an arm's name to clips that it has changed
-
-
-def mixes(configs: Iterable[object]) -> bool:
-    """Whether one of these transforms combines clips. The class would know, but it needs torch."""
-    return any(re.search("Mix|Concatenate", str(config)) for config in configs)
+from ablate.analysis.arms import BASELINE
+from ablate.report.document import Block, Code, Note
+from ablate.report.study import Study
+from ablate.report.wording import listing
 
 
-def code(path: str, sample_rate: int | None, *, mixing: bool) -> Code:
-    call = f"features = recipe(clip, sample_rate={sample_rate})"
-    if mixing:
-        call = "augmented = recipe(batch)  # a Batch with labels, since clips are mixed"
-    if sample_rate is None:  # a script's recipe, which has no front end
-        call = "features = recipe.features(my_front_end(recipe.waveform(audio, sample_rate)))"
-    load = f"recipe = Compose.load({json.dumps(path, ensure_ascii=False)})"
-    return Code(f"from ablate.augment import Compose\n{load}\n{call}", "python")
-
-
-def listen(clips_of: ClipsOf | None, arm: str | None, called: str) -> Iterator[Block]:
-    if clips_of is None:
+def usage(study: Study) -> Iterator[Block]:
+    advised = study.decision.advised or BASELINE
+    if advised == BASELINE or not (recipe := study.recipes.get(advised)):
         return
-    if clips := clips_of(arm) if arm else ():
+    steps, rate = list(_steps(recipe)), (recipe["tested_with"] or {}).get("sample_rate")
+    call = f"features = recipe(clip, sample_rate={rate})"
+    if any(re.search("Mix|Concatenate", step["_target_"]) for step in steps):  # the class would know, but needs torch
+        call = "augmented = recipe(batch)  # a Batch with labels, since clips are mixed"
+    if rate is None:  # a script's recipe, which has no front end
+        call = "features = recipe.features(my_front_end(recipe.waveform(audio, sample_rate)))"
+    load = f"recipe = Compose.load({json.dumps(study.recipe_path, ensure_ascii=False)})"
+    yield Code(f"from ablate.augment import Compose\n{load}\n{call}", "python")
+    if readers := [_name(step) for step in steps if step.get("source")]:
+        sources = json.dumps(dict.fromkeys(readers, "FOLDER"))
         yield Note(
-            f"Training clips before and after {called}. Masks work on features, so they cannot be heard.",
+            f"It needs your recordings for {listing(readers)}. If they have moved, load it with sources={sources}."
+        )
+    if own := [step["_target_"] for step in steps if not step["_target_"].startswith("ablate.")]:
+        yield Note(f"It needs your own {listing(own)}.")
+
+
+def listen(study: Study) -> Iterator[Block]:
+    if study.samples:
+        yield Note(
+            "Training clips before and after the recipe. Masks work on features, so they cannot be heard.",
             "report.html holds audio from your data: mind that before you share it.",
         )
-        yield from clips
-    else:
+        yield from study.samples
+    elif study.samples is not None:
         yield Note("There is nothing to hear, since there is no recipe that changes the audio.")
+
+
+def _steps(config: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    for step in config.get("transforms", ()):
+        yield step
+        yield from _steps(step)
+
+
+def _name(step: Mapping[str, Any]) -> str:
+    return step.get("name") or step["_target_"].rpartition(".")[2].lower()

@@ -1,20 +1,20 @@
 """Numbers and lists as a reader wants them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import pandas as pd
 
-from ablate.analysis import Criteria, Effect
-from ablate.analysis.sampling import ENOUGH_GROUPS
+from ablate.analysis.criteria import Criteria
+from ablate.analysis.verdicts import Effect
 from ablate.report.document import Cell
 
 MARKS_MEAN = "▲ marks a clear gain and ▼ a clear loss."
 MOST_NAMED = 8
 UNKNOWN = "n/a"
-USUAL_FOLDS = 5
+WIDEST_FRACTION = 0.5  # an interval of more points than this tells nothing, if it holds 0
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,15 @@ class Units:
     percent: bool
     decimals: int = 1
     unit: str = ""  # of a score that is no percentage, as in "years"
+    widest: float = math.inf  # of an interval worth showing
 
     @classmethod
     def of(cls, criteria: Criteria, percent: bool, scores: pd.Series, unit: str = "") -> Self:
         """With enough decimals for three digits of a typical score."""
         typical = scores.abs().median() * (100 if percent else 1)
         decimals = 2 - math.floor(math.log10(typical)) if 0 < typical < math.inf else 1
-        return cls(criteria, percent, min(max(decimals, 1), 2 if percent else 12), unit)
+        widest = math.inf if criteria.scale == "ratio" else WIDEST_FRACTION if percent else 2 * scores.abs().max()
+        return cls(criteria, percent, min(max(decimals, 1), 2 if percent else 12), unit, widest)
 
     @property
     def ratio(self) -> bool:
@@ -68,11 +70,15 @@ class Units:
         return 100 * self.criteria.relative(gain) if self.ratio and math.isfinite(gain) else self.shown_score(gain)
 
     def score(self, score: float) -> str:
-        return f"{self.shown_score(score):.{self.decimals}f}{'%' * self.percent}" if math.isfinite(score) else UNKNOWN
+        return (
+            f"{self.shown_score(score):.{self.decimals}f}{'%' if self.percent else ''}"
+            if math.isfinite(score)
+            else UNKNOWN
+        )
 
     def amount(self, score: float) -> str:
         """A score in a sentence, where no heading gives its unit."""
-        return self.score(score) + self._spaced_unit * math.isfinite(score)
+        return self.score(score) + self._spaced_unit if math.isfinite(score) else UNKNOWN
 
     def gain(self, gain: float) -> str:
         if not math.isfinite(gain):
@@ -87,11 +93,20 @@ class Units:
         """Without its sign, for a sentence that says "more" or "less"."""
         return self.gain(gain).lstrip("+−") + self.suffix
 
-    def cell(self, gain: float, low: float, high: float, verdict: str = "") -> Cell:
-        return Cell(self.gain(gain), self.interval(low, high), verdict * (verdict in ("helps", "hurts")))
+    def cell(self, effect: Effect, *, worded: bool = False) -> Cell:
+        """A gain with its interval, marked if it is clear. With `worded`, its verdict is spelt out."""
+        text = f"{self.gain(effect.gain)} {effect.verdict}" if worded else self.gain(effect.gain)
+        is_marked = worded or effect.verdict in ("helps", "hurts")
+        return Cell(text, self.interval(effect.low, effect.high), effect.verdict if is_marked else "")
 
     def interval(self, low: float, high: float) -> str:
-        return f"{self.gain(low)} to {self.gain(high)}" if math.isfinite(high - low) else "no interval"
+        if not math.isfinite(high - low):
+            return "no interval"
+        return (
+            "too wide to tell"
+            if low < 0 < high and high - low > self.widest
+            else f"{self.gain(low)} to {self.gain(high)}"
+        )
 
     def effect(self, effect: Effect) -> str:
         if not math.isfinite(effect.gain):
@@ -108,45 +123,4 @@ def listing(items: Iterable[object], most: int = MOST_NAMED) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def on_these(groups: int, word: str, folds: int = 1) -> str:
-    """The words "on these speakers" for a verdict that rests on a split of too few of them; else nothing."""
-    return f"on these {word}" if folds == 1 and 0 < groups < ENOUGH_GROUPS else ""
-
-
-def few_validation_groups(groups: Mapping[str, int], word: str, folds: int = 1) -> str:
-    """Why verdicts on validation may not hold for other speakers, and the cure; nothing if there are enough."""
-    valid = groups.get("valid", 0)
-    if not on_these(valid, word, folds):
-        return ""
-    advised = min(valid + groups.get("train", 0), USUAL_FOLDS)
-    return (
-        f"The validation split has {count(valid, word.removesuffix('s'))}, and seeds do not show what others would "
-        f"gain. folds=K rotates the {word}, and its intervals include that{f': try folds={advised}' * (advised > 1)}."
-    )
-
-
-def on_test_groups(groups: int, word: str) -> str:
-    """As in "on the 3 test speakers", for a headline that rests on too few of them; else nothing."""
-    if not on_these(groups, word):
-        return ""
-    return f"on the {groups} test {word}" if groups > 1 else f"on the one test {word.removesuffix('s')}"
-
-
-def few_test_groups(groups: int, word: str) -> str:
-    """Why a confirmation may not hold for other speakers. Folds are no cure, since the test split never moves."""
-    if not (scope := on_these(groups, word)):
-        return ""
-    return f"That is the result {scope}: the test split has only {groups}, too few to say what others would gain."
-
-
-def uses_of_test_split(uses: int) -> str:
-    """How often the test split has been used; nothing if that is unknown."""
-    if uses < 2:
-        return "This test split has been used once." * uses
-    return (
-        f"This test split has been used {uses:,} times, over all studies, tunes and confirmations; "
-        "the best of those results is flattered."
-    )
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

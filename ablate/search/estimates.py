@@ -11,7 +11,7 @@ from ablate.search.space import Space
 Levels = Mapping[str, int]
 
 
-class Estimates:
+class LevelEstimates:
     """The fit that `Search` makes of the same runs, given the same `levels`, `growing` and `folds`."""
 
     def __init__(

@@ -9,7 +9,7 @@ import numpy as np
 
 from ablate.errors import InputError
 from ablate.search import checks
-from ablate.search.evidence import Evidence, Guard
+from ablate.search.beliefs import Beliefs, GuardedScore
 from ablate.search.failures import Failures
 from ablate.search.model import fit
 from ablate.search.opening import opening
@@ -128,7 +128,7 @@ class Search:
 
         self._asked: list[Run] = []
         self._scores: dict[Run, list[float]] = {}  # the objective, then each guard's
-        self._fitted: Evidence | None = None
+        self._fitted: Beliefs | None = None
 
     def ask(self) -> list[Trial]:
         """The trials of this round that have no score yet. The list is empty once the budget is spent."""
@@ -169,14 +169,14 @@ class Search:
     @property
     def best(self) -> dict[str, int]:
         """The levels to train with, by the scores so far. The search need not have tried this very recipe."""
-        return self._levels(self._evidence.best)
+        return self._levels(self._beliefs.best)
 
     @property
     def gain(self) -> float:
         """The expected gain of `best` over the baseline. The same scores chose the recipe, so it tends to be high."""
-        evidence = self._evidence
-        contrast = evidence.contrast(evidence.best, self._space.baseline)
-        return float(contrast @ evidence.objective.mean * evidence.objective.sigma)
+        beliefs = self._beliefs
+        contrast = beliefs.contrast(beliefs.best, self._space.baseline)
+        return float(contrast @ beliefs.objective.mean * beliefs.objective.sigma)
 
     def removal_costs(self, level: float = 0.95) -> list[PartCost]:
         """What `best` would lose without each of its parts, the largest cost first.
@@ -186,12 +186,12 @@ class Search:
         """
         if not checks.is_number(level) or not 0 < level < 1:
             raise InputError(f"level must be a number between 0 and 1, like 0.95, not {level!r}")
-        evidence = self._evidence
-        best, fitted = evidence.best, evidence.objective
+        beliefs = self._beliefs
+        best, fitted = beliefs.best, beliefs.objective
         probability = 1 - (1 - level) / 2 / len(best)
         parts = []
         for candidate in np.flatnonzero(best).tolist():
-            contrast = evidence.contrast(best, with_level(best, candidate, 0))
+            contrast = beliefs.contrast(best, with_level(best, candidate, 0))
             cost = float(contrast @ fitted.mean) * fitted.sigma
             margin = float(fitted.margin(contrast, probability)) * fitted.sigma if fitted.freedom else math.inf
             low, high = cost - margin, cost + margin
@@ -202,24 +202,24 @@ class Search:
     def _next_round(self) -> list[Run]:
         seed = max((seed + 1 for _, seed in self._asked), default=self._seed)
         rng = np.random.default_rng([self._seed, seed])
-        if self._asked and self._evidence.failures.finished:
-            return [(recipe, seed) for recipe in self._evidence.next_round(rng)]
+        if self._asked and self._beliefs.failures.finished:
+            return [(recipe, seed) for recipe in self._beliefs.next_round(rng)]
         # The folds take turns by twos, so that the baseline and the default share a seed.
         folds = min(self._folds, OPENING_FOLDS)
         recipes = opening(self._space, self._default, rng)
         return [(recipe, seed + place // 2 % folds) for place, recipe in enumerate(recipes)]
 
     @property
-    def _evidence(self) -> Evidence:
+    def _beliefs(self) -> Beliefs:
         if self._fitted is None:
             runs = [run for run in self._asked if run in self._scores]
             recipes = np.array([recipe for recipe, _ in runs], int).reshape(-1, self._space.size)
             seeds = np.array([seed for _, seed in runs], int)
             scores = np.array([self._scores[run] for run in runs]).reshape(-1, 1 + len(self._guards)).T
             objective, *guarded = (fit(self._space, recipes, seeds, row, self._folds) for row in scores)
-            guards = [Guard(*pair) for pair in zip(guarded, self._guards.values(), strict=True)]
+            guards = [GuardedScore(*pair) for pair in zip(guarded, self._guards.values(), strict=True)]
             failures = Failures(self._space, recipes, np.isnan(scores[0]))
-            self._fitted = Evidence(self._space, objective, guards, failures, self._default)
+            self._fitted = Beliefs(self._space, objective, guards, failures, self._default)
         return self._fitted
 
     def _levels(self, recipe: Recipe) -> dict[str, int]:

@@ -13,6 +13,7 @@ from ablate.data import Corpus, Split
 from ablate.data.kinds import LABEL
 from ablate.data.kinds.label import are_fractions
 from ablate.errors import InputError
+from ablate.tasks.ratings import given_or, names_quality
 from ablate.tasks.task import Evaluation, Head, Tally, Task, class_weights, f1, labels_of, mean_and_peak
 
 SKEWED = 2  # the largest class against the smallest, beyond which accuracy hides the small ones
@@ -25,6 +26,7 @@ class Classify(Task):
         corpus: loaded with `kind="label"`.
         wake_word: one of the labels. It adds `miss_rate`: the share of that label's clips that are missed.
         false_accept_rate: the share of the other clips that may be accepted when misses are counted.
+        rates_sound: whether the classes rate the sound itself. By default their column's name or their own tell.
 
     Example:
         >>> from ablate.data import load_demo
@@ -36,12 +38,19 @@ class Classify(Task):
 
     kind = LABEL
 
-    def __init__(self, corpus: Corpus, wake_word: str | int | None = None, false_accept_rate: float = 0.01) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        wake_word: str | int | None = None,
+        false_accept_rate: float = 0.01,
+        rates_sound: bool | None = None,
+    ) -> None:
         super().__init__(corpus)
         counts = Counter(clip.label for clip in corpus.splits["train"].clips)
         self.counts = [counts[label] for label in self.classes]
         self.false_accept_rate = number("task.false_accept_rate", false_accept_rate, 0, 1)
         self.wake_word = None if wake_word is None else one_of("task.wake_word", str(wake_word), self.classes)
+        self.rates_sound = given_or(rates_sound, names_quality(corpus))
         self.metrics = {"accuracy": True, "macro_f1": True}
         self.default_metric = "macro_f1" if max(counts.values()) > SKEWED * min(counts.values()) else "accuracy"
         if are_fractions(self.classes):
@@ -69,6 +78,11 @@ class Classify(Task):
     def constant_guesses(self, split: Split) -> Iterable[np.ndarray]:
         [(commonest, _)] = Counter(clip.label for clip in split.clips).most_common(1)
         return [np.where(np.array(self.classes) == commonest, 0.0, -np.inf)]
+
+    def random_guesses(self, split: Split, random: np.random.Generator) -> Sequence[np.ndarray]:
+        """Each class is guessed as often as it occurs, which is about the best for macro F1."""
+        truth = np.array([clip.label for clip in split.clips])[:, None] == np.array(self.classes)
+        return list(random.permutation(truth) + random.random(truth.shape) / 2)
 
     def _is_wake_word(self, split: Split) -> np.ndarray:
         is_wake_word = np.array([clip.label == self.wake_word for clip in split.clips])

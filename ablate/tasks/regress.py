@@ -11,15 +11,12 @@ from ablate.augment import Batch, Concatenate, EventMix, Transform
 from ablate.data import Corpus, Split
 from ablate.data.kinds import NUMBER
 from ablate.errors import InputError
+from ablate.tasks.ratings import given_or, names_source
 from ablate.tasks.task import Evaluation, Head, Tally, Task, active, labels_of, mean_and_peak
 
 LARGEST = 1e30  # batches carry the numbers as float32
 LONGEST_UNIT = 30
 ROUNDED_WITHIN = 0.1  # the loss is the absolute error, rounded off within this many standard deviations of 0
-KEEPS_ITS_NUMBER = (
-    "A clip keeps its number when it is augmented, or scored with added noise or reverb. If the number rates the "
-    "sound itself, as a quality score does, use target=clean and leave out the candidates that would change it."
-)
 
 
 class Regress(Task):
@@ -28,6 +25,8 @@ class Regress(Task):
     Args:
         corpus: loaded with `kind="number"`.
         unit: what reports call the number's unit, as in "years".
+        rates_sound: whether the number rates the sound itself, as a quality score does. By default it is taken to,
+            unless its column or its unit names a trait of the source, such as an age.
 
     Example:
         >>> from ablate.data import load_demo
@@ -40,7 +39,7 @@ class Regress(Task):
     kind = NUMBER
     percent = False
 
-    def __init__(self, corpus: Corpus, unit: str | None = None) -> None:
+    def __init__(self, corpus: Corpus, unit: str | None = None, rates_sound: bool | None = None) -> None:
         super().__init__(corpus)
         if unit is not None and not (isinstance(unit, str) and len(unit) <= LONGEST_UNIT and unit.isprintable()):
             raise InputError(f"task.unit must be a word of up to {LONGEST_UNIT} letters, as in years, not {unit!r:.60}")
@@ -53,13 +52,11 @@ class Regress(Task):
         self.metrics = {"mae": False, "correlation": True}
         self.default_metric = "mae"
         self.units = {"mae": unit} if unit else {}
+        self.rates_sound = given_or(rates_sound, not names_source(corpus, unit))
         self.warnings = [
-            KEEPS_ITS_NUMBER,
-            *(
-                f"Every clip of the {part} split has the number {values[0]:g}, so its correlation counts as 0."
-                for part, values in numbers.items()
-                if not np.ptp(values)
-            ),
+            f"Every clip of the {part} split has the number {values[0]:g}, so its correlation counts as 0."
+            for part, values in numbers.items()
+            if not np.ptp(values)
         ]
 
     def head(self, width: int, balance: bool) -> Head:

@@ -32,7 +32,7 @@ class Speaker(Task):
         >>> from ablate.data import load_demo
         >>> from ablate.tasks import Speaker
         >>> corpus = load_demo(kind="speaker", train_clips=10, held_out_clips=4)
-        >>> Speaker(corpus).trivial_scores(corpus.splits["valid"])
+        >>> Speaker(corpus).chance_scores(corpus.splits["valid"])
         {'eer': 0.5}
     """
 

@@ -70,6 +70,10 @@ class Tag(Task):
         best = np.argmax(ranked.cumsum() / (ranked.sum() + len(split) * np.arange(1, len(ranked) + 1)))
         return [np.ones(len(counts)), np.where(counts >= ranked[best], 1.0, -1.0)]
 
+    def random_guesses(self, split: Split, random: np.random.Generator) -> Sequence[np.ndarray]:
+        """A random order has a higher average precision than a tie."""
+        return list(random.standard_normal((len(split), len(self.classes))))
+
     def check(self, transforms: Sequence[Transform]) -> list[str]:
         for transform in active(transforms):
             if isinstance(transform, Concatenate) and transform.labels == "blend":

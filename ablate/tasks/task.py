@@ -14,6 +14,8 @@ from ablate.augment import Batch, Transform
 from ablate.data import Corpus, Split
 from ablate.errors import InputError
 
+GUESSED_CLIPS = 2000
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -121,9 +123,9 @@ class Task(ABC):
     Example:
         >>> from ablate.data import load_demo
         >>> from ablate.tasks import Classify
-        >>> corpus = load_demo(kind=Classify.kind, train_clips=10, held_out_clips=4)
-        >>> Classify(corpus).trivial_scores(corpus.splits["valid"])["accuracy"]
-        0.25
+        >>> corpus = load_demo(kind=Classify.kind, train_clips=10, held_out_clips=20)
+        >>> round(Classify(corpus).chance_scores(corpus.splits["valid"])["accuracy"], 1)
+        0.1
     """
 
     kind: ClassVar[str]
@@ -134,6 +136,7 @@ class Task(ABC):
     default_metric: str
     units: Mapping[str, str] = MappingProxyType({})  # by metric
     warnings: Sequence[str] = ()  # about this corpus
+    rates_sound: bool = False  # whether noise, a room or a filter would change the labels
 
     def __init__(self, corpus: Corpus) -> None:
         self.classes = corpus.classes
@@ -150,13 +153,25 @@ class Task(ABC):
     def constant_guesses(self, split: Split) -> Iterable[Any]:
         """The predictions that could score best if they were made for every clip."""
 
-    def trivial_scores(self, split: Split) -> dict[str, float]:
-        """The best that a constant guess reaches on each metric."""
-        tallies = [self.score([guess] * len(split), split).tallies for guess in self.constant_guesses(split)]
-        return {
-            metric: (max if higher else min)(tally[metric].value for tally in tallies)
-            for metric, higher in self.metrics.items()
-        }
+    def random_guesses(self, split: Split, random: np.random.Generator) -> Sequence[Any] | None:
+        """A prediction for each clip, made without hearing it. None where that cannot beat a constant guess."""
+        return None
+
+    def chance_scores(self, split: Split) -> dict[str, float]:
+        """The best that a constant guess, or random guesses on average, reach on each metric."""
+
+        def values(predictions: Sequence[Any]) -> list[float]:
+            tallies = self.score(predictions, split).tallies
+            return [tallies[metric].value for metric in self.metrics]
+
+        random = np.random.default_rng(0)
+        # Small splits need more tries for a steady mean, and large ones cost more.
+        tries = (self.random_guesses(split, random) for _ in range(min(max(GUESSED_CLIPS // len(split), 1), 50)))
+        at_random = [values(guesses) for guesses in tries if guesses is not None]
+        scores = [values([guess] * len(split)) for guess in self.constant_guesses(split)]
+        scores += [np.mean(at_random, axis=0).tolist()] if at_random else []
+        by_metric = zip(self.metrics.items(), zip(*scores, strict=True), strict=True)
+        return {metric: (max if higher else min)(each) for (metric, higher), each in by_metric}
 
     def check(self, transforms: Sequence[Transform]) -> list[str]:
         """Warnings about these transforms. Raises InputError for one that the task cannot train with."""

@@ -5,13 +5,14 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from ablate.errors import InputError, MissingModuleError
 from ablate.records import FORMAT, RunRecord
-from ablate.tracking import layout
+from ablate.tracking import formats, layout
 from ablate.tracking.isolation import default_environment, undoing_imports
 
 with undoing_imports():
@@ -69,12 +70,12 @@ class Client:
         experiment = self._mlflow.get_experiment_by_name(name)
         if experiment is None or experiment.lifecycle_stage != "active":
             return []
-        layout.check_format(int(experiment.tags.get(layout.FORMAT_TAG, FORMAT)))
+        formats.check(int(experiment.tags.get(layout.FORMAT_TAG, FORMAT)))
         return [experiment]
 
     def ensure_experiment(self, name: str) -> Experiment:
         for experiment in self.find_experiment(name):
-            if layout.FORMAT_TAG not in experiment.tags:
+            if experiment.tags.get(layout.FORMAT_TAG) != str(FORMAT):
                 self.tag(experiment.experiment_id, layout.FORMAT_TAG, str(FORMAT))
             return experiment
         self._free_name(name)
@@ -94,17 +95,18 @@ class Client:
             self._mlflow.rename_experiment(experiment.experiment_id, f"{name} (deleted {experiment.experiment_id})")
             self._mlflow.delete_experiment(experiment.experiment_id)
 
-    def search(
-        self, experiments: Sequence[Experiment], tags: Mapping[str, str], deleted_too: bool = False
-    ) -> list[Run]:
-        """The runs with these tags, oldest first. The values are ours, never a user's text."""
+    def search(self, experiments: Sequence[Experiment], tags: Mapping[str, str], most: int = 0) -> list[Run]:
+        """The runs with these tags, or the newest `most`, oldest first. The values are ours, never a user's text."""
         if not experiments:
             return []
-        runs = _all_pages(
-            self._mlflow.search_runs,
+        search = (
+            partial(self._mlflow.search_runs, max_results=most)
+            if most
+            else partial(_all_pages, self._mlflow.search_runs)
+        )
+        runs = search(
             experiment_ids=[experiment.experiment_id for experiment in experiments],
             filter_string=" AND ".join(f"tags.`{name}` = '{value}'" for name, value in tags.items()),
-            run_view_type=_view(deleted_too),
         )
         return sorted(runs, key=lambda run: (run.info.end_time or float("inf"), run.info.run_id))
 
@@ -131,14 +133,31 @@ class Client:
             self._backend.log_batch(run_id, metrics[:METRICS_PER_BATCH], params[:PARAMS_PER_BATCH], tags=[])
             metrics, params = metrics[METRICS_PER_BATCH:], params[PARAMS_PER_BATCH:]
 
-    def write_report(self, experiment: Experiment, tags: dict[str, str], files: Mapping[str, Path]) -> None:
+    def write_report(
+        self,
+        experiment: Experiment,
+        tags: dict[str, str],
+        params: Mapping[str, str] | None,
+        files: Mapping[str, Path],
+        keep_earlier: bool,
+    ) -> None:
+        """A param cannot change, so other params take a new run. The one before stays among MLflow's deleted runs."""
         found = self.search([experiment], {layout.KIND: "study"})
-        run, *twins = found or [self._mlflow.create_run(experiment.experiment_id, tags=tags, run_name="report")]
-        self.tag_run(run.info.run_id, tags)
+        if found and params in (None, found[-1].data.params) and not keep_earlier:
+            run = found.pop()
+        else:
+            run = self._mlflow.create_run(experiment.experiment_id, run_name="report")
+            self.add_params(run, params or {})
         if files:
             self._replace_files(run, files)
         self._mlflow.set_terminated(run.info.run_id)
-        self.delete(twins)
+        self.tag_run(run.info.run_id, tags)  # last: until then the one before stands
+        self.delete(found)
+
+    def add_params(self, run: Run, params: Mapping[str, str]) -> None:
+        self._log(
+            run.info.run_id, [], [Param(key, value) for key, value in params.items() if key not in run.data.params]
+        )
 
     def _replace_files(self, run: Run, files: Mapping[str, Path]) -> None:
         stored = self._files_of(run)

@@ -9,16 +9,7 @@ QUERY = re.compile(r"([?&;][\w-]*(?:password|pwd|token|secret|key|signature|sig)
 
 
 def redact(text: str) -> str:
-    """Remove the credentials from every URI in a text.
-
-    Args:
-        text: a message, a setting or a URI that is about to be shown or stored.
-
-    Example:
-        >>> from ablate.tracking import redact
-        >>> redact("postgresql://ann:secret@localhost/runs does not answer")
-        'postgresql://localhost/runs does not answer'
-    """
+    """Remove the credentials from every URI in a text."""
     return QUERY.sub(r"\1***", USER.sub("", text)) if "://" in text else text
 
 

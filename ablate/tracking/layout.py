@@ -17,7 +17,6 @@ from typing import Any
 
 import yaml
 
-from ablate.errors import InputError
 from ablate.records import FORMAT, RunRecord, StudyRecord
 from ablate.tracking import formats
 from ablate.tracking.credentials import redact, redact_all
@@ -39,14 +38,7 @@ def to_json(record: RunRecord | StudyRecord) -> str:
 
 
 def from_json(text: bytes) -> dict[str, Any]:
-    fields = json.loads(text)
-    check_format(fields.pop("format"))
-    return formats.with_todays_targets(fields)
-
-
-def check_format(version: int) -> None:
-    if version > FORMAT:
-        raise InputError(f"These runs are stored in format {version}, and this ablate reads {FORMAT}: upgrade ablate.")
+    return formats.upgraded(json.loads(text))
 
 
 def pack(record: RunRecord | StudyRecord) -> dict[str, str]:
@@ -66,12 +58,9 @@ def own_files(record: RunRecord) -> dict[str, bytes]:
 
 
 def run_name(record: RunRecord) -> str:
-    """Such as `noise seed 1 (train.epochs=3)`, within the 250 characters that a database has for it."""
-    longer = f" ({record.about['longer']} epochs)" if "longer" in record.about else ""
-    ending = f" seed {record.seed}" + (" (test)" if record.split == "test" else longer)
-    if variant := _shorten(redact(record.about.get("variant", ""))):
-        return f"{record.arm[:LONGEST_NAME]}{ending} ({_kept_apart(variant, variant[:LONGEST_NAME])})"
-    return record.arm[:200] + ending
+    """Its name within the 250 characters that a database has for it."""
+    name = _shorten(redact(record.name or f"{record.arm} seed {record.seed}"))
+    return _kept_apart(name, name[: 2 * LONGEST_NAME])
 
 
 def run_tags(record: RunRecord) -> dict[str, str]:
@@ -108,7 +97,7 @@ def view_tag(runs: Sequence[RunRecord]) -> tuple[str, str]:
     scores = [key for run in runs for key, _, step in metrics(run) if step == 0]
     options = [safe_name(key) for run in runs for key in run.params if key.startswith("level.")]  # of a tune
     options += [safe_name(part["group"]) for run in runs for part in run.parts]
-    columns = [f"metrics.`{key}`" for key in scores] + [f"params.`{key}`" for key in options]
+    columns = ["params.`role`", *(f"metrics.`{key}`" for key in scores)] + [f"params.`{key}`" for key in options]
     view = {"selectedColumns": [*dict.fromkeys(columns)][:MOST_COLUMNS], "orderByKey": "tags.`arm`", "orderByAsc": True}
     return f"mlflow.sharedViewState.{VIEW}", json.dumps(view)
 

@@ -23,22 +23,7 @@ ABANDONED_AFTER = 3600  # seconds after which a half-written file has no writer 
 
 
 class Outbox:
-    """The runs that wait to enter one experiment, each a zip file under `.ablate/outbox/`.
-
-    Args:
-        name: the experiment, which is the name of the study.
-
-    Example:
-        >>> from ablate.records import RunRecord
-        >>> from ablate.tracking import Outbox, Store
-        >>> run = RunRecord(
-        ...     key="k", setup="s", data="d", arm="noise", seed=0, split="valid", status="finished",
-        ...     parts=[], config={}, params={}, environment={},
-        ... )
-        >>> Outbox("example").put(run, {"notes.txt": b"from a worker"})
-        >>> [run.arm for run in Outbox("example").deliver(Store("sqlite:///mlflow.db"))]
-        ['noise']
-    """
+    """The runs that wait to enter one experiment, each a zip file under `.ablate/outbox/`."""
 
     def __init__(self, name: str) -> None:
         self.name = name

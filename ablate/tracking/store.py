@@ -5,9 +5,10 @@ import itertools
 import logging
 import math
 import os
+import re
 import time
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -31,6 +32,7 @@ DEFAULT_PORT = 5000
 TRAINING_PAGES = "workflowType=machine_learning"  # or else the UI opens those about language models
 PATIENCE = 300  # seconds to wait for a store that has answered before
 OPENING_PATIENCE = 3  # seconds: a server that never answered is more likely mistyped than down
+MOST_QUERIES = 200  # for more runs than this, listing an experiment is quicker than asking for each
 TRIES_AFTER_REFUSAL = 3  # a race with another study, say to create the experiment, passes at once
 
 
@@ -49,6 +51,10 @@ def _patient(method: Method) -> Method:
                     return method(store, *args, **kwargs)
             except ERRORS as error:
                 cause = redact(str(error)).strip().partition("\n")[0][:500]
+                if re.search("disk is full|disk I/O error|No space left", str(error)):
+                    raise ServiceError(
+                        f"The disk that holds {store.location} is full, or failing: make room, and repeat the command."
+                    ) from None
                 if not is_outage(error, store.is_sqlite):
                     refusals += 1
                     if refusals > TRIES_AFTER_REFUSAL:
@@ -76,12 +82,10 @@ class Store:
         create: whether to make an SQLite database that is missing, rather than raise `MissingFileError`.
 
     Example:
-        >>> from ablate.records import StudyRecord
         >>> from ablate.tracking import Store
         >>> store = Store("sqlite:///mlflow.db")
-        >>> store.save_study(StudyRecord("digits", plan={}))
         >>> store.names(), store.runs("digits")
-        (['digits'], [])
+        ([], [])
     """
 
     def __init__(self, uri: str | None = None, create: bool = True) -> None:
@@ -132,36 +136,43 @@ class Store:
         return _record(kept)
 
     @_patient
-    def runs(self, name: str) -> list[RunRecord]:
-        """One record per key, oldest first: the finished run, or else the last failure."""
+    def runs(self, name: str, keys: Collection[str] | None = None) -> list[RunRecord]:
+        """A record for each key, or each of `keys`, oldest first: the finished run, or else the last failure."""
+        return list(map(_record, self._runs(self._client.find_experiment(name), keys)))
+
+    @_patient
+    def newest_runs(self, name: str, count: int) -> list[RunRecord]:
+        return list(map(_record, self._client.search(self._client.find_experiment(name), {layout.KIND: "run"}, count)))
+
+    def _runs(self, experiments: Sequence["Experiment"], keys: Collection[str] | None) -> list["Run"]:
+        if keys is None or len(keys) > MOST_QUERIES:
+            found = self._client.search(experiments, {layout.KIND: "run"})
+        else:
+            found = [run for key in keys for run in self._client.search(experiments, {layout.KEY: key})]
         chosen: dict[str, Run] = {}
-        for run in self._client.search(self._client.find_experiment(name), {layout.KIND: "run"}):
+        for run in found:
             key = run.data.tags[layout.KEY]
             if run.info.status in ("FINISHED", "FAILED") and not (key in chosen and _finished(chosen[key])):
                 chosen[key] = run
-        return [_record(run) for run in chosen.values()]
+        return [run for key, run in chosen.items() if keys is None or key in keys]
 
+    @_patient
     def reuse(self, name: str, jobs: Sequence[RunRecord]) -> dict[str, RunRecord]:
         """The jobs that have already finished, by key and as they are asked now. Other experiments' are copied in."""
         wanted, found = {job.key: job for job in jobs}, {}
-        for run in self.runs(name):
-            if run.key in wanted and run.status == "finished":
-                found[run.key] = run.asked_as(wanted[run.key])
-                if layout.to_json(found[run.key]) != layout.to_json(run):
-                    self._rewrite(found[run.key])
-        for run, files in self._finished_elsewhere(name, [key for key in wanted if key not in found]):
-            found[run.key] = self.add(name, replace(run.asked_as(wanted[run.key]), run_id="", experiment_id=""), files)
-        return found
-
-    @_patient
-    def _rewrite(self, record: RunRecord) -> None:
-        self._client.tag_run(record.run_id, layout.run_tags(record))
-
-    @_patient
-    def _finished_elsewhere(self, name: str, keys: Sequence[str]) -> list[tuple[RunRecord, dict[str, bytes]]]:
+        for run in filter(_finished, self._runs(self._client.find_experiment(name), wanted)):
+            stored = _record(run)
+            found[stored.key] = record = stored.asked_as(wanted[stored.key])
+            if layout.to_json(record) != layout.to_json(stored):
+                self._client.add_params(run, layout.shown(record.params))
+                self._client.tag_run(record.run_id, layout.run_tags(record))
         others = [experiment for experiment in self._client.experiments() if experiment.name != name]
-        runs = [next(filter(_finished, self._client.search(others, {layout.KEY: key})), None) for key in keys]
-        return [(_record(run), self._client.download(run.info.run_id)) for run in runs if run]
+        for run in filter(_finished, self._runs(others, wanted.keys() - found.keys())):
+            stored = replace(_record(run), run_id="", experiment_id="")
+            found[stored.key] = self.add(
+                name, stored.asked_as(wanted[stored.key]), self._client.download(run.info.run_id)
+            )
+        return found
 
     @_patient
     def read(self, record: RunRecord, filename: str) -> bytes:
@@ -170,14 +181,6 @@ class Store:
         if not files:
             raise MissingFileError(f"The run '{layout.run_name(record)}' in {self.location} has no file {filename}.")
         return files[filename]
-
-    @_patient
-    def tested_recipes(self, data: str) -> int:
-        """How many recipes have been scored on this corpus's test split. Deleting a run does not unsee its score."""
-        everywhere = self._client.experiments(deleted_too=True)
-        runs = map(_record, self._client.search(everywhere, {layout.KIND: "run", "split": "test"}, deleted_too=True))
-        scored = [run for run in runs if run.data == data and run.status == "finished" and run.parts]
-        return len({frozenset(part["fingerprint"] for part in run.parts) for run in scored})
 
     @_patient
     def note_test_use(self, name: str, runs: Sequence[RunRecord]) -> None:
@@ -194,10 +197,20 @@ class Store:
         return sum(tag.startswith(f"{layout.TEST_USE}{test_split}.") for tag in tags)
 
     @_patient
-    def save_study(self, study: StudyRecord, files: Sequence[Path] = ()) -> None:
-        """Store a study. Files replace all those of its earlier report; from several folders, each has a subfolder."""
-        experiment = self._client.ensure_experiment(study.name)
-        self._client.write_report(experiment, layout.study_tags(study), layout.report_files(files))
+    def save_study(
+        self,
+        study: StudyRecord,
+        files: Sequence[Path] = (),
+        params: Mapping[str, Any] | None = None,
+        *,
+        keep_earlier: bool = False,
+    ) -> None:
+        """Store a study. Files replace all those of its earlier report; from several folders, each has a subfolder.
+
+        `params` are shown in its row. With `keep_earlier`, the report before stays among MLflow's deleted runs.
+        """
+        experiment, shown = self._client.ensure_experiment(study.name), params and layout.shown(params)
+        self._client.write_report(experiment, layout.study_tags(study), shown, layout.report_files(files), keep_earlier)
 
     @_patient
     def study(self, name: str) -> StudyRecord | None:

@@ -1,5 +1,6 @@
 """MLflow's UI for a store, on loopback."""
 
+import logging
 import os
 import signal
 import socket
@@ -13,9 +14,12 @@ from numbers import Integral
 from tempfile import TemporaryFile
 
 from ablate.errors import InputError, ServiceError
+from ablate.messages import showing_messages
 from ablate.tracking.credentials import redact
 from ablate.tracking.layout import VIEW
 from ablate.tracking.store import DEFAULT_PORT, TRAINING_PAGES, Store
+
+log = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 LAST_PORT = 65535
@@ -26,6 +30,7 @@ ENVIRONMENT = {
 }
 
 
+@showing_messages()
 def serve(store: Store, port: int = DEFAULT_PORT, name: str | None = None) -> None:
     """Print the link to the runs of `name`, or of the newest experiment, and serve it until Ctrl-C.
 
@@ -46,13 +51,13 @@ def serve(store: Store, port: int = DEFAULT_PORT, name: str | None = None) -> No
         raise InputError(f"The port is {port!r}: give --port a whole number from 1 to {LAST_PORT}.")
     link = store.ui_address(port) + _page(store, name)
     if store.is_server:
-        print(f"The tracking server shows the runs at {link}")
+        log.info("The tracking server shows the runs at %s", link)
         return
     if _listening(port):
         raise InputError(f"Port {port} is in use: stop what listens there, or choose another with --port.")
     command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
     environment = ENVIRONMENT | dict(os.environ) | {"MLFLOW_BACKEND_STORE_URI": store.secret_uri}  # not shown by `ps`
-    print(f"Starting MLflow's UI on {store.location} ...", flush=True)
+    log.info("Starting MLflow's UI on %s ...", store.location)
     with (
         _sigterm_as_interrupt(),
         TemporaryFile("w+", errors="replace") as output,
@@ -63,7 +68,7 @@ def serve(store: Store, port: int = DEFAULT_PORT, name: str | None = None) -> No
             while server.poll() is None and not _listening(port):
                 time.sleep(0.2)
             if server.poll() is None:
-                print(f"{link}\nCtrl-C stops it.", flush=True)
+                log.info("%s\nCtrl-C stops it.", link)
             if server.wait():
                 output.seek(0)
                 last_line = output.read().strip().rpartition("\n")[2]

@@ -16,7 +16,6 @@ from tempfile import TemporaryDirectory
 from ablate.augment import Compose
 from ablate.augment.core import witness
 from ablate.data import Corpus, Split
-from ablate.directions import usual_direction
 from ablate.errors import DivergedError, InputError, MissingFileError, RunFailedError
 from ablate.files import work_folder
 from ablate.training.child import run_child
@@ -53,17 +52,8 @@ class CommandTrainer:
     Args:
         command: the program and its arguments, as a line or a list. `{recipe}`, `{seed}`, `{split}` and `{out}` are
             filled in, and no shell is involved.
-        lower_is_better, higher_is_better: metrics whose direction their names do not tell, or tell wrongly.
+        lower_is_better, higher_is_better: metrics whose direction their names do not tell.
         timeout: the longest that a run may take: seconds, or a time such as `90m`.
-
-    Example:
-        >>> import sys
-        >>> from ablate.augment import Compose
-        >>> from ablate.training import CommandTrainer
-        >>> script = "import json; print(json.dumps(dict(wer={seed} / 10)))"
-        >>> result = CommandTrainer([sys.executable, "-c", script]).run(Compose([]), seed=2, split="valid")
-        >>> result.scores, result.higher_is_better
-        ({'clean': {'wer': 0.2}}, {'wer': False})
     """
 
     scores_conditions = True
@@ -93,7 +83,7 @@ class CommandTrainer:
         if arguments and re.fullmatch(r"[^-{=][^{=]*\.(py|sh)", arguments[0]) and not Path(arguments[0]).exists():
             raise MissingFileError(f"trainer.command: there is no file {arguments[0]} in {Path.cwd()}")
 
-    def trivial_scores(self, split: Split) -> dict[str, float]:
+    def chance_scores(self, split: Split) -> dict[str, float]:
         return {}
 
     def train(
@@ -114,7 +104,10 @@ class CommandTrainer:
             words = [PLACEHOLDER.sub(lambda found: str(values[found[1]]), word) for word in self.words]
             environment = {"PYTHONUNBUFFERED": "1", **os.environ, witness.VARIABLE: str(applied)}
             with (folder / STREAMS[0]).open("wb") as stdout, (folder / STREAMS[1]).open("wb") as stderr:
-                status = run_child(words, environment, stdout, stderr, self.timeout)
+                # Windows would look beside its own program first, and find a venv's base interpreter.
+                status = run_child(
+                    [shutil.which(words[0]) or words[0], *words[1:]], environment, stdout, stderr, self.timeout
+                )
             # Without the folder's passing name, runs that fail alike are listed together.
             output = {stream: _end_of(folder / stream).replace(folder.name, "run") for stream in STREAMS}
             names = [leaf.name for leaf in transforms.leaves() if not leaf.preprocessing]
@@ -126,19 +119,17 @@ class CommandTrainer:
             scores = read_scores(output[STREAMS[0]])
         except (InputError, DivergedError) as error:
             raise ScriptFailedError(f"The script gave no scores: {error}.{self._shell_hint()}", files) from None
-        usual = {metric: usual_direction(metric) is not False for metrics in scores.values() for metric in metrics}
-        directions = {metric: self.directions.get(metric, higher) for metric, higher in usual.items()}
         notes = [f"The script was not seen to apply {', '.join(unseen)}."] if unseen else []
         if warned := OUR_WARNING.search(output[STREAMS[1]]):
             notes.append(f"The recipe may have been given the wrong input. It warned: {warned[1].strip()}.")
-        return Result(scores, directions, changed=unseen, notes=notes, files=files)
+        return Result(scores, self.directions, changed=unseen, notes=notes, files=files)
 
     def _fate(self, status: int | None) -> str:
         if status is None:
             return f"timed out: it was stopped after {self.timeout:g} s, its trainer.timeout"
         if status > 0:
             return f"ended with exit status {status}"
-        cause = ", as when memory runs out" * (status == -9)
+        cause = ", as when memory runs out" if status == -9 else ""
         return f"was ended by signal {-status} ({signal.strsignal(-status)}){cause}"
 
     def _shell_hint(self) -> str:
@@ -173,4 +164,4 @@ def _seconds(timeout: object) -> float:
 def _end_of(path: Path) -> str:
     with path.open("rb") as file:
         left_out = file.seek(max(path.stat().st_size - MOST_KEPT_BYTES, 0))
-        return f"[{left_out:,} bytes left out]\n" * bool(left_out) + file.read().decode(errors="replace")
+        return (f"[{left_out:,} bytes left out]\n" if left_out else "") + file.read().decode(errors="replace")

@@ -59,20 +59,6 @@ def replay(draws: bytes, corpus: Corpus, transforms: Compose, *, epoch: int, exa
         draws: the content of a run's `draws.parquet`.
         corpus, transforms: those of that run.
         epoch, example: both count from 0.
-
-    Example:
-        >>> from ablate.augment import Compose, Gain
-        >>> from ablate.data import load_demo
-        >>> from ablate.models import ConvEncoder
-        >>> from ablate.tasks import Classify
-        >>> from ablate.training import ReferenceTrainer, Settings, front_end, replay
-        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
-        >>> conditions, transforms = {"clean": corpus.splits["valid"]}, Compose([Gain(), *front_end(corpus)], seed=0)
-        >>> trainer = ReferenceTrainer(Classify(corpus), ConvEncoder, Settings(epochs=1))
-        >>> result = trainer.train(corpus, conditions, transforms, seed=0, split="valid")
-        >>> audio, features = replay(result.files["draws.parquet"], corpus, transforms, epoch=0, example=3)
-        >>> audio.ids.tolist(), features.data.shape[2]
-        ([3], 40)
     """
     epoch, example = whole_number("epoch", epoch, 0, 2**53), whole_number("example", example, 0, 2**53)
     table = pq.read_table(io.BytesIO(draws), filters=[("epoch", "==", epoch)])

@@ -30,13 +30,6 @@ def front_end(
         corpus: gives the sample rate and the statistics.
         bins, window_ms, hop_ms: as for `LogMel`.
         normalize: `corpus` uses the statistics of the training split, and `clip` each clip's own.
-
-    Example:
-        >>> from ablate.data import load_demo
-        >>> from ablate.training import front_end
-        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=4)
-        >>> [type(step).__name__ for step in front_end(corpus, bins=20)]
-        ['LogMel', 'Standardize']
     """
     try:
         log_mel = LogMel(corpus.sample_rate, bins, window_ms, hop_ms)

@@ -66,19 +66,17 @@ class Network(nn.Module):
         return encoded.replace(data=torch.where(encoded.valid(), frames, 0))
 
 
+def masks_of(transforms: Compose) -> Compose:
+    """The feature transforms, without their check of bins and hop, which an encoder's output would not pass."""
+    return Compose(transforms.features.transforms, transforms.seed)
+
+
 def check_encoder(encoder: Callable[..., nn.Module], bins: int) -> None:
     """Raise a one-line error for an encoder that cannot be built, or does not fit between features and a head.
 
     Args:
         encoder: a class or function that builds the encoder. An argument named `bins` is filled in.
         bins: of the features.
-
-    Example:
-        >>> from torch import nn
-        >>> from ablate.training import check_encoder
-        >>> check_encoder(nn.Identity, bins=40)
-        Traceback (most recent call last):
-        ablate.errors.InputError: Identity failed on features of shape (2, 384, 40) ...
     """
     with seeded(0):
         _measure(_build(encoder, bins), bins)

@@ -7,7 +7,8 @@ from ablate.directions import usual_direction
 from ablate.errors import DivergedError, InputError
 
 EXAMPLE = '{"street": {"wer": 0.21}} or {"accuracy": 0.9}'
-COLUMNS = {"arm", "seed", "phase", "split", "condition", "status", "error", "run_id", "link", "seconds"}  # of runs.csv
+# The columns of runs.csv
+COLUMNS = {"arm", "seed", "phase", "split", "fold", "condition", "status", "error", "run_id", "link", "seconds"}
 
 
 def read_scores(output: str) -> dict[str, dict[str, float]]:

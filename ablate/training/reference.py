@@ -1,18 +1,21 @@
 """Our own training loop as a trainer."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 from torch import nn
 
 from ablate.augment import Compose
 from ablate.data import Corpus, Split
 from ablate.tasks import Task
-from ablate.training.loop import train
-from ablate.training.network import check_encoder
+from ablate.training.features import Features
+from ablate.training.loop import Fitted, TrainingLoop, Weights
+from ablate.training.network import Network, check_encoder
 from ablate.training.result import Result
+from ablate.training.scoring import score
 from ablate.training.settings import Settings
-from ablate.training.state import seeded
+from ablate.training.state import gpus_of, seeded, thread_count
 
 
 @dataclass(frozen=True)
@@ -23,16 +26,6 @@ class ReferenceTrainer:
         task: gives the head, the loss and the metrics.
         encoder: a class or function that builds a fresh encoder. An argument named `bins` is filled in.
         settings: epochs, batch size, learning rate and the like.
-
-    Example:
-        >>> from ablate.data import load_demo
-        >>> from ablate.models import ConvEncoder
-        >>> from ablate.tasks import Classify
-        >>> from ablate.training import ReferenceTrainer, Settings
-        >>> corpus = load_demo(kind="label", train_clips=10, held_out_clips=10)
-        >>> trainer = ReferenceTrainer(Classify(corpus), ConvEncoder, Settings(epochs=1))
-        >>> trainer.default_metric, trainer.trivial_scores(corpus.splits["valid"])["accuracy"]
-        ('accuracy', 0.1)
     """
 
     task: Task
@@ -58,10 +51,47 @@ class ReferenceTrainer:
         with seeded(0):
             self.task.head(bins, self.settings.balance)  # any width will do: a task may refuse to balance
 
-    def trivial_scores(self, split: Split) -> dict[str, float]:
-        return self.task.trivial_scores(split)
+    def chance_scores(self, split: Split) -> dict[str, float]:
+        return self.task.chance_scores(split)
 
     def train(
         self, corpus: Corpus, conditions: Mapping[str, Split], transforms: Compose, *, seed: int, split: str
     ) -> Result:
-        return train(self.task, corpus, conditions, transforms, encoder=self.encoder, seed=seed, settings=self.settings)
+        return self.result_of(self.fit(corpus, transforms, seed, conditions["clean"]), conditions, transforms)
+
+    def fit(
+        self, corpus: Corpus, transforms: Compose, seed: int, watched: Split | None = None, start: Weights | None = None
+    ) -> Fitted:
+        """The seed alone decides the initial weights, the batch order and dropout, so arms differ in nothing else."""
+        self.task.check([transforms])
+        with self._settled(seed):
+            loop = TrainingLoop(self.task, corpus.splits["train"], transforms, self.encoder, seed, self.settings)
+            return loop.fit(watched, start)
+
+    def restore(self, weights: Weights, split: Split, transforms: Compose) -> Network:
+        """The network that had these weights, for the features that `transforms` make of `split`."""
+        with self._settled(0):
+            network = Network(self.task, self.encoder, Features(split, transforms).stored.bins, self.settings)
+        network.load_state_dict(weights)
+        return network
+
+    def score(self, network: Network, conditions: Mapping[str, Split], transforms: Compose) -> Result:
+        with self._settled(0):
+            return score(self.task, network, conditions, transforms)
+
+    def result_of(self, fitted: Fitted, conditions: Mapping[str, Split], transforms: Compose) -> Result:
+        """Its scores, with what its training showed."""
+        result = self.score(fitted.network, conditions, transforms)
+        ends = {metric: [*fitted.curves[metric][:-1], last] for metric, last in result.scores["clean"].items()}
+        return replace(
+            result,
+            curves=fitted.curves | ends,
+            changed=fitted.changed,
+            notes=fitted.network.head.notes(),
+            files={"draws.parquet": fitted.draws, **result.files},
+        )
+
+    @contextmanager
+    def _settled(self, seed: int) -> Iterator[None]:
+        with seeded(seed, gpus_of(self.settings.torch_device())), thread_count(self.settings.threads):
+            yield

@@ -15,11 +15,6 @@ class Result:
         changed: for each augmentation, the share of the model's inputs that it changed.
         notes: what the user should know about the run.
         files: the content of each file to store with the run, by name.
-
-    Example:
-        >>> from ablate.training import Result
-        >>> Result({"clean": {"accuracy": 0.9}}, {"accuracy": True}).scores["clean"]
-        {'accuracy': 0.9}
     """
 
     scores: dict[str, dict[str, float]]

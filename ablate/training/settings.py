@@ -8,6 +8,7 @@ import torch
 from ablate.augment.core.parameters import number, one_of, whole_number
 from ablate.data.checks import check_flag
 from ablate.errors import InputError
+from ablate.training.state import gpu_count
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,6 @@ class Settings:
         threads: for torch; None leaves it as it is set. Sums round differently on another number.
         warm_up: the share of the steps over which the learning rate rises, before it falls along a cosine.
         head_rate_factor: the head's learning rate, as a multiple of the encoder's.
-
-    Example:
-        >>> from ablate.training import Settings
-        >>> Settings(epochs=3, device="cpu").torch_device()
-        device(type='cpu')
     """
 
     epochs: int = 12
@@ -62,6 +58,6 @@ class Settings:
         if self.device == "cpu" or (self.device == "auto" and not torch.cuda.is_available()):
             return torch.device("cpu")
         index = int(self.device.partition(":")[2] or 0)
-        if index >= torch.cuda.device_count():
+        if index >= gpu_count():
             raise InputError(f"train.device={self.device}, but PyTorch sees no such GPU here: use train.device=auto")
         return torch.device("cuda", index)

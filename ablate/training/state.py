@@ -30,6 +30,11 @@ def seed_torch(seed: int, gpus: Iterable[int]) -> None:
         torch.cuda.default_generators[gpu].manual_seed(int(seed))
 
 
+def gpu_count() -> int:
+    """How many GPUs torch can use. It counts those whose driver is too old for it, too."""
+    return torch.cuda.device_count() if torch.cuda.is_available() else 0
+
+
 def gpus_of(device: torch.device) -> list[int]:
     return [device.index] if device.type == "cuda" else []
 

@@ -10,14 +10,7 @@ from ablate.training.result import Result
 
 @runtime_checkable
 class Trainer(Protocol):
-    """Trains one run and scores it. `ReferenceTrainer` is our loop; `FunctionTrainer` and `CommandTrainer` run yours.
-
-    Example:
-        >>> from ablate.training import FunctionTrainer, Trainer
-        >>> trainer = FunctionTrainer(lambda transforms, seed, splits, score: {"accuracy": (0.9, True)})
-        >>> isinstance(trainer, Trainer), trainer.scores_conditions
-        (True, False)
-    """
+    """Trains one run and scores it. It is our own loop, a user's function or a user's script."""
 
     @property
     def scores_conditions(self) -> bool:
@@ -38,8 +31,8 @@ class Trainer(Protocol):
     def check(self, bins: int) -> None:
         """Raise now what would otherwise fail every run on features of `bins` bins."""
 
-    def trivial_scores(self, split: Split) -> dict[str, float]:
-        """The best that a constant guess reaches on each metric, or nothing where that is unknown."""
+    def chance_scores(self, split: Split) -> dict[str, float]:
+        """The best that a guess reaches on each metric, or nothing where that is unknown."""
 
     def train(
         self, corpus: Corpus, conditions: Mapping[str, Split], transforms: Compose, *, seed: int, split: str

@@ -57,7 +57,7 @@ def _members(value: Any) -> list[Any]:
         case partial():
             arguments = [*value.args, *value.keywords.values()]
             files = [Path(name) for name in arguments if isinstance(name, str | os.PathLike) and os.path.isfile(name)]  # noqa: PTH113
-            return [value.func, value.args, value.keywords, *map(_digest_of_file, files)]
+            return [value.func, value.args, value.keywords, *map(_digest_of_file, files), _digest_of_folders(arguments)]
         case CellType():
             return [] if value == CellType() else [value.cell_contents]
         case staticmethod() | classmethod():
@@ -115,3 +115,9 @@ def _globals_read(code: CodeType) -> Iterator[str]:
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from _globals_read(inner)
+
+
+def _digest_of_folders(arguments: list[Any]) -> str:
+    from ablate.usercode import folders  # late, as it brings in torch
+
+    return folders.digest(folders.named_in([each for each in arguments if isinstance(each, str | os.PathLike)]))

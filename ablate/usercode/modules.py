@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ablate.errors import InputError, MissingModuleError
+from ablate.files import relative_path
 from ablate.usercode import constants
 
 MOST_LIBRARY_BYTES = 1_000_000  # of an installed package's code: all of a small one, and not minutes' worth of torch
@@ -85,9 +86,9 @@ def imported_by(scripts: Sequence[Path], modules: Sequence[str]) -> dict[str, st
     for name in names:
         for module, spec in _modules_along(name, folders):
             file = Path(spec.origin or "")
-            if file.suffix == ".py" and _is_users_own(module, file) and os.path.relpath(file) not in digests:
+            if file.suffix == ".py" and _is_users_own(module, file) and relative_path(file) not in digests:
                 package = module if file.stem == "__init__" else module.rpartition(".")[0]
-                digests[os.path.relpath(file)], imports, _ = _read(file.read_bytes(), package)
+                digests[relative_path(file)], imports, _ = _read(file.read_bytes(), package)
                 names += imports
     return digests
 

@@ -7,6 +7,7 @@ task:
   _target_: ablate.tasks.Classify
   wake_word: null  # a label: adds miss_rate, its misses at the false-accept rate below
   false_accept_rate: 0.01  # as a share of the other clips
+  rates_sound: null  # true if the classes rate the sound itself, as clean and noisy do; null goes by their names
   preset: keywords  # where a tune's default recipe comes from
   candidates:
     { noise: white, gain: mild, shift: zeros, speed: range, pitch: two, reverb: room, specaug: keyword, mixup: mild }

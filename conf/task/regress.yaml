@@ -6,6 +6,7 @@ defaults:
 task:
   _target_: ablate.tasks.Regress
   unit: null  # what reports call the number's unit, such as years
+  rates_sound: null  # true for a quality score, false for an age; null goes by the name of the column
   preset: speech  # where a tune's default recipe comes from
   candidates: { noise: white, reverb: room, gain: mild, shift: zeros, tempo: range, specaug: keyword, mixup: mild }
   usual: { speed: narrow, pitch: one, freqwarp: narrow, freqmask: keyword, timemask: keyword }

@@ -21,17 +21,19 @@ import torchaudio
 import yaml
 from torch.utils.data import DataLoader, Dataset
 
-from ablate import augment, training
+from ablate import augment
 from ablate.augment.core.batch import pad
 from ablate.data import Corpus, load_fsdd
 from ablate.models import ConvEncoder
 from ablate.tasks import Classify
+from ablate.training.features import front_end
 from ablate.training.loop import TrainingLoop
 from ablate.training.network import Network
+from ablate.training.settings import Settings
 
 CONF = Path(__file__).parents[2] / "conf"
 RATE, BINS = 8000, 40
-SETTINGS = training.Settings(device="cpu")
+SETTINGS = Settings(device="cpu")
 OPTIONS = ("speed/range", "tempo/range", "pitch/two", "shift/zeros", "reverb/recordings", "noise/white", "gain/mild")
 
 
@@ -109,7 +111,7 @@ def measure(fsdd: Path, scratch: Path, epochs: int) -> None:
         soundfile.write(rooms / f"{index}.wav", response, RATE)
     corpus = load_fsdd(fsdd, kind="label", sample_rate=RATE)
     split, by_name = corpus.splits["train"], {file.name: file for file in fsdd.rglob("*.wav")}
-    files, front_end = [by_name[clip.name] for clip in split.clips], training.front_end(corpus, BINS)
+    files, features = [by_name[clip.name] for clip in split.clips], front_end(corpus, BINS)
     rows = {
         "none": ([], am.Compose([])),
         "all seven, at the shipped p": augmentations(rooms, None),
@@ -119,7 +121,7 @@ def measure(fsdd: Path, scratch: Path, epochs: int) -> None:
     print(f"CPU seconds for an epoch of {len(split):,} clips, the median of {epochs} after one to warm up.\n")
     print("| augmentation | ablate | by hand | ratio |\n|---|---|---|---|")
     for title, (ours, theirs) in rows.items():
-        run = TrainingLoop(Classify(corpus), split, augment.Compose([*ours, *front_end], seed=0), ENCODER, 0, SETTINGS)
+        run = TrainingLoop(Classify(corpus), split, augment.Compose([*ours, *features], seed=0), ENCODER, 0, SETTINGS)
         sides = run.train_epoch, by_hand(corpus, files, theirs)
         _, *rounds = ([seconds(side, epoch) for side in sides] for epoch in range(epochs + 1))
         own, peer = map(statistics.median, zip(*rounds, strict=True))

@@ -5,9 +5,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from ablate.analysis import Criteria, analyse, compare, conclude
+from ablate.analysis import Criteria, analyse
+from ablate.analysis.comparisons import EachAlone
+from ablate.analysis.path import best_path, pick_of
+from ablate.analysis.table import scores_of, with_folds_by_seed
 from ablate.designs import Factorial, Forward, Question, Singles
 from ablate.errors import InputError
+from tests.simulated import follow, luck
 
 HARDNESS = np.array([0, -20, 10, -5])
 GAINS = np.array([3.0, 1.0, 4.0, 2.5])
@@ -18,55 +22,54 @@ def runs(by_fold, seeds=8):
     return {seed: 70 + by_fold[seed % 4] + noise[seed] for seed in range(seeds)}
 
 
-@pytest.mark.parametrize("design", ["singles", "factorial"])
-def test_the_interval_is_the_corrected_t_interval_over_the_folds(design):
-    scores = {"baseline": runs(HARDNESS), "noise": runs(HARDNESS + GAINS)}
+def frame(scores):
     rows = [(arm, seed, score) for arm in scores for seed, score in scores[arm].items()]
-    frame = pd.DataFrame(rows, columns=["arm", "seed", "score"])
-    [effect] = analyse(frame, "score", True, design=design, folds=4).gains
-    reach = stats.t.ppf(0.975, 3) * GAINS.std(ddof=1) * math.sqrt(1 / 4 + 1 / 3)
-    assert (effect.gain, effect.high - effect.gain) == pytest.approx((GAINS.mean(), reach), rel=0.02)
-    assert (effect.verdict, effect.seeds, effect.more_seeds) == ("unclear", 8, None)
+    return pd.DataFrame(rows, columns=["arm", "seed", "score"])
+
+
+@pytest.mark.parametrize("design", ["singles", "factorial"])
+def test_the_interval_is_the_t_interval_over_the_folds(design):
+    table = frame({"baseline": runs(HARDNESS), "noise": runs(HARDNESS + GAINS)})
+    [effect] = analyse(table, "score", True, design=design, folds=4).gains
+    assert (effect.low, effect.high) == pytest.approx(
+        tuple(stats.ttest_1samp(GAINS, 0).confidence_interval()), abs=0.05
+    )
+    assert effect.seeds == 8
+    assert analyse(table.assign(fold=table["seed"] % 4), "score", True, design=design).gains == [effect]
 
 
 def test_an_arm_gains_nothing_by_failing_on_the_hardest_fold():
-    scores = {"baseline": runs(HARDNESS, 4), "noise": runs(HARDNESS - 1, 4) | {1: math.nan}}
-    conclusion = conclude(scores, Criteria(folds=4), "singles")
-    [effect] = conclusion.analysis.gains
-    assert (effect.gain, effect.verdict, conclusion.recipe) == (pytest.approx(-1, abs=0.05), "hurts", "baseline")
+    table = frame({"baseline": runs(HARDNESS, 4), "noise": runs(HARDNESS - 1, 4) | {1: math.nan}})
+    [effect] = analyse(table, "score", True, folds=4).gains
+    assert (effect.gain, effect.verdict) == (pytest.approx(-1, abs=0.05), "hurts")
+    assert pick_of(best_path(scores_of(with_folds_by_seed(table, 4), "score"), Criteria(), EachAlone())) == "baseline"
 
 
-@pytest.mark.parametrize("design", ["singles", "factorial"])
-@pytest.mark.parametrize("seeds", [(), (0, 4, 8)])
-def test_runs_of_one_fold_or_none_give_no_verdict(design, seeds):
-    scores = {arm: {seed: gain + seed**gain / 100 for seed in seeds} for arm, gain in (("baseline", 1), ("noise", 2))}
-    [effect] = compare(scores, Criteria(folds=4), design).gains
-    assert effect.why
-    assert effect.low == -math.inf or math.isnan(effect.low)
+def test_an_arm_that_ran_on_one_fold_gets_no_verdict():
+    table = frame({"baseline": runs(HARDNESS), "noise": {0: 90.0, 4: 90.1}})
+    [effect] = analyse(table, "score", True, folds=4).gains
+    assert (effect.verdict, effect.low) == ("unclear", -math.inf)
 
 
 @pytest.mark.parametrize(
     ("design", "seeds", "counts"),
     [(Singles(), 5, {8}), (Forward(), 1, {4}), (Factorial(), None, {4}), (Singles(), "auto", {4, 12})],
 )
-def test_every_arm_gets_whole_folds_and_the_confirmation_none(design, seeds, counts):
-    question, asked = Question(tuple("abcd"), seeds, first_seed=3, longer=("a",), folds=4), {}
-    random = np.random.default_rng(0)
-    design.follow(question, lambda run: asked.setdefault(run, 70 + 30 * ("d" in run.arm) + random.normal(0, 2)))
-    frame = pd.DataFrame([{**vars(run), "fold": question.fold_of(run)} for run in asked])
-    assert set(frame[frame["phase"] == "search"].groupby("arm").size()) == counts
-    assert frame["fold"].isna().tolist() == (frame["phase"] == "confirm").tolist()
-    per_fold = frame.groupby(["phase", "arm", "fold"]).size().unstack()
-    assert (per_fold.nunique(axis=1, dropna=False) == 1).all()
+def test_folds_that_the_user_asks_for_get_as_many_runs_each(design, seeds, counts):
+    question = Question(tuple("abcd"), seeds, first_seed=3, folds=4)
+    rounds, _ = follow(design, question, lambda run: 70 + 30 * ("d" in run.arm) + 2 * luck(run))
+    asked = pd.DataFrame([run for runs in rounds for run in runs])
+    assert set(asked.groupby("arm").size()) == counts
+    assert (asked.groupby(["arm", "fold"]).size().unstack().nunique(axis=1, dropna=False) == 1).all()
     assert len(asked) <= design.most_runs(question)
 
 
 def test_wrong_folds_are_refused_by_name():
+    table = frame({"baseline": {"a": 1.0}, "noise": {"a": 2.0}})
     for wrong in ("x", [1], None, 0, True, math.nan, 10**9):
-        for make in (Question, Criteria):
-            with pytest.raises(InputError, match="folds must be"):
-                make(folds=wrong)
+        with pytest.raises(InputError, match="folds must be"):
+            analyse(table, "score", True, folds=wrong)
     with pytest.raises(InputError, match="at most 999"):
         Question(seeds=1000, folds=3)
     with pytest.raises(InputError, match="whole number"):
-        compare({"baseline": {"a": 1.0}, "noise": {"a": 2.0}}, Criteria(folds=2))
+        analyse(table, "score", True, folds=2)

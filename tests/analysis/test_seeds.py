@@ -1,11 +1,11 @@
 import math
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 
-from ablate.analysis import Criteria, analyse, compare
+from ablate.analysis import Criteria
+from ablate.analysis.comparisons import EveryArm
 
 
 def table(arms, seeds, luck, gain=0):
@@ -15,8 +15,16 @@ def table(arms, seeds, luck, gain=0):
     return {name: dict(enumerate(row)) for name, row in zip(["baseline", *"abcdefgh"], scores, strict=False)}
 
 
-def first(scores, **criteria):
-    return compare(scores, Criteria(**criteria)).gains[0]
+def gains(scores):
+    return EveryArm().analyse(scores, Criteria()).gains
+
+
+def first(scores):
+    return gains(scores)[0]
+
+
+def unpaired(scores):
+    return {arm: {f"{arm}{seed}": score for seed, score in runs.items()} for arm, runs in scores.items()}
 
 
 def test_two_arms_with_enough_seeds_get_the_paired_t_interval():
@@ -25,25 +33,17 @@ def test_two_arms_with_enough_seeds_get_the_paired_t_interval():
     assert (first(scores).low, first(scores).high) == pytest.approx(tuple(expected))
 
 
-def test_paired_false_gives_the_interval_of_independent_arms():
-    scores = table(2, 5, luck=2)
-    runs = pd.DataFrame([{"arm": arm, "seed": seed, "f1": scores[arm][seed]} for arm in scores for seed in range(5)])
-    [effect] = analyse(runs, "f1", True, paired=False).gains
-    expected = stats.ttest_ind(*(list(scores[arm].values()) for arm in ("a", "baseline"))).confidence_interval()
-    assert (effect.low, effect.high) == pytest.approx(tuple(expected))
-
-
 @pytest.mark.parametrize("arms", [2, 9])
 def test_luck_that_all_arms_share_hides_no_gain(arms):
     scores = table(arms, 5, luck=50, gain=6)
-    paired, apart = first(scores), first(scores, paired=False)
+    paired, apart = first(scores), first(unpaired(scores))
     assert (paired.verdict, apart.verdict, paired.gain) == ("helps", "unclear", apart.gain)
 
 
 def test_an_arm_that_lost_its_unlucky_seed_gets_no_verdict_from_that():
     scores = table(9, 5, luck=50)
     scores["a"][min(scores["a"], key=scores["a"].get)] = math.nan
-    lost, whole = compare(scores, Criteria()).gains[:2]
+    lost, whole = gains(scores)[:2]
     assert lost.gain > 3 * (whole.high - whole.gain)
     assert lost.verdict == "unclear"
 
@@ -51,17 +51,16 @@ def test_an_arm_that_lost_its_unlucky_seed_gets_no_verdict_from_that():
 def test_a_noisy_arm_that_the_seeds_luck_hides_blinds_no_other():
     scores = table(9, 5, luck=50, gain=4)
     scores["b"] = {seed: score + 15 * (-1) ** seed for seed, score in scores["b"].items()}
-    assert [effect.verdict for effect in compare(scores, Criteria()).gains[:2]] == ["helps", "unclear"]
+    assert [effect.verdict for effect in gains(scores)[:2]] == ["helps", "unclear"]
 
 
 @pytest.mark.parametrize(
     "scores",
     [
-        {arm: {f"{arm}{seed}": score for seed, score in runs.items()} for arm, runs in table(9, 5, luck=1).items()},
         {arm: {seed: gain + seed for seed in range(5)} for arm, gain in (("baseline", 70), ("a", 71))},
         table(2, 3, luck=1),
     ],
-    ids=["no seed repeats", "exactly parallel", "too few runs"],
+    ids=["exactly parallel", "too few runs"],
 )
 def test_arms_count_as_independent_where_blocks_cannot_show_the_noise(scores):
-    assert first(scores) == first(scores, paired=False)
+    assert first(scores) == first(unpaired(scores))

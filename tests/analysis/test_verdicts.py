@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from ablate.analysis import Effect, Pair, analyse
+from ablate.analysis import analyse
+from ablate.analysis.verdicts import Effect, Pair
 
 SPREAD = np.array([-1, -0.5, 0, 0.5, 1])
 
@@ -26,14 +27,14 @@ def verdicts(analysis):
 
 def test_one_unpaired_arm_gets_the_two_sample_t_interval():
     table = runs({"baseline": 80, "a": 83}, spread=2)
-    [effect] = analyse(table, "score", True, paired=False).gains
+    [effect] = analyse(table.assign(seed=table.index), "score", True).gains
     expected = stats.ttest_ind(table["score"][5:], table["score"][:5]).confidence_interval(0.95)
     assert (effect.gain, effect.low, effect.high) == pytest.approx((3, *expected))
 
 
 def test_the_error_rate_is_split_between_arms_and_looks():
     table = runs({"baseline": 80, "a": 81, "b": 82}, spread=1)
-    effect = analyse(table, "score", True, looks=3, paired=False).gains[0]
+    effect = analyse(table.assign(seed=table.index), "score", True, looks=3).gains[0]
     assert effect.high - effect.gain == pytest.approx(
         stats.t.isf(0.05 / 12, 12) * SPREAD.std(ddof=1) * math.sqrt(2 / 5)
     )
@@ -62,6 +63,11 @@ def test_a_pair_is_judged_against_its_better_part_and_their_sum(both, added, exc
     [pair] = analyse(runs({"baseline": 80, "a": 82, "b": 84, "b+a": both}), "score", True).interactions.itertuples()
     assert (pair.first, pair.second, pair.verdict) == ("a", "b", verdict)
     assert (pair.added, pair.excess) == pytest.approx((added, excess))
+
+
+def test_a_pair_that_loses_less_than_its_parts_is_not_praised():
+    [pair] = analyse(runs({"baseline": 80, "a": 82, "b": 60, "a+b": 70}), "score", True).pairs
+    assert (pair.verdict, round(pair.excess), round(pair.added)) == ("offsets", 8, -12)
 
 
 def test_a_part_that_merely_hurts_does_not_cancel():

@@ -4,10 +4,12 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
 
+from ablate.config.spec import check_name
 from ablate.tracking import Store
 
 
@@ -70,7 +72,6 @@ from ablate.tracking import Store
         (f"train noise=white noise.p={'[' * 200}{']' * 200}", "nested"),
         ("ui --port 99999", "port"),
         ("tune budget=soon", "a time such as 20m"),
-        ("tune folds=2 conditions.field.path=field", "folds cannot rotate"),
         ("tune budget=3", "4 to 2,000 runs"),
         ("tune budget=6 seeds=5", "needs 10 runs"),
         ("tune target=clean:1,noise:2", "did you mean noisy?"),
@@ -95,6 +96,14 @@ def test_a_mistake_gets_one_line_and_trains_nothing(ablate, command, cause):
     assert Store().names() == []
 
 
+@pytest.mark.parametrize("name", ["a:b", "what?", "con", "ends."])
+def test_a_name_that_windows_cannot_give_a_folder_is_refused_there(monkeypatch, name):
+    check_name(name)
+    monkeypatch.setattr("ablate.config.spec.os", SimpleNamespace(name="nt"))
+    with pytest.raises(ValueError, match="cannot be a folder"):
+        check_name(name)
+
+
 def test_a_file_that_hydra_would_ignore_is_refused(ablate, tmp_path):
     (tmp_path / "mine/noise").mkdir(parents=True)
     (tmp_path / "mine/noise/white.yaml").write_text("_target_: ablate.augment.Noise\n")
@@ -112,7 +121,7 @@ def test_a_yaml_file_that_would_expand_without_end_is_refused(ablate, tmp_path):
 
 @pytest.mark.parametrize("bug", [TypeError, ValueError, ImportError])
 def test_a_bug_of_ours_is_not_passed_off_as_a_mistake(ablate, monkeypatch, bug):
-    monkeypatch.setattr("ablate.studies.setup.transform_of", Mock(side_effect=bug("ours")))
+    monkeypatch.setattr("ablate.experiment.setup.transform_of", Mock(side_effect=bug("ours")))
     with pytest.raises(bug, match="ours"):
         ablate("study", "noise=white")
 
@@ -123,7 +132,7 @@ def test_output_survives_a_code_page_that_lacks_its_signs(ablate, monkeypatch):
     )
     with Path("log").open("w", encoding="cp1252") as redirected:
         monkeypatch.setattr(sys, "stdout", redirected)
-        ablate("report", "--scores", "runs.csv", "--metric", "score")
+        ablate("report", "--scores", "runs.csv", "--metric", "score", "--higher-is-better")
     assert "−" in Path("log").read_text(encoding="utf-8")
 
 
@@ -132,7 +141,7 @@ def test_help_shows_examples_and_options_without_the_heavy_imports():
 import sys
 from contextlib import suppress
 from ablate.cli import main
-for words in (["--help"], ["study", "--help"]):
+for words in (["--help"], ["study", "--help"], ["preview", "--help"]):
     with suppress(SystemExit):
         main(words)
 assert not {"torch", "mlflow", "hydra", "pandas", "numpy"} & set(sys.modules)
@@ -140,3 +149,4 @@ assert not {"torch", "mlflow", "hydra", "pandas", "numpy"} & set(sys.modules)
     shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     for expected in ("ablate study data=", "ablate export ", "ablate ui ", "kaldi", "leave_one_out", "seeds="):
         assert expected in shown
+    assert re.search(r"concatenate +mild", shown) and "concatenatemild" not in shown

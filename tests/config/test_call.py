@@ -1,4 +1,4 @@
-"""Python values mean what the shell's words mean, and every value is checked."""
+"""Python values mean what the shell's overrides mean, and every value is checked."""
 
 import json
 import math
@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from ablate.augment import Choice
+from ablate.commands.calls import engine_call
 from ablate.config.reading import KEYS, study_spec, sweep_specs
 from ablate.errors import AblateError
-from ablate.studies.calls import engine_call
 
 pytestmark = pytest.mark.usefixtures("working_folder")
 
@@ -22,8 +22,8 @@ def spec_of(*settings, **keywords):
 
 
 def test_mappings_and_keywords_give_the_spec_that_words_give():
-    words = ["noise=white,pink", "noise.snr_db=[5,15]", "speed=kaldi", "speed.factor='0.9|1.1'", "train.epochs=3"]
-    by_words = spec_of(*words, "seeds=auto", "margin=1e-05", "conditions.noisy=null")
+    overrides = ["noise=white,pink", "noise.snr_db=[5,15]", "speed=kaldi", "speed.factor='0.9|1.1'", "train.epochs=3"]
+    by_words = spec_of(*overrides, "seeds=auto", "margin=1e-05", "conditions.noisy=null")
     by_values = spec_of(
         {"noise": ["white", "pink"], "noise.snr_db": (5, 15)},
         ["speed=kaldi", {"speed.factor": Choice(0.9, 1.1)}],
@@ -75,3 +75,9 @@ def test_a_list_that_holds_itself_is_refused():
     endless.append(endless)
     with pytest.raises(ValueError, match="holds itself"):
         spec_of(candidates=endless)
+
+
+def test_a_pattern_in_a_mapping_is_taken_as_it_is():
+    patterns = {"speaker_pattern": r"_([a-z]{1,9})_\d'", "label_pattern": "^(.)"}
+    with engine_call("study", ["data=folder", "data.path=clips"], {"data": patterns}) as composer:
+        assert study_spec(composer).setup.data.arguments.items() >= patterns.items()

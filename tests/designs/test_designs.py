@@ -1,89 +1,75 @@
 import math
-import zlib
 from collections import Counter
 from dataclasses import fields
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from hydra.utils import instantiate
 from omegaconf import OmegaConf
 
 from ablate.analysis import parts_of
-from ablate.designs import Factorial, Forward, LeaveOneOut, Pairs, PlannedRun, Question, Singles, Strength, Sweep
+from ablate.designs import Factorial, Forward, LeaveOneOut, Pairs, Question, Singles, Strength
 from ablate.errors import InputError
+from tests import simulated
 
-COLUMNS = ["arm", "seed", "phase", "score"]
 GAINS = {"a": 6, "b": 3, "c": 0, "d": -3}
 
 
 def follow(design, gains=GAINS, extra=None, sigma=0.1, **asked):
-    """Every round that the design asks for, and its conclusion. `extra` adds to the score of whole arms."""
-    question, rounds, rows = Question(tuple(gains), **asked), [], []
-    while runs := design.next_runs(question, pd.DataFrame(rows, columns=COLUMNS)):
-        rounds.append(runs)
-        for run in runs:
-            noise = np.random.default_rng(zlib.crc32(repr(run).removeprefix("Planned").encode())).normal(0, sigma)
-            score = 80 + sum(gains[part] for part in parts_of(run.arm)) + (extra or {}).get(run.arm, 0) + noise
-            rows.append((run.arm, run.seed, run.phase, score))
-    assert len(rows) <= design.most_runs(question)
-    return rounds, design.conclude(question, pd.DataFrame(rows, columns=COLUMNS))
+    """Every round that the design asks for, and its pick. `extra` adds to the score of whole arms."""
+
+    def score(run):
+        gain = sum(gains[part] for part in parts_of(run.arm)) + (extra or {}).get(run.arm, 0)
+        return 80 + gain + sigma * simulated.luck(run)
+
+    question = Question(tuple(gains), **asked)
+    rounds, search = simulated.follow(design, question, score)
+    assert sum(map(len, rounds)) + 2 * design.closing_seeds(question) <= design.most_runs(question)
+    return rounds, design.pick(search)
 
 
 def arms(runs):
     return {run.arm for run in runs}
 
 
-def test_forward_stacks_on_the_best_until_nothing_pays_and_then_confirms():
-    rounds, conclusion = follow(Forward())
+def test_forward_stacks_on_the_best_until_nothing_pays():
+    rounds, pick = follow(Forward())
     assert list(map(arms, rounds)) == [
         {"baseline", "a", "b", "c", "d"},
         {"a+b", "a+c", "a+d"},
         {"a+b+c", "a+b+d"},
-        {"baseline", "a+b"},
     ]
-    assert conclusion.recipe == "a+b"
-    assert {run.phase for run in rounds[-1]} == {"confirm"}
-    assert not {run.seed for run in rounds[-1]} & {run.seed for run in rounds[0]}
+    assert pick == "a+b"
 
 
 def test_forward_tries_pairs_even_when_nothing_helps_alone():
     gains = {"a": 0.4, "b": -1}
-    assert follow(Forward(), gains, extra={"a+b": 5})[1].recipe == "a+b"
-    rounds, conclusion = follow(Forward(), gains)
-    assert (conclusion.recipe, arms(rounds[-1])) == ("baseline", {"a+b"})
+    assert follow(Forward(), gains, extra={"a+b": 5})[1] == "a+b"
+    rounds, pick = follow(Forward(), gains)
+    assert (pick, arms(rounds[-1])) == ("baseline", {"a+b"})
 
 
 def test_max_size_limits_the_recipe():
-    assert follow(Forward(max_size=1))[1].recipe == "a"
+    assert follow(Forward(max_size=1))[1] == "a"
 
 
 @pytest.mark.parametrize("design", [Forward(), Pairs()])
 def test_alternatives_are_never_stacked(design):
-    rounds, conclusion = follow(design, {"a:mild": 3, "a:strong": 5, "b": 2})
+    rounds, pick = follow(design, {"a:mild": 3, "a:strong": 5, "b": 2})
     assert not any({"a:mild", "a:strong"} <= set(parts_of(run.arm)) for runs in rounds for run in runs)
-    assert conclusion.recipe == "a:strong+b"
+    assert pick == "a:strong+b"
 
 
 def test_an_arm_that_fails_is_not_asked_for_again_or_chosen():
-    assert follow(Forward(), extra={"a": math.nan}, seeds="auto")[1].path[0].arm == "b"
+    rounds, pick = follow(Forward(), GAINS | {"a": math.nan}, seeds="auto")
+    assert pick == "b" and sum(run.arm == "a" for runs in rounds for run in runs) == 3
 
 
 def test_a_failing_baseline_ends_the_study_without_a_recipe():
-    rounds, conclusion = follow(Forward(), extra={"baseline": math.nan})
-    assert (len(rounds), conclusion.recipe) == (1, None)
-
-
-def test_an_unfinished_search_waits_for_the_missing_runs_and_has_no_recipe():
-    question, scores = Question(("a",), seeds=2), pd.DataFrame([("a", 0, "search", 90.0)], columns=COLUMNS)
-    assert set(Forward().next_runs(question, scores)) == {
-        PlannedRun("baseline", 0),
-        PlannedRun("baseline", 1),
-        PlannedRun("a", 1),
-    }
-    assert Forward().conclude(question, scores).recipe is None
+    rounds, pick = follow(Forward(), extra={"baseline": math.nan})
+    assert (len(rounds), pick) == (1, None)
 
 
 def test_designs_share_their_runs():
@@ -92,9 +78,9 @@ def test_designs_share_their_runs():
 
 
 def test_leave_one_out_drops_every_part_that_hurts():
-    rounds, conclusion = follow(LeaveOneOut(), {"a": 6, "b": 3, "c": -2, "d": -3})
+    rounds, pick = follow(LeaveOneOut(), {"a": 6, "b": 3, "c": -2, "d": -3})
     assert arms(rounds[0]) == {"baseline", "a+b+c+d", "b+c+d", "a+c+d", "a+b+d", "a+b+c"}
-    assert conclusion.recipe == "a+b"
+    assert pick == "a+b"
 
 
 @pytest.mark.parametrize(("factors", "size"), [(3, 8), (5, 32), (6, 32), (8, 64), (11, 128)])
@@ -106,30 +92,24 @@ def test_a_factorial_keeps_all_effects_and_pairs_apart(factors, size):
 
 
 def test_a_large_factorial_needs_one_seed_and_confirms_with_five():
-    rounds, conclusion = follow(Factorial(), GAINS | dict.fromkeys("efgh", 0), sigma=0.5)
-    assert [len(runs) for runs in rounds] == [64, 10]
-    assert (len(conclusion.analysis.pairs), conclusion.recipe) == (28, "a+b")
+    rounds, pick = follow(Factorial(), GAINS | dict.fromkeys("efgh", 0), sigma=0.5)
+    assert [len(runs) for runs in rounds] == [64]
+    assert (pick, Factorial().closing_seeds(Question(seeds=1))) == ("a+b", 5)
 
 
 def test_auto_gives_more_seeds_only_to_what_is_unclear():
     rounds, _ = follow(Singles(), {"a": 20, "b": 0}, sigma=2, seeds="auto")
-    searched = Counter(run.arm for runs in rounds for run in runs if run.phase == "search")
+    searched = Counter(run.arm for runs in rounds for run in runs)
     assert searched == {"a": 3, "b": 10, "baseline": 10}
 
 
 def test_auto_stays_within_its_budget():
     rounds, _ = follow(Singles(), {"a": 20, "b": 0}, sigma=2, seeds="auto", max_runs=25)
-    assert sum(map(len, rounds)) == 3 * 3 + 2 * 2 + 10
+    assert sum(map(len, rounds)) == 3 * 3 + 2 * 2
 
 
 def test_longer_training_adds_the_baseline():
-    rounds, _ = follow(Singles(), longer=("d+b",))
-    assert arms(run for run in rounds[-1] if run.phase == "budget") == {"baseline", "b+d"}
-
-
-def test_a_sweep_needs_no_candidates():
-    scores = pd.DataFrame([("baseline", 0, "search", 80.0), ("a", 0, "search", 90.0)], columns=COLUMNS)
-    assert Sweep().conclude(Question(), scores).recipe == "a"
+    assert Question(tuple(GAINS), longer=("d+b",)).longer_arms == ["baseline", "b+d"]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +126,7 @@ def test_a_sweep_needs_no_candidates():
 )
 def test_a_question_that_does_not_suit_is_refused_before_any_run(design, asked, message):
     with pytest.raises(InputError, match=message):
-        design.next_runs(Question(**asked), pd.DataFrame())
+        design.start(Question(**asked))
 
 
 @pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "conf/design").iterdir()), ids=lambda p: p.stem)
@@ -161,7 +141,7 @@ def test_a_setting_of_the_wrong_kind_is_refused_by_its_name(value):
         "True": {"higher_is_better", "full"},
         "1000000000": {"first_seed", "margin", "max_runs", "max_size"},
     }
-    makers = {field.name: Question for field in fields(Question)} | {"full": Factorial, "max_size": Forward}
+    makers = {field.name: Question for field in fields(Question)[:-2]} | {"full": Factorial, "max_size": Forward}
     for key in set(makers) - allowed.get(repr(value), set()):
         with pytest.raises(InputError, match=key):
             makers[key](**{key: value})

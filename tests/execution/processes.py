@@ -22,9 +22,10 @@ import pandas as pd
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(
     [
-        "ablate.studies.calls",
-        "ablate.studies.study",
-        "ablate.studies.train",
+        "ablate.commands.calls",
+        "ablate.commands.study",
+        "ablate.commands.train",
+        "ablate.commands.tune",
         "ablate.tracking.client",
         "mlflow.store.tracking.sqlalchemy_workspace_store",
         "hydra_plugins.hydra_joblib_launcher._core",
@@ -92,7 +93,8 @@ class Project:
 
     def tables(self, name="toy"):
         """The results as text, without what differs from one store to another."""
-        tables = {table: self.table(table, name) for table in ("runs", "effects", "interactions")}
+        tables = {file.stem: pd.read_csv(file) for file in (self.folder / "results" / name).glob("*.csv")}
+        assert len(tables) == 3
         varying = ["run_id", "seconds"]
         return {key: table.drop(columns=varying, errors="ignore").to_csv() for key, table in tables.items()}
 

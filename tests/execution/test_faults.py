@@ -14,10 +14,12 @@ import sys
 import threading
 import time
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 import joblib
 import pytest
 
+from tests.commands.projects import write_tones
 from tests.execution.processes import ONE_PROCESS, STUDY, TOY, TWO_WORKERS, Project, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, sessions and Linux's ps")
@@ -81,6 +83,45 @@ def test_sigkill_at_any_moment_changes_no_table(project, undisturbed):
     assert stored_runs(project) == stored_runs(undisturbed)
     assert len(project.trained()) <= len(undisturbed.trained()) + 3  # three kills came while a run might be training
     assert [path.name for path in project.folder.glob("mlflow*")] == ["mlflow.db"]
+
+
+def test_a_tune_that_is_killed_in_each_phase_ends_with_the_same_tables(project, tmp_path_factory, new_database):
+    """Our own loop trains, so there is a pilot, and kept models are scored again for want of test speakers."""
+    write_tones(project.folder / "tones", clips=12)
+    rows = [
+        f"{file.relative_to(project.folder)},{file.parent.name},{int(file.stem) // 2}"
+        for file in project.folder.glob("tones/*/*.wav")
+    ]
+    (project.folder / "tones.csv").write_text("\n".join(["path,label,speaker", *sorted(rows)]))
+    tune = ["tune", "name=toy", "data=manifest", "data.path=tones.csv", "folds=1", "conditions=null", ONE_PROCESS]
+    tune += ["candidates=[noise]", "budget=14", "seeds=2", "model.channels=8", "features.hop_ms=25"]
+    with Project(tmp_path_factory.mktemp("calm"), copy_of=project) as calm:
+        calm.run(*tune)
+    assert set(calm.table("runs").phase) == {"pilot", "search", "confirm"}
+
+    for name in ("pilot%", "search%", "%(test)%", "baseline seed 100_:%"):
+        command = project.start(*tune)
+        stored = partial(query, project, f"SELECT name FROM runs WHERE name LIKE '{name}'")
+        command.wait_until(stored)
+        command.signal_all(signal.SIGKILL)
+        command.finish(-signal.SIGKILL)
+        shutil.rmtree(project.folder / ".ablate/models", ignore_errors=True)
+    project.run(*tune)
+    assert project.tables() == calm.tables()
+
+
+def test_a_command_that_is_stopped_while_it_waits_for_the_name_changes_nothing(finished):
+    finished.run("report", "toy")
+    before = finished.tables()
+    first = finished.start(*STUDY, "shift=zeros", ONE_PROCESS, faults={"shift 0": "wait"})
+    first.wait_until(finished.trained)
+    second = finished.start(*STUDY, "noise.p=0.1", ONE_PROCESS)
+    second.wait_until(lambda: "Waiting for another command" in second.output())
+    for command in (second, first):
+        command.process.terminate()
+        command.finish(130)
+    finished.run("report", "toy")
+    assert finished.tables() == before and (finished.folder / "results/toy/recipe.yaml").exists()
 
 
 def test_no_worker_outlives_ctrl_c_or_a_killed_parent(project, undisturbed):
@@ -207,7 +248,7 @@ def test_a_full_disk_stops_with_one_line_and_loses_only_the_run_that_met_it(proj
     subprocess.run([*private, script], cwd=project.folder, env=os.environ | project.environment, check=True)
     errors = (project.home / "errors").read_text()
     assert "Traceback" not in errors
-    assert "No space left" in errors or "disk is full" in errors
+    assert "is full" in errors and "autoflush" not in errors
     assert errors.endswith("status 2\n")
     assert project.tables() == undisturbed.tables()
     assert sorted(project.trained()) == sorted([*undisturbed.trained(), "gain 1 valid"])

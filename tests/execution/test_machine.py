@@ -7,6 +7,9 @@ from contextlib import ExitStack
 import pytest
 
 from ablate.execution.machine import local_workers, usable_gpus
+from ablate.training.function import FunctionTrainer
+from ablate.training.settings import Settings
+from tests.training.runs import arm, conditions_of, demo
 
 WORKER = """
 import os
@@ -19,9 +22,10 @@ input()
 
 @pytest.fixture
 def machine(monkeypatch):
-    def pretend(cores, gpus):
+    def pretend(cores, gpus, has_driver=True):
         monkeypatch.setattr("joblib.cpu_count", lambda: cores)
         monkeypatch.setattr("torch.cuda.device_count", lambda: gpus)
+        monkeypatch.setattr("torch.cuda.is_available", lambda: gpus > 0 and has_driver)
 
     return pretend
 
@@ -49,6 +53,13 @@ def test_only_the_gpus_that_the_user_left_visible_are_handed_out(machine, monkey
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,7")
     machine(16, 2)
     assert usable_gpus("auto") == ["4", "7"]
+
+
+def test_a_gpu_whose_driver_is_too_old_counts_as_none(machine):
+    machine(16, 1, has_driver=False)
+    assert (usable_gpus("auto"), Settings().torch_device().type) == ([], "cpu")
+    trainer = FunctionTrainer(lambda transforms, seed, splits, score: {"hits": (1, True)})
+    assert trainer.train(demo(), conditions_of(demo()), arm(), seed=0, split="valid").scores == {"clean": {"hits": 1}}
 
 
 def test_workers_take_the_gpus_in_turn_and_a_new_one_the_place_of_a_dead_one():

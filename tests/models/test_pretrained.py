@@ -13,12 +13,14 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
-from ablate import tasks, training
+from ablate import tasks
 from ablate.augment import Batch, Compose, FreqMask, FreqWarp, LogMel, TimeMask, pad
 from ablate.errors import AblateError, MissingFileError
 from ablate.models import PretrainedEncoder
 from ablate.models.checkpoint import Checkpoint
 from ablate.training.network import Network
+from ablate.training.reference import ReferenceTrainer
+from ablate.training.settings import Settings
 from tests.models.checkpoints import CONFIGS, extractor_for, save
 from tests.training.runs import TASKS, conditions_of, demo
 
@@ -168,7 +170,7 @@ def test_the_built_in_specaugment_is_off(name, tmp_path):
 
 def test_a_waveform_model_is_masked_between_its_convolutions_and_its_layers(saved):
     batch = features_of(saved["wav2vec2"][0], [noise(16000)])
-    network = Network(tasks.Classify(demo()), lambda: PretrainedEncoder(saved["wav2vec2"][0]), 160, training.Settings())
+    network = Network(tasks.Classify(demo()), lambda: PretrainedEncoder(saved["wav2vec2"][0]), 160, Settings())
     mask = TimeMask(width=10, count=1)
     masked, encoded = network.augment(batch, mask), network(batch, mask, train=True)
     assert (masked.data.shape, masked.sample_rate, encoded.sample_rate) == ((1, 49, 16), 50, 50)
@@ -188,8 +190,8 @@ def test_training_changes_all_but_what_is_frozen(saved, name, kind, freeze, lear
     corpus, encoder = demo(kind), PretrainedEncoder(saved[name][0], freeze=freeze)
     before = {key: weight.clone() for key, weight in encoder.family.model.named_parameters()}
     transforms = Compose([*Checkpoint.find(saved[name][0]).front_end(corpus.sample_rate), FreqMask(width=4)], seed=0)
-    settings = training.Settings(epochs=1, batch_size=10, learning_rate=1e-3)
-    training.ReferenceTrainer(TASKS[kind](corpus), lambda: encoder, settings).train(
+    settings = Settings(epochs=1, batch_size=10, learning_rate=1e-3)
+    ReferenceTrainer(TASKS[kind](corpus), lambda: encoder, settings).train(
         corpus, conditions_of(corpus), transforms, seed=0, split="valid"
     )
     changed = [key for key, weight in encoder.family.model.named_parameters() if not weight.equal(before[key])]
@@ -199,10 +201,10 @@ def test_training_changes_all_but_what_is_frozen(saved, name, kind, freeze, lear
 def test_a_model_is_not_trained_on_input_that_means_something_else(saved):
     whisper, wav2vec2 = (partial(PretrainedEncoder, saved[name][0]) for name in ("whisper", "wav2vec2"))
     with pytest.raises(AblateError, match="cannot read our LogMel"):
-        Network(tasks.Classify(demo()), whisper, 80, training.Settings()).check(Compose([LogMel()]))
+        Network(tasks.Classify(demo()), whisper, 80, Settings()).check(Compose([LogMel()]))
     warped = Compose([*Checkpoint.find(saved["wav2vec2"][0]).front_end(8000), FreqWarp()])
     with pytest.raises(AblateError, match="freqwarp acts on mel bins"):
-        Network(tasks.Classify(demo()), wav2vec2, 160, training.Settings()).check(warped)
+        Network(tasks.Classify(demo()), wav2vec2, 160, Settings()).check(warped)
 
 
 def without_a_weight(folder):

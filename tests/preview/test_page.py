@@ -9,7 +9,7 @@ import torch
 from ablate import augment
 from ablate.augment import Batch, Compose, FreqMask, Gain, Noise, Reverb, Shift, TimeMask, TimeWarp, in_default_order
 from ablate.preview import draws, write_page
-from ablate.training import front_end
+from ablate.training.features import front_end
 
 
 def chain(corpus, *steps, normalize="corpus"):

@@ -13,7 +13,7 @@ import torch
 import yaml
 
 from ablate.augment import Batch, from_config
-from ablate.studies.identity import defaults_of
+from ablate.experiment.identity import defaults_of
 from ablate.tracking import Store
 
 GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text())

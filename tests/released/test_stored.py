@@ -1,6 +1,5 @@
 """Every later version must open what an earlier one stored. scripts/store-fixture makes the archives."""
 
-import io
 import shutil
 from pathlib import Path
 
@@ -11,11 +10,12 @@ import soundfile
 import yaml
 
 from ablate.augment import Compose
+from ablate.experiment.identity import defaults_of
 from ablate.records import FORMAT
-from ablate.studies.identity import defaults_of
+from ablate.tracking import Store
 
 STORED = Path(__file__).with_name("stored")
-FROM_INTERVALS = ["low", "high", "added_low", "added_high", "verdict", "more_seeds"]  # these may sharpen; gains stay
+MAY_CHANGE = ["question", "low", "high", "added_low", "added_high", "verdict", "more_seeds"]  # gains stay
 
 
 def unpack(archive):
@@ -43,21 +43,39 @@ def test_a_study_stored_in_any_format_gives_its_report_and_recipe(ablate, versio
 
 def test_released_designs_sweeps_failures_and_single_runs_open_whole(ablate):
     unpack("format-1-kinds")
-    then = {path: path.read_text() for path in Path("results").glob("*/*") if path.suffix in (".csv", ".yaml")}
-    assert len(then) == 12
+    then = tables()
+    assert len(then) == 9
     ablate("report", "factorial", status=1)  # one of its arms has failed runs
     ablate("report", "grid")
-    for path, text in then.items():
-        if path.suffix == ".yaml":
-            assert path.read_text() == text
-        else:
-            now, before = pd.read_csv(path), pd.read_csv(io.StringIO(text))
-            assert list(now) == list(before)
-            now, before = (table.drop(columns=FROM_INTERVALS, errors="ignore") for table in (now, before))
-            pd.testing.assert_frame_equal(now, before, rtol=1e-6)
+    assert_hold_the_same(tables(), then)
+    for recipe in Path("results").glob("*.earlier-1/recipe.yaml"):
+        assert Path(str(recipe).replace(".earlier-1", "")).read_text() == recipe.read_text()
 
+    assert {run.config["data"]["rules"] for run in Store().runs("single")} == {1}
     ablate("replay", "single", "noise", "--example", "3", "--out", "again.wav")
     np.testing.assert_allclose(soundfile.read("again.wav")[0], soundfile.read("replay.wav")[0], atol=1e-6)
+
+
+def test_released_tunes_confirmations_scripts_and_folds_open_whole_and_can_be_confirmed_again(ablate):
+    unpack("format-1-tunes")
+    then, picks = tables(), {path.parent: path.read_text() for path in Path("results").glob("*/recipe.yaml")}
+    assert (len(then), len(picks)) == (12, 4)
+    for folder, pick in picks.items():
+        ablate("report", folder.name)
+        assert pick in [file.read_text() for file in folder.glob("*.yaml") if file.stem in ("recipe", "searched")]
+    assert_hold_the_same(tables(), {path: table for path, table in then.items() if path.stem != "parts"})
+    assert "as tuned" in ablate("confirm", "tuned", "train.epochs=5", "seeds=2", "hydra.launcher.n_jobs=1").out
+
+
+def tables():
+    return {path: pd.read_csv(path) for path in Path("results").glob("*/*.csv") if ".earlier" not in str(path)}
+
+
+def assert_hold_the_same(now, then):
+    for path, before in then.items():
+        kept = before.columns.difference(MAY_CHANGE)
+        assert set(before) <= set(now[path])
+        pd.testing.assert_frame_equal(now[path][kept], before[kept], rtol=1e-6, obj=str(path))
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.yaml")), ids=lambda path: path.stem)

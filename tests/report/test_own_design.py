@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from ablate import report
+from tests.simulated import simulate
 
 PLANTED = {"clean": {"a": 0.1, "b": -0.05, "c": 0}, "noisy": {"a": 0.1, "b": 0.05}}
 
@@ -18,7 +19,7 @@ def ladder():
     return names["Ladder"]
 
 
-def test_its_report_has_its_gains_and_its_words(simulate, ladder):
+def test_its_report_has_its_gains_and_its_words(ladder):
     built = report.build(simulate(ladder(), PLANTED))
     gains = built.effects.set_index(["condition", "arm"])["gain"]
     assert gains["clean"].to_dict() == pytest.approx(PLANTED["clean"], abs=0.015)
@@ -29,8 +30,9 @@ def test_its_report_has_its_gains_and_its_words(simulate, ladder):
     assert built.recipe == "a"
 
 
-def test_more_seeds_go_to_the_two_sides_of_its_unclear_gain(simulate, ladder):
-    runs = simulate(ladder(), {"clean": {"a": 0.3, "b": -0.2, "c": 0}}, sigma=0.02, question={"seeds": "auto"}).runs
+def test_more_seeds_go_to_the_two_sides_of_its_unclear_gain(ladder):
+    study = simulate(ladder(), {"clean": {"a": 0.3, "b": -0.2, "c": 0}}, sigma=0.02, question={"seeds": "auto"})
+    runs = study.evidence.measured.runs
     assert runs.query("phase == 'search'").value_counts("arm").to_dict() == {
         "baseline": 3,
         "a": 3,
@@ -40,12 +42,14 @@ def test_more_seeds_go_to_the_two_sides_of_its_unclear_gain(simulate, ladder):
 
 
 @pytest.mark.parametrize("name", ["ladder", "factorial"])
-def test_its_table_of_runs_is_never_compared_otherwise_in_silence(simulate, ladder, tmp_path, name):
+def test_its_table_of_runs_is_never_compared_otherwise_in_silence(ladder, tmp_path, name):
     study = simulate(type("Named", (ladder,), {"name": name})(), PLANTED)
     report.write(study, tmp_path)
     for _ in range(2):  # the second time from the runs.csv of the first
         summary = report.write(report.study_from_table(tmp_path / "runs.csv", "accuracy"), tmp_path)
-        assert f"These verdicts are not those of the design that chose the runs, {name}." in summary.text
+        assert f"These verdicts are not those of the design that chose the runs, {name}." in " ".join(
+            summary.text.split()
+        )
     told = report.build(report.study_from_table(tmp_path / "runs.csv", "accuracy", comparison=ladder.comparison))
     pd.testing.assert_frame_equal(told.effects, report.build(study).effects)
     assert "not those of the design" not in told.text

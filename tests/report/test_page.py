@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from ablate import report
-from tests.report.test_tune import tuned
+from tests.simulated import simulate, tuned
 
 NAME = "<img src=x onerror=alert(1)>" + "long" * 12
 CUT_OFF = """[...document.querySelectorAll("svg text, td, th")].filter(text => {
@@ -23,7 +23,7 @@ def tab():
 
 @pytest.fixture(scope="module")
 def pages(study):
-    built = {"study": report.build(study), "tune": report.build_tune(tuned(others=[tuned(confirms="digits")]))}
+    built = {"study": report.build(study), "tune": report.build(tuned(relatives=[tuned(confirms="digits")]))}
     return {kind: each.files["report.html"] for kind, each in built.items()}
 
 
@@ -45,10 +45,10 @@ def visit(tab, tmp_path):
 
 @pytest.mark.parametrize("width", [1280, 390])
 @pytest.mark.parametrize("kind", ["study", "tune"])
-def test_the_first_screen_holds_the_code_and_the_gains_and_nothing_is_cut_off(pages, visit, kind, width):
+def test_the_first_screen_holds_the_answer_and_the_code_and_nothing_is_cut_off(pages, visit, kind, width):
     page = visit(pages[kind], width)
-    table = page.locator("table").first.bounding_box()
-    assert page.get_by_text("Compose.load(").bounding_box()["y"] < table["y"] < 844 - table["height"]
+    shown = ["Train with ", "Avoid" if kind == "study" else "The search, of", "Compose.load("]
+    assert all(page.get_by_text(words).first.bounding_box()["y"] < 750 for words in shown)
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.locator("details:not([open])").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == width
@@ -98,7 +98,7 @@ def test_the_forest_plot_gives_each_verdict_in_words_and_as_a_shape(pages, visit
     assert marks[0][1] != marks[-1][1]
 
 
-def test_names_stay_text_and_wrap(simulate, visit):
+def test_names_stay_text_and_wrap(visit):
     built = report.build(simulate(planted={"clean": {NAME: 0.06, "b": 0.03}}, name=NAME))
     page = visit(built.files["report.html"], 360)
     assert page.locator("h1").inner_text() == NAME

@@ -1,15 +1,15 @@
 import re
-from dataclasses import replace
 
 import pytest
 
 from ablate import designs, report
+from tests.simulated import shifted, simulate
 
 PLANTED = {"clean": {"noise": 0.03, "reverb": 0.02, "mask": -0.1}, "noisy": {"noise": 0.2, "reverb": 0.1, "mask": 0}}
 
 
 @pytest.fixture(scope="module")
-def additive(simulate):
+def additive():
     return simulate(designs.Pairs(), PLANTED, sigma=0.0002)
 
 
@@ -24,15 +24,12 @@ def additive(simulate):
     ],
 )
 def test_a_clear_pair_gets_a_sentence_also_outside_the_target(additive, excess, sentence):
-    runs = additive.runs
-    both = runs.eval("arm == 'noise+reverb' and condition == 'noisy' and phase == 'search'")
-    built = report.build(replace(additive, runs=runs.assign(accuracy=runs["accuracy"] + excess * both)))
+    built = report.build(shifted(additive, "arm == 'noise+reverb' and condition == 'noisy'", excess))
     assert re.search(f"noise and reverb {sentence}", " ".join(built.text.split()))
 
 
-def test_an_unclear_pair_whose_interval_excludes_zero_says_why_and_what_would_settle_it(additive):
-    page = report.build(additive).files["report.md"]
-    rows = re.findall(r"^\| mask\+noise \| unclear \| .* \| −10.0 \(−\S+ to −\S+\) \| (.*) \|$", page, re.M)
-    assert rows == ["It scores below noise alone, but the other's own harm could explain that."]
-    assert all(f"Every pair in the {condition} condition" in page for condition in PLANTED)
-    assert re.search(r"only if it is over about \S+ points in the clean condition.*add design=factorial", page)
+def test_each_condition_has_one_matrix_in_one_order_and_says_what_it_could_miss(additive):
+    page = report.build(additive).files["report.md"].partition("## Pairs")[2].partition("\n## ")[0]
+    headers = re.findall(r"^\| +\| .*", page, re.M)
+    assert len(headers) == len(PLANTED) and len(set(headers)) == 1
+    assert re.search(r"may still interact by up to about \S+ points", page) and "add design=factorial" in page

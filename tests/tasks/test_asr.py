@@ -106,7 +106,7 @@ def test_decoding_merges_repeats_drops_blanks_and_stops_at_the_length():
 
 def test_the_best_constant_guess_is_the_commonest_sentence():
     task, split = task_of(["go on", "go on", "go on", "stop here"])
-    assert task.trivial_scores(split)["wer"] == 0.25
+    assert task.chance_scores(split)["wer"] == 0.25
 
 
 @pytest.mark.parametrize(("written", "heard"), [("IŞIK İYİ", "\u0131ş\u0131k iyi"), ("IT IS IN", "it is in")])

@@ -34,10 +34,10 @@ def test_the_default_metric_suits_the_data(labels, wake_word, metric):
     assert Classify(corpus_of("label", "label", labels), wake_word).default_metric == metric
 
 
-def test_a_constant_guess_scores_the_share_of_the_commonest_class_and_misses_every_wake_word():
-    corpus = corpus_of("label", "label", "AAAB")
-    trivial = Classify(corpus, wake_word="B").trivial_scores(corpus.splits["valid"])
-    assert trivial == pytest.approx({"accuracy": 0.75, "macro_f1": 3 / 7, "miss_rate": 1})
+def test_chance_is_the_better_of_a_constant_guess_and_random_ones():
+    corpus = corpus_of("label", "label", "AAAB" * 50)
+    chance = Classify(corpus, wake_word="B").chance_scores(corpus.splits["valid"])
+    assert chance == pytest.approx({"accuracy": 0.75, "macro_f1": 0.5, "miss_rate": 0.99}, abs=0.02)
 
 
 @pytest.mark.parametrize(("false_accept_rate", "misses"), [(0, 3), (0.09, 3), (0.1, 2), (0.5, 1), (1, 0)])

@@ -83,4 +83,4 @@ def test_detections_are_smoothed_and_end_with_their_clip():
 def test_the_best_constant_guess_keeps_the_common_labels_on():
     events = (Event("dog", 0, 4), Event("cat", 0, 4), Event("bell", 0, 0.5))
     corpus = corpus_of("events", "events", [events], seconds=5)
-    assert Events(corpus).trivial_scores(corpus.splits["valid"])["segment_f1"] == pytest.approx(2 * 8 / (9 + 10))
+    assert Events(corpus).chance_scores(corpus.splits["valid"])["segment_f1"] == pytest.approx(2 * 8 / (9 + 10))

@@ -37,7 +37,7 @@ def test_resampling_the_tally_moves_the_correlation_as_resampling_the_clips_does
 
 def test_the_constant_guess_is_the_median_and_has_no_correlation():
     task, split = task_of([1, 2, 2, 11])
-    assert task.trivial_scores(split) == {"mae": 2.5, "correlation": 0}
+    assert task.chance_scores(split) == {"mae": 2.5, "correlation": 0}
 
 
 def test_the_loss_is_the_same_in_any_unit_and_predictions_are_in_that_unit():
@@ -53,7 +53,7 @@ def test_the_loss_is_the_same_in_any_unit_and_predictions_are_in_that_unit():
 def test_a_held_out_split_of_one_number_is_scored_with_a_warning():
     task, split = task_of([20, 30], held_out=[25, 25])
     assert values_of(task.score([24, 28], split)) == {"mae": 2, "correlation": 0}
-    assert "Every clip of the valid split has the number 25" in task.warnings[1]
+    assert "Every clip of the valid split has the number 25" in task.warnings[0]
 
 
 def test_what_cannot_be_learnt_is_refused():

@@ -23,7 +23,7 @@ def test_the_equal_error_rate_of_gaussian_scores_is_the_closed_form(separation):
 def test_perfect_embeddings_make_no_errors_and_a_constant_one_half(corpus):
     task, split = Speaker(corpus), corpus.splits["valid"]
     assert task.score(list(np.eye(3).repeat(2, 0)), split).tallies["eer"].value == 0
-    assert task.trivial_scores(split) == {"eer": 0.5}
+    assert task.chance_scores(split) == {"eer": 0.5}
 
 
 def test_a_clip_is_never_compared_with_itself(corpus):

@@ -3,7 +3,7 @@ import pytest
 import torch
 from sklearn import metrics
 
-from ablate.analysis import Criteria, bootstrap
+from ablate.analysis.scores import Influence
 from ablate.augment import Batch, Concatenate, EventMix, Mixup
 from ablate.errors import InputError
 from ablate.tasks import Tag
@@ -33,15 +33,14 @@ def test_the_metrics_equal_those_of_scikit_learn(seed):
     )
 
 
-def test_resampling_the_tally_moves_map_as_resampling_the_clips_does():
+def test_the_tally_gives_map_the_error_that_resampling_the_clips_does():
     truth, logits = drawn(2, clips=300)
     task, split = tagged(truth)
     tally = task.score(list(logits), split).tallies["map"]
-    runs = [(tally.numerator, tally.denominator)], [(0 * tally.numerator, tally.denominator)]
-    reach = bootstrap(*runs, np.full(300, ""), Criteria()).reach
+    error = np.linalg.norm(Influence.of_tally(tally.numerator, tally.denominator, np.full(300, "")).values)
     resamples = np.random.default_rng(0).integers(300, size=(150, 300))
     again = [metrics.average_precision_score(truth[rows], logits[rows]) for rows in resamples]
-    assert reach == pytest.approx(1.96 * np.std(again), rel=0.15)
+    assert error == pytest.approx(np.std(again), rel=0.15)
 
 
 def test_a_tag_without_a_positive_clip_is_left_out_of_the_means_and_named():
@@ -54,8 +53,8 @@ def test_a_tag_without_a_positive_clip_is_left_out_of_the_means_and_named():
 
 
 def test_a_constant_guess_scores_the_mean_share_of_the_tags():
-    task, split = tagged([[1, 0], [1, 0], [1, 0], [1, 1]])
-    assert task.trivial_scores(split) == pytest.approx({"map": 0.625, "macro_f1": 0.7, "micro_f1": 8 / 9})
+    task, split = tagged([[1, 0], [1, 0], [1, 0], [1, 1]] * 50)
+    assert task.chance_scores(split) == pytest.approx({"map": 0.625, "macro_f1": 0.7, "micro_f1": 8 / 9}, abs=0.02)
 
 
 def test_mixers_combine_the_tags_and_the_loss_is_binary_cross_entropy():

@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from ablate.records import RunRecord, StudyRecord
-from ablate.tracking import Outbox, Store
+from ablate.tracking import Store
+from ablate.tracking.outbox import Outbox
 
 RUN = RunRecord("key", "setup", "data", "noise", 0, "valid", "finished", [], {}, {"p": 1}, {})
 HOME = Path.cwd()

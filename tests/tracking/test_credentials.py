@@ -1,7 +1,8 @@
 import pytest
 
 from ablate.records import StudyRecord
-from ablate.tracking import Store, redact
+from ablate.tracking import Store
+from ablate.tracking.credentials import redact
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from ablate.tracking import Outbox, Store
+from ablate.tracking import Store
+from ablate.tracking.outbox import Outbox
 
 
 def open_files():

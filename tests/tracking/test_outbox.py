@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from ablate.errors import InputError
-from ablate.tracking import Outbox, layout
-from ablate.tracking.outbox import _unpack
+from ablate.tracking import layout
+from ablate.tracking.outbox import Outbox, _unpack
 
 
 def test_runs_wait_in_order_until_they_are_delivered(store, record):

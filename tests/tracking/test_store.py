@@ -27,7 +27,7 @@ def test_a_run_comes_back_as_it_went_in(store, record):
 
 
 def test_a_run_is_easy_to_compare_in_mlflow(store, mlflow, record):
-    stored = store.add("digits", record(split="test"), {"draws.parquet": b""})
+    stored = store.add("digits", record(split="test", name="noise+speed seed 1 (test)"), {"draws.parquet": b""})
     run = mlflow.get_run(stored.run_id)
     assert (run.info.run_name, run.info.status) == ("noise+speed seed 1 (test)", "FINISHED")
     assert run.info.end_time - run.info.start_time == 1500
@@ -137,32 +137,47 @@ def test_reports_from_several_folders_are_all_kept_and_replace_the_earlier_ones(
     assert saved("grid/report.md") == {"report.md": "grid/report.md"}
 
 
-def test_a_runs_name_follows_the_variant_that_it_was_last_asked_as(store, mlflow, record):
-    stored = store.add("grid", record(about={"variant": "train.epochs=1"}), {})
+def test_a_runs_name_follows_what_it_was_last_asked_as(store, mlflow, record):
+    stored = store.add("grid", record(name="first"), {})
 
     def name_after(**changes):
         store.reuse("grid", [record(**changes)])
         return mlflow.get_run(stored.run_id).info.run_name
 
-    assert mlflow.get_run(stored.run_id).info.run_name == "noise+speed seed 1 (train.epochs=1)"
-    assert name_after(arm="noise") == "noise seed 1"
-    assert name_after(arm="noise", about={"variant": "url=s3://a:secret@b"}) == "noise seed 1 (url=s3://b)"
-    long = {name_after(arm="a" * 300, about={"variant": "v" * 300 + end}) for end in "12"}
+    assert mlflow.get_run(stored.run_id).info.run_name == "first"
+    assert name_after(name="noise seed 1 (url=s3://a:secret@b)") == "noise seed 1 (url=s3://b)"
+    long = {name_after(name="a" * 300 + end) for end in "12"}
     assert len(long) == 2
     assert max(map(len, long)) <= 250
 
 
-def test_recipes_tried_on_the_test_split_are_counted_even_once_deleted(store, mlflow, record):
-    gain = [{"fingerprint": "g"}]
-    store.add("first", record("a", split="test"), {})
-    store.add("first", record("b", split="test", seed=2, parts=record().parts[::-1]), {})
-    store.add("first", record("c", split="test", parts=[]), {})
-    store.add("first", record("d", split="valid", parts=gain), {})
-    store.add("first", record("e", split="test", parts=gain, data="other"), {})
-    store.add("first", record("f", split="test", parts=gain, status="failed"), {})
-    assert store.tested_recipes("digits") == 1
-    mlflow.delete_experiment(store.add("second", record("g", split="test", parts=gain), {}).experiment_id)
-    assert store.tested_recipes("digits") == 2
+def test_uses_of_a_test_split_are_counted_once_each_even_after_they_are_deleted(store, mlflow, record):
+    def look(name, keys, test_split="digits", split="test"):
+        store.note_test_use(name, [record(key, split=split, about={"test_split": test_split}) for key in keys])
+        return store.test_uses("digits")
+
+    assert [
+        look("first", "ab"),
+        look("again", "ba"),
+        look("first", "c", "other"),
+        look("first", "d", split="valid"),
+    ] == [1] * 4
+    assert look("second", "ac") == 2
+    mlflow.delete_experiment(store.experiment_ids()["second"])
+    assert store.test_uses("digits") == 2
+
+
+def test_reusing_runs_reads_only_those_that_are_asked_for(store, record, monkeypatch):
+    for key in "abcdef":
+        store.add("first" if key < "d" else "second", record(key), {})
+    read, search = set(), store._client.search
+
+    def noting(*arguments):
+        read.update(run.data.tags[layout.KEY] for run in search(*arguments))
+        return search(*arguments)
+
+    monkeypatch.setattr(store._client, "search", noting)
+    assert set(store.reuse("first", [record(key) for key in "adz"])) == read == {"a", "d"}
 
 
 def test_a_deleted_experiment_frees_its_name_and_its_runs_stay_deleted(store, mlflow, record):
@@ -247,6 +262,7 @@ def test_a_newer_format_is_refused(store, record, monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(layout, "FORMAT", 99)
         later.setattr("ablate.tracking.client.FORMAT", 99)
+        later.setattr("ablate.tracking.formats.FORMAT", 99)
         store.add("old experiment", record("b"), {})
         store.save_study(StudyRecord("new experiment", {}))
     with pytest.raises(ValueError, match=r"format 99.*upgrade ablate"):

@@ -4,9 +4,12 @@ from functools import cache
 
 import torch
 
-from ablate import models, tasks, training
+from ablate import models, tasks
 from ablate.augment import Compose, in_default_order
 from ablate.data import build_conditions, load_demo
+from ablate.training.features import front_end
+from ablate.training.reference import ReferenceTrainer
+from ablate.training.settings import Settings
 
 TASKS = {task.kind: task for task in (tasks.Classify, tasks.Asr, tasks.Events, tasks.Speaker)}
 
@@ -37,7 +40,7 @@ def conditions_of(corpus):
 
 
 def arm(augmentations=(), corpus=None, seed=0, **features):
-    return Compose(in_default_order([*augmentations, *training.front_end(corpus or demo(), **features)]), seed=seed)
+    return Compose(in_default_order([*augmentations, *front_end(corpus or demo(), **features)]), seed=seed)
 
 
 def run(augmentations=(), corpus=None, *, seed=0, encoder=Spy, normalize="corpus", **settings):
@@ -48,13 +51,7 @@ def run(augmentations=(), corpus=None, *, seed=0, encoder=Spy, normalize="corpus
         built.append(encoder(bins))
         return built[-1]
 
-    result = training.train(
-        TASKS[corpus.splits["train"].kind](corpus),
-        corpus,
-        conditions_of(corpus),
-        arm(augmentations, corpus, seed, normalize=normalize),
-        encoder=build,
-        seed=seed,
-        settings=training.Settings(**{"epochs": 2, "batch_size": 10, "device": "cpu", **settings}),
-    )
-    return result, built[0]
+    settings = Settings(**{"epochs": 2, "batch_size": 10, "device": "cpu", **settings})
+    trainer = ReferenceTrainer(TASKS[corpus.splits["train"].kind](corpus), build, settings)
+    transforms = arm(augmentations, corpus, seed, normalize=normalize)
+    return trainer.train(corpus, conditions_of(corpus), transforms, seed=seed, split="valid"), built[0]

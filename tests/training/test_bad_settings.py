@@ -7,8 +7,11 @@ import pytest
 import soundfile
 import yaml
 
-from ablate import data, models, tasks, training
+from ablate import data, models, tasks
 from ablate.errors import AblateError
+from ablate.training.features import front_end
+from ablate.training.network import check_encoder
+from ablate.training.settings import Settings
 from tests.training.runs import demo
 
 CONF = Path(__file__).parents[2] / "conf"
@@ -16,7 +19,7 @@ WRONG = ["x", [1], {"a": 1}, None, -1, True, float("nan"), 10**9]
 # What is in fact right for some settings.
 RIGHT = {"seed": [10**9], "skip_bad": [True], "balance": [True], "strides": [[1]], "snr_db": [-1], "threads": [None]}
 RIGHT |= {"learning_rate": [10**9], "wake_word": [None], "train_clips": [None], "held_out_clips": [None]}
-RIGHT |= {"unit": ["x", None]}
+RIGHT |= {"unit": ["x", None], "rates_sound": [True, None]}
 
 
 def shipped(name):
@@ -72,8 +75,8 @@ def test_task_train_and_features(option):
     task = getattr(tasks, config["task"]["_target_"].rpartition(".")[2])
     corpus = demo(task.kind)
     assert not list(unrefused("task", partial(task, corpus), config["task"]))
-    assert not list(unrefused("train", training.Settings, config["train"]))
-    assert not list(unrefused("features", partial(training.front_end, corpus), config["features"]))
+    assert not list(unrefused("train", Settings, config["train"]))
+    assert not list(unrefused("features", partial(front_end, corpus), config["features"]))
 
 
 def test_model():
@@ -81,7 +84,7 @@ def test_model():
     with pytest.raises(AblateError, match="weights"):
         models.ConvEncoder(40, channels=60_000)
     with pytest.raises(AblateError, match="colour"):
-        training.check_encoder(partial(models.ConvEncoder, colour="red"), 40)
+        check_encoder(partial(models.ConvEncoder, colour="red"), 40)
 
 
 def test_conditions(table):

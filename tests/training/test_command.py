@@ -15,7 +15,6 @@ import torch
 
 from ablate.augment import Compose, Gain, LogMel, TimeMask
 from ablate.augment.features.front_end import OwnFrontEnd
-from ablate.directions import usual_direction
 from ablate.errors import AblateError, InputError
 from ablate.training import child
 from ablate.training.command import CommandTrainer, ScriptFailedError
@@ -96,12 +95,6 @@ def test_the_last_line_counts(output):
 def test_any_other_last_line_is_refused(output, message):
     with pytest.raises(AblateError, match=message):
         read_scores(output)
-
-
-def test_a_name_tells_the_direction_or_says_that_it_does_not():
-    assert {usual_direction(name) for name in ("WER", "eval_loss", "val/cer", "error_rate", "minDCF", "PER")} == {False}
-    assert {usual_direction(name) for name in ("accuracy", "top1_acc", "macro_f1", "mAP", "SI-SDR")} == {True}
-    assert {usual_direction(name) for name in ("epoch", "samples_per_second", "lower")} == {None}
 
 
 @pytest.mark.parametrize(

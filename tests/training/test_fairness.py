@@ -10,8 +10,8 @@ import soundfile
 import torch
 import yaml
 
-from ablate import training
 from ablate.augment import Gain, Mixup, Noise, SpecAugment, Speed, from_config
+from ablate.training.draws import replay
 from tests.training.runs import arm, demo, run, weights_of
 
 CONF = Path(__file__).parents[2] / "conf"
@@ -54,7 +54,7 @@ def test_a_shipped_option_changes_the_models_input_as_its_draws_record(option, l
 
     [(features, lengths)], example = encoder.inputs["train"], table_of(result)["example"][3]
     transforms = arm([transform], long_clips, seed=99)
-    _, again = training.replay(result.files["draws.parquet"], long_clips, transforms, epoch=0, example=example)
+    _, again = replay(result.files["draws.parquet"], long_clips, transforms, epoch=0, example=example)
     assert torch.equal(again.data[0], features[3, : lengths[3]])
 
 

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from ablate import training
 from ablate.augment import Batch, Gain, Mixup, Noise, SpecAugment, Speed, TimeMask, TimeWarp
 from ablate.models import ConvEncoder
+from ablate.training.draws import replay
 from ablate.training.order import batches
+from ablate.training.settings import Settings
 from tests.training.runs import TASKS, Spy, arm, demo, run, weights_of
 
 
@@ -18,7 +19,7 @@ def test_each_task_beats_a_constant_guess_on_its_demo(kind):
     corpus = demo(kind, clips=100)
     task, (result, _) = TASKS[kind](corpus), run([], corpus, epochs=12)
     metric = task.default_metric
-    gain = result.scores["clean"][metric] - task.trivial_scores(corpus.splits["valid"])[metric]
+    gain = result.scores["clean"][metric] - task.chance_scores(corpus.splits["valid"])[metric]
     assert (gain if result.higher_is_better[metric] else -gain) > 0.1
 
 
@@ -100,7 +101,7 @@ def test_any_example_can_be_replayed_with_its_mixing_partner(epoch):
     features, lengths = encoder.inputs["train"][2 * epoch]
     for row, example in enumerate(batches(demo().splits["train"], 10, np.random.default_rng([0, epoch]))[0]):
         draws, transforms = result.files["draws.parquet"], arm(augmentations)
-        audio, again = training.replay(draws, demo(), transforms, epoch=epoch, example=example)
+        audio, again = replay(draws, demo(), transforms, epoch=epoch, example=example)
         assert isinstance(audio, Batch)
         assert audio.ids.tolist() == [example]
         assert torch.equal(again.data[0], features[row, : lengths[row]])
@@ -108,7 +109,7 @@ def test_any_example_can_be_replayed_with_its_mixing_partner(epoch):
 
 def test_replaying_an_epoch_that_never_ran_is_refused():
     with pytest.raises(ValueError, match="no example 0 in epoch 2"):
-        training.replay(run()[0].files["draws.parquet"], demo(), arm(), epoch=2, example=0)
+        replay(run()[0].files["draws.parquet"], demo(), arm(), epoch=2, example=0)
 
 
 @pytest.mark.parametrize("bucketed", [False, True])
@@ -136,4 +137,4 @@ def test_an_epoch_holds_each_clip_once_and_buckets_save_padding(bucketed):
 )
 def test_a_wrong_setting_is_named(setting):
     with pytest.raises((ValueError, TypeError), match=f"train.{next(iter(setting))}"):
-        training.Settings(**setting)
+        Settings(**setting)

@@ -4,11 +4,12 @@ import pytest
 import torch
 from torch import nn
 
-from ablate import training
 from ablate.augment import Noise
 from ablate.tasks import Events
 from ablate.training import Metric
-from ablate.training.network import Network
+from ablate.training.function import FunctionTrainer, check_trainer
+from ablate.training.network import Network, check_encoder
+from ablate.training.settings import Settings
 from tests.training.runs import TASKS, arm, conditions_of, demo, run, weights_of
 
 
@@ -27,7 +28,7 @@ def encoder_of(forward):
 
 
 def train_with(function):
-    return training.train_with(function, demo(), conditions_of(demo()), arm([Noise()]), seed=7, split="valid")
+    return FunctionTrainer(function).train(demo(), conditions_of(demo()), arm([Noise()]), seed=7, split="valid")
 
 
 @pytest.mark.parametrize("kind", TASKS)
@@ -39,7 +40,7 @@ def test_any_module_that_maps_features_to_frames_trains_for_any_task(kind):
 
 def test_event_times_follow_the_encoders_stride():
     corpus = demo("events")
-    model, transforms = Network(Events(corpus), Recurrent, 40, training.Settings(device="cpu")), arm([], corpus)
+    model, transforms = Network(Events(corpus), Recurrent, 40, Settings(device="cpu")), arm([], corpus)
     encoded = model(transforms(corpus.splits["train"].batch([0])), transforms.features, train=False)
     assert encoded.sample_rate == pytest.approx(100 / 12)
 
@@ -57,7 +58,7 @@ def test_event_times_follow_the_encoders_stride():
 )
 def test_an_encoder_that_does_not_fit_gets_one_line_with_the_cause(encoder, cause):
     with pytest.raises((TypeError, ValueError), match=cause) as caught:
-        training.check_encoder(encoder, 40)
+        check_encoder(encoder, 40)
     assert "\n" not in str(caught.value)
 
 
@@ -91,4 +92,4 @@ def test_a_trainers_wrong_answer_is_a_failure_with_the_cause(returned, cause):
 
 def test_a_trainer_with_other_arguments_is_refused_before_training():
     with pytest.raises(TypeError, match="takes transforms, seed, splits and score"):
-        training.check_trainer(lambda model, data: None)
+        check_trainer(lambda model, data: None)

@@ -15,7 +15,8 @@ from ablate.data import Kind, build_conditions, condition_files, load_demo, load
 from ablate.errors import InputError
 from ablate.models import ConvEncoder
 from ablate.preview import export, write_page
-from ablate.training import ReferenceTrainer, Settings
+from ablate.training.reference import ReferenceTrainer
+from ablate.training.settings import Settings
 from tests.training.runs import arm, demo
 
 OCTAVE = Kind("octave")
@@ -68,7 +69,7 @@ def test_a_number_for_each_clip_is_read_learnt_and_scored_in_every_condition(tmp
     conditions = build_conditions(corpus, specs, "valid", kind=Regress.kind)
     trainer = ReferenceTrainer(Regress(corpus), ConvEncoder, Settings(epochs=12, batch_size=8, device="cpu"))
     scores = trainer.train(corpus, conditions, arm([Mixup()], corpus), seed=0, split="valid").scores
-    assert scores["clean"]["error"] < trainer.trivial_scores(conditions["clean"])["error"] / 2
+    assert scores["clean"]["error"] < trainer.chance_scores(conditions["clean"])["error"] / 2
     assert set(scores) == {"clean", "field"}
     assert len(condition_files(specs)) == 4
 

@@ -8,7 +8,10 @@ import torch
 
 from ablate.models import ConvEncoder
 from ablate.tasks import Asr, Classify
-from ablate.training import FunctionTrainer, ReferenceTrainer, Settings, Trainer
+from ablate.training.function import FunctionTrainer
+from ablate.training.reference import ReferenceTrainer
+from ablate.training.settings import Settings
+from ablate.training.trainer import Trainer
 from tests.training.runs import arm, conditions_of, demo
 
 
@@ -47,7 +50,7 @@ def test_a_trainer_says_beforehand_what_its_results_hold(trainer):
     assert isinstance(trainer, Trainer)
     assert ("noisy" in result.scores) == trainer.scores_conditions
     assert trainer.metrics in (None, result.higher_is_better)
-    assert set(trainer.trivial_scores(demo().splits["valid"])) == set(trainer.metrics or ())
+    assert set(trainer.chance_scores(demo().splits["valid"])) == set(trainer.metrics or ())
 
 
 def test_code_that_draws_from_the_global_generators_repeats_with_the_seed(trainer):

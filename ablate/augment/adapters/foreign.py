@@ -19,7 +19,7 @@ from ablate.augment.core.batch import Batch, Draws, pad
 from ablate.augment.core.parameters import brief
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.rows import fit_width
-from ablate.augment.core.transform import Call, Common, Stage, Transform
+from ablate.augment.core.transform import Common, Invocation, Stage, Transform
 from ablate.errors import InputError, InputTypeError
 
 # Functions that no import reaches, such as lambdas, by the `name@mark` that stands for them in a config.
@@ -106,7 +106,7 @@ class Foreign(Transform):
             return f"audiomentations' {audiomentations.in_words(self.function)}"
         return self.function.partition("@")[0].rpartition(".")[2] if self.name == "foreign" else self.name
 
-    def _apply_gated(self, batch: Batch, draws: Draws, call: Call) -> Batch:
+    def _apply_gated(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
         """On the record itself, not on a copy of some of its rows."""
         draws["parameters"] = np.full(len(batch), "")
         return self.apply(batch, draws) if draws["applied"].any() else batch

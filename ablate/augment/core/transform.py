@@ -63,7 +63,7 @@ class Common(TypedDict, total=False):
     time_axis: int | None
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     """What one call hands down through containers to each transform."""
 
     train: bool
@@ -213,7 +213,7 @@ class Transform(_Module):
     @uncompiled
     def replay(self, batch: Batch, draws: Mapping[str, Mapping[str, Any]]) -> Batch:
         """The output that was recorded as `draws` for this batch, again."""
-        return self._start(batch, Call(True, batch.data, recorded=draws))
+        return self._start(batch, Invocation(True, batch.data, recorded=draws))
 
     def to_config(self) -> dict[str, Any]:
         """Plain data from which `from_config` builds an equal transform."""
@@ -263,7 +263,7 @@ class Transform(_Module):
                 raise InputError(f"sample_rate={sample_rate} contradicts the Batch's {x.sample_rate}: leave it out")
             if time_axis not in (None, 1, -2):
                 raise InputError("time_axis is for bare features: a Batch always has time on axis 1")
-            out = self._start(x, Call(train, x.data))
+            out = self._start(x, Invocation(train, x.data))
             return out.replace(data=arrays.like(x.data, out.data, inplace))
         taker, time_axis = type(self).__name__, self.time_axis if time_axis is None else time_axis
         rate = self._default_rate() if sample_rate is None else sample_rate
@@ -273,10 +273,10 @@ class Transform(_Module):
             raise InputError("mixing needs several clips, and got one: mix whole batches, in a collate function")
         if rate is None:
             raise InputError(f"{taker} needs the audio's rate: call it with sample_rate=, or on a Batch")
-        out = self._start(batch, Call(train, batch.data, returns_draws=False))
+        out = self._start(batch, Invocation(train, batch.data, returns_draws=False))
         return arrays.from_batch(out, x, is_one_clip, time_axis, inplace)
 
-    def _start(self, batch: Batch, call: Call) -> Batch:
+    def _start(self, batch: Batch, call: Invocation) -> Batch:
         """Run in full precision on zero padding, and give back the caller's own padding unless the lengths changed."""
         data = batch.data
         device = "cpu" if data.is_cpu else data.device.type
@@ -294,7 +294,7 @@ class Transform(_Module):
             return out.replace(data=torch.where(batch.valid(), out.data, data))
         return out
 
-    def _run(self, batch: Batch, call: Call) -> Batch:
+    def _run(self, batch: Batch, call: Invocation) -> Batch:
         if batch.domain != self.domain:
             shape = tuple(batch.data.shape)
             raise InputError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not {batch.domain} of {shape}")
@@ -313,7 +313,7 @@ class Transform(_Module):
         draws = self._drawn(batch, name, call) if call.recorded is None else _recorded(call.recorded, name, len(batch))
         return self._apply_gated(batch.replace(draws={**batch.draws, name: draws}), draws, call)
 
-    def _drawn(self, batch: Batch, name: str, call: Call) -> Draws:
+    def _drawn(self, batch: Batch, name: str, call: Invocation) -> Draws:
         random = self._streams.open(batch, self.seed if call.seed is None else call.seed, name)
         gate = batch.sizes.astype(bool)  # an empty clip is left alone
         if (passes := random._passes(self.p)) is not True:
@@ -325,7 +325,7 @@ class Transform(_Module):
         drawn = self.draw(batch, random)
         return _blanked(drawn, gate & drawn["applied"] if "applied" in drawn else gate)
 
-    def _apply_gated(self, batch: Batch, draws: Draws, call: Call) -> Batch:
+    def _apply_gated(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
         count = np.count_nonzero(applied := draws["applied"])
         if count == 0:
             return batch
@@ -342,7 +342,7 @@ class Transform(_Module):
             return out
         return out.replace(data=data, ids=batch.ids, epoch=batch.epoch, draws=batch.draws)
 
-    def _apply_to(self, batch: Batch, draws: Draws, call: Call) -> Batch:
+    def _apply_to(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
         data = batch.data
         if data.dtype != torch.float32 and self.domain == "waveform" and not self.mixes:
             data = data.float()

@@ -17,7 +17,7 @@ _IMPORTING = ("_find_and_load", "_fixup_main_from_path", "_fixup_main_from_name"
 _MOST_INPUTS = 2**18
 
 
-class Task(NamedTuple):
+class PoolTask(NamedTuple):
     pool: str  # the module of the worker's loop
     job: int | None  # a program numbers its processes, and each `map` or `apply` of a `Pool`
     number: int | None  # None until the first task
@@ -31,7 +31,7 @@ class PoolCalls:
         self.owner = None if _is_setting_up() else (os.getpid(), _task())
         self.first_jobs = _next_jobs()  # what the program did before must not matter
         self.count = 0
-        self._task: Task | None = None
+        self._task: PoolTask | None = None
         self._inputs: Counter[int] = Counter()
         self._overflows = 0
 
@@ -80,17 +80,17 @@ def _next_jobs() -> dict[str, int]:
     return {pool: int("".join(filter(str.isdigit, repr(counter)))) for pool, counter in counters.items()}
 
 
-def _task() -> Task | None:
+def _task() -> PoolTask | None:
     if not is_worker():
         return None
     for frame in _frames():
         function, module = frame.f_code.co_name, str(frame.f_globals.get("__name__"))
         if function == "worker" and module.removesuffix(".pool") in _LIBRARIES:
-            return Task(module, frame.f_locals.get("job"), frame.f_locals.get("i"))
+            return PoolTask(module, frame.f_locals.get("job"), frame.f_locals.get("i"))
         if function == "_process_worker":  # of concurrent.futures, or of joblib
-            return Task(module, None, getattr(frame.f_locals.get("call_item"), "work_id", None))
+            return PoolTask(module, None, getattr(frame.f_locals.get("call_item"), "work_id", None))
     numbers = multiprocessing.current_process()._identity
-    return Task("process", numbers[-1], 0) if numbers else None
+    return PoolTask("process", numbers[-1], 0) if numbers else None
 
 
 def _frames() -> Iterator[FrameType]:

@@ -9,18 +9,19 @@ from typing import Any, Self, Unpack
 import numpy as np
 from torch import nn
 
-from ablate.augment.adapters.paddlespeech.configs import Origin
+from ablate.augment.adapters.paddlespeech.configs import WrittenFor
 from ablate.augment.core import words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.config import is_switched_off, rebuilt, refuse_unknown
 from ablate.augment.core.parameters import brief, number, whole_number
 from ablate.augment.core.randomness import Random
-from ablate.augment.core.transform import Call, Common, Transform, from_config
+from ablate.augment.core.transform import Common, Invocation, Transform, from_config
 from ablate.augment.features.preprocessing import SETTINGS, LogMel
 from ablate.augment.pipelines import presets, recipes
 from ablate.augment.signal.sources import Source, expanded
 from ablate.documents import check_size
 from ablate.errors import InputError, InputTypeError, MissingFileError
+from ablate.files import write_atomically
 
 
 class Container(Transform):
@@ -65,7 +66,7 @@ class Container(Transform):
                 "and no preprocessing, in transforms"
             )
 
-    def _for_members(self, call: Call, gate: np.ndarray | None) -> Call:
+    def _for_members(self, call: Invocation, gate: np.ndarray | None) -> Invocation:
         seed = self.seed if call.seed is None else call.seed
         return call._replace(seed=seed, gate=gate, train=call.train and self.training)
 
@@ -90,7 +91,7 @@ class Compose(Container):
         torch.Size([4000])
     """
 
-    _origin = Origin()  # what a PaddleSpeech config implies and a recipe would state
+    _origin = WrittenFor()  # what a PaddleSpeech config implies and a recipe would state
 
     def __init__(
         self,
@@ -184,7 +185,7 @@ class Compose(Container):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a recipe. A source given as a relative path is stored relative to the file."""
         path = expanded(path)
-        recipes.write(path, self.to_yaml(path.parent))
+        write_atomically(path, self.to_yaml(path.parent))
 
     def to_yaml(self, folder: Path) -> str:
         """The text of the recipe, for a file in `folder`."""
@@ -205,17 +206,17 @@ class Compose(Container):
             return 1000 / (self.tested_with or {}).get("hop_ms", 10)
         return next((leaf.sample_rate for leaf in self.leaves() if isinstance(leaf, LogMel)), None)
 
-    def _run(self, batch: Batch, call: Call) -> Batch:
+    def _run(self, batch: Batch, call: Invocation) -> Batch:
         if self.tested_with and not self._log_mel:  # LogMel gives its own warning
             _warn_of_mismatch(batch, self.tested_with)
         if self.p < 1 and (call.recorded is not None or (call.train and self.training)):
             return super()._run(batch, call)
         return self._chain(batch, self._for_members(call, call.gate))
 
-    def _apply_gated(self, batch: Batch, draws: Draws, call: Call) -> Batch:
+    def _apply_gated(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
         return self._chain(batch, self._for_members(call, draws["applied"]))
 
-    def _chain(self, batch: Batch, call: Call) -> Batch:
+    def _chain(self, batch: Batch, call: Invocation) -> Batch:
         for member in self.transforms:
             batch = member._run(batch, call)
         return batch
@@ -278,7 +279,7 @@ class OneOf(Container):
         edges = np.cumsum(self.weights or [1] * len(self.transforms))
         return {"choice": np.searchsorted(edges / edges[-1], random.uniform(), side="right")}
 
-    def _apply_gated(self, batch: Batch, draws: Draws, call: Call) -> Batch:
+    def _apply_gated(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
         for index, member in enumerate(self.transforms):
             batch = member._run(batch, self._for_members(call, draws["applied"] & (draws["choice"] == index)))
         return batch

@@ -1,47 +1,37 @@
 """The recipe file: a Compose's config as YAML, under a format version."""
 
 import os
-import uuid
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from ablate.augment.adapters.paddlespeech.configs import Origin, translate
+from ablate.augment.adapters.paddlespeech.configs import WrittenFor, translate
 from ablate.augment.core.config import refuse_unknown, unused_name
 from ablate.augment.signal.sources import expanded
 from ablate.documents import read_yaml
 from ablate.errors import InputError, InputTypeError, MissingFileError
+from ablate.files import relative_path
 
 FORMAT = 1
 KEYS = ("format", "tested_with", "seed", "p", "name", "time_axis", "transforms")
 
 
 def to_yaml(config: dict[str, Any], folder: Path) -> str:
-    _move_relative_sources(config, lambda source: os.path.relpath(source, folder))
+    _move_relative_sources(config, lambda source: relative_path(source, folder))
     config = {"format": FORMAT, **config, "p": None if config["p"] == 1 else config["p"]}
     document = {key: config[key] for key in KEYS if config.get(key) is not None}
     return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
 
 
-def write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{uuid.uuid4().hex}")
-    try:
-        partial.write_text(text, encoding="utf-8")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def read(path: Path, sources: Mapping[str, Any]) -> tuple[dict[str, Any], Origin]:
+def read(path: Path, sources: Mapping[str, Any]) -> tuple[dict[str, Any], WrittenFor]:
     """The arguments of a Compose, with its members as configs, and what else a PaddleSpeech config implies."""
     if not path.is_file():
         raise MissingFileError(f"there is no file {path}: give the path of a recipe.yaml or a PaddleSpeech config")
     document = read_yaml(path)
     if isinstance(document, dict) and document.keys() & {"format", "transforms"}:
-        config, origin = _checked(_unshared(document), path), Origin()
+        config, origin = _checked(_unshared(document), path), WrittenFor()
         # Not resolve(): a `..` must undo the same symbolic link that `to_yaml` saw.
         _move_relative_sources(config, lambda source: os.path.normpath(path.parent / source))
     else:

@@ -7,7 +7,7 @@ from ablate.augment.core import words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, bounds, whole_parameter
 from ablate.augment.core.randomness import Random
-from ablate.augment.core.transform import Call, Common, Transform
+from ablate.augment.core.transform import Common, Invocation, Transform
 from ablate.augment.pipelines.compose import Container
 from ablate.errors import InputError
 
@@ -42,7 +42,7 @@ class SomeOf(Container):
         ranks = random.seeds(len(self.transforms)).argsort(axis=1)  # a random permutation
         return {"applied": k > 0, "chosen": ranks < k[:, None]}
 
-    def _apply_gated(self, batch: Batch, draws: Draws, call: Call) -> Batch:
+    def _apply_gated(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
         for index, member in enumerate(self.transforms):
             batch = member._run(batch, self._for_members(call, draws["applied"] & draws["chosen"][:, index]))
         return batch

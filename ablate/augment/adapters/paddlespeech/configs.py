@@ -17,15 +17,15 @@ POINTERS = ("preprocess_config", "augmentation_config")  # in a model's config
 
 
 @dataclass(frozen=True)
-class Origin:
+class WrittenFor:
     features: Mapping[str, float] | None = None  # the bins and the hop that its masks were written for
     has_encoder: bool = False  # its halves lie on either side of an encoder, not of a front end
 
 
-def translate(document: Any, path: Path) -> tuple[Steps, Origin]:
+def translate(document: Any, path: Path) -> tuple[Steps, WrittenFor]:
     try:
         if isinstance(document, list):
-            return _augmentation_json(document, path), Origin(USUAL_FEATURES)
+            return _augmentation_json(document, path), WrittenFor(USUAL_FEATURES)
         if isinstance(document, dict) and "process" in document:
             return _preprocess_yaml(document, path)
         if any(_found(document, name) for name in BLOCKS):
@@ -40,13 +40,13 @@ def translate(document: Any, path: Path) -> tuple[Steps, Origin]:
     )
 
 
-def _preprocess_yaml(document: dict[str, Any], path: Path) -> tuple[Steps, Origin]:
+def _preprocess_yaml(document: dict[str, Any], path: Path) -> tuple[Steps, WrittenFor]:
     refuse_unknown(document, ("mode", "process"), "key")
     one_of("mode", document.get("mode", "sequential"), ["sequential"])
     steps, entries = [], _entries(document["process"] or [])
     for kind, arguments in entries:
         steps += _translated(kind, PREPROCESS, arguments, path)
-    return steps, Origin(None if "fbank_kaldi" in dict(entries) else USUAL_FEATURES)
+    return steps, WrittenFor(None if "fbank_kaldi" in dict(entries) else USUAL_FEATURES)
 
 
 def _augmentation_json(document: list[Any], path: Path) -> Steps:
@@ -61,14 +61,14 @@ def _augmentation_json(document: list[Any], path: Path) -> Steps:
     return _joined(waveform, features)
 
 
-def _wav2vec2_yaml(document: dict[str, Any], path: Path) -> tuple[Steps, Origin]:
+def _wav2vec2_yaml(document: dict[str, Any], path: Path) -> tuple[Steps, WrittenFor]:
     waveform, features = (
         _translated(name, BLOCKS, blocks[0] or {}, path) if (blocks := _found(document, name)) else []
         for name in ("audio_augment", "spec_augment")
     )
     sizes = _found(document, "hidden_size")
     channels = {"bins": whole_number("hidden_size", sizes[0], 1)} if sizes else {}
-    return _joined(waveform, features), Origin(channels | {"hop_ms": ENCODER_HOP_MS}, bool(waveform and features))
+    return _joined(waveform, features), WrittenFor(channels | {"hop_ms": ENCODER_HOP_MS}, bool(waveform and features))
 
 
 def _joined(waveform: Steps, features: Steps) -> Steps:

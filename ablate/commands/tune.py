@@ -1,0 +1,54 @@
+"""`ablate tune`: a pilot, a search within the budget, and the confirmation of its pick beside the default."""
+
+import logging
+from functools import partial
+
+from ablate.commands.estimate import describe_tune
+from ablate.config.spec import Spec
+from ablate.config.tuning import Budget, strengths_of
+from ablate.execution.runner import runs_at_once
+from ablate.experiment import names, preflight
+from ablate.experiment.loop import Experiment, Strategy
+from ablate.experiment.plan import Origin, Plan
+from ablate.experiment.result import StudyResult
+from ablate.experiment.rotation import with_auto_folds
+from ablate.experiment.setup import load_setup
+from ablate.search.beliefs import ROUND_RUNS
+from ablate.strategies.budget import Needs
+from ablate.strategies.confirmation import joining_folds
+from ablate.strategies.ladders import with_ladders
+from ablate.strategies.pilot import pilot
+from ablate.strategies.tuning import search_and_confirm
+
+log = logging.getLogger(__name__)
+
+FOLD_COUNTS = (4, 3)  # more would not each get a round of the usual budget, and two would halve the training split
+
+
+def run_tune(spec: Spec) -> StudyResult:
+    assert spec.tuning
+    tuning, spec = spec.tuning, preflight.sparing_ratings(spec)
+    origin = Origin(tuning.preset, tuning.overrides, tuning.config_dir, spec.setup.base)
+    plan = with_ladders(Plan("tune", goal=spec.goal, origin=origin), spec.parts, strengths_of(tuning.preset))
+    experiment = Experiment(with_auto_folds(spec, load_setup(spec.setup), FOLD_COUNTS), plan)
+    needs = needs_of(experiment, tuning.budget)
+    weakest = plan.arm_at(dict.fromkeys(plan.ladders, 1))
+    preflight.check_and_describe(experiment.spec, experiment.setup, weakest.parts)
+    log.info("Candidates: %s\n", ", ".join(plan.ladders))
+    if spec.dry_run:
+        name = names.usual_name(spec, experiment.setup, plan.kind)
+        return StudyResult(name, describe_tune(experiment, needs, tuning.auto_epochs))
+    strategies: list[Strategy] = [partial(pilot, needs.affords_pilot_run)] if tuning.auto_epochs else []
+    strategies.append(partial(search_and_confirm, needs))
+    return experiment.conduct(strategies, 0 if tuning.budget.seconds else tuning.budget.runs)
+
+
+def needs_of(experiment: Experiment, budget: Budget) -> Needs:
+    spec = experiment.spec
+    return Needs(
+        budget,
+        candidates=len(experiment.plan.ladders),
+        seeds=spec.seeds if isinstance(spec.seeds, int) else None,
+        fold_runs=len(joining_folds(spec, experiment.setup)),
+        at_once=min(runs_at_once(spec), ROUND_RUNS),  # more workers than a round has runs stand idle
+    )

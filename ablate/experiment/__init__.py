@@ -1,0 +1,1 @@
+"""The one loop: ask a strategy for runs, get them finished, tell it their records, store the plan, publish."""

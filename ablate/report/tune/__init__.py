@@ -1,1 +1,0 @@
-"""The answer and report of `ablate tune` and `ablate confirm`."""

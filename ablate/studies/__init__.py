@@ -1,1 +1,0 @@
-"""The engine behind `ablate.study`, `ablate.train` and `ablate.load`: spec, plan, runs, records, report."""
