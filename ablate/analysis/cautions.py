@@ -115,4 +115,6 @@ def _of_confirmation(found: Findings, advised: str) -> Iterator[Caution]:
             confirmation.gain(advised),
         )
         if (after.low > before.high or after.high < before.low) and abs(after.gain - before.gain) > after.margin:
-            yield Caution("splits disagree", {"valid": before.gain, "test": after.gain})
+            # A factorial lists another figure for a lone candidate, and one thing is to have one figure.
+            listed = (effect for effect in found.ranked if effect.arm == advised and found.comparison.fitted)
+            yield Caution("splits disagree", {"valid": next(listed, before).gain, "test": after.gain})

@@ -153,6 +153,8 @@ def test_a_factorial_gives_one_figure_for_a_gain_and_sets_classes_against_the_ba
     study = simulate(designs.Factorial(), TWO)
     page = report.build(shifted(study, "arm == 'pitch+speed'", 0.04)).files["report.md"]
     assert "| best arm |" not in page and "| picked |" in page
+    lucky = shifted(simulate(designs.Factorial(), TWO), "arm == 'speed' and phase == 'confirm'", 0.1)
+    assert lucky.decision.cautions[0].facts["valid"] == lucky.found.ranked[0].gain
     [row] = re.findall(r"^\| yes \| (\S+)% \| . (\S+) \|$", page, re.M)
     assert float(row[0]) + float(row[1]) == pytest.approx(100 * study.found.confirmation.score("speed"), abs=0.11)
 
