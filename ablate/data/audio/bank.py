@@ -1,9 +1,11 @@
 """Decoded clips, end to end in one file of the cache. Each is checked against its checksum before it is used."""
 
 import hashlib
+import io
 import json
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -45,21 +47,24 @@ class Bank:
                 raise InputError(f"The cached audio in {self.path} is damaged; run again, and it will be rebuilt")
             self._verified[row] = True
 
-    def audio(self, row: int) -> np.ndarray:
-        """A clip's samples, unchecked."""
-        return self._read(self.starts[row], self.lengths[row])
-
-    def _read(self, start: int, length: int) -> np.ndarray:
-        samples = np.empty(length, dtype=np.float32)
-        with self.path.open("rb", buffering=0) as file:
-            file.seek(start * samples.itemsize)
-            return samples[: file.readinto(samples.data) // samples.itemsize]
+    @contextmanager
+    def opened(self) -> Iterator[Callable[[int], np.ndarray]]:
+        """Gives a function from a row to its clip's samples, unchecked."""
+        with io.FileIO(self.path) as file:
+            yield lambda row: _read(file, self.starts[row], self.lengths[row])
 
     def _is_intact(self, row: int) -> bool:
         try:
-            return zlib.crc32(self._read(self._starts[row], self._lengths[row]).data) == self._checksums[row]
+            with io.FileIO(self.path) as file:
+                return zlib.crc32(_read(file, self._starts[row], self._lengths[row]).data) == self._checksums[row]
         except FileNotFoundError:
             return False
+
+
+def _read(file: io.FileIO, start: int, length: int) -> np.ndarray:
+    samples = np.empty(length, dtype=np.float32)
+    file.seek(start * samples.itemsize)
+    return samples[: file.readinto(samples.data) // samples.itemsize]
 
 
 def cached_bank(

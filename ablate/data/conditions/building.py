@@ -216,10 +216,12 @@ def _unheard(rows: list[int], bank: Bank, train: Split, key: str) -> list[int]:
     """Those of the rows whose sound is neither in training nor in an earlier row."""
     count, uncut = len(train), replace(train, fit=Fit(), lengths=np.diff(train.spans).ravel())
 
-    def audio(place: int) -> np.ndarray:
-        return uncut.audio(place) if place < count else bank.audio(rows[place - count])
+    with bank.opened() as unseen:
 
-    originals = find_copies(audio, [*train.digests, *(bank.digests[row] for row in rows)], train.sample_rate)
+        def audio(place: int) -> np.ndarray:
+            return uncut.audio(place) if place < count else unseen(rows[place - count])
+
+        originals = find_copies(audio, [*train.digests, *(bank.digests[row] for row in rows)], train.sample_rate)
     unheard = [row for place, row in enumerate(rows, count) if originals[place] == place]
     if rows and not unheard:
         raise InputError(f"{key} holds nothing but copies of training clips; give it recordings of its own")

@@ -85,7 +85,8 @@ def load(name: str, entries: Sequence[Entry], kind: Kind, options: Options, find
         bank, problems = decode_all(entries, headers, sample_rate, problems, skip_bad=True)
         is_whole = not warnings
         if options.rules > 1:
-            originals = find_copies(bank.audio, bank.digests, sample_rate)
+            with bank.opened() as audio:
+                originals = find_copies(audio, bank.digests, sample_rate)
             if len(set(originals)) < len(entries):
                 entries = with_keys(entries, originals)
                 parts = _assign(entries, kind, options) if is_whole else parts

@@ -20,6 +20,7 @@ _FEWEST_SAMPLES = 2048  # in a period, so that the lowest rates have enough bins
 _FIRST_BIN, _SKETCH_BINS, _BAND_BINS = 32, 832, 64  # 125 to 3,375 Hz, which every usual rate and codec keeps
 # Of a sketch's bits; unrelated clips differ in half. Only telephone codecs flip more than a few, and they pad little.
 _FEW_FLIPPED, _MOST_FLIPPED = 0.3, 0.38
+_BATCH = 16  # clips in one FFT, which takes several rows at a time
 _NEIGHBOURS = 6  # how many sketches, in sorted order, each is compared with
 _MOST_MISSES = 2  # pairs of a clip's that may prove different, so that the work stays in proportion to the clips
 _PADDING_SECONDS, _TELEPHONE_PADDING_SECONDS = 0.35, 0.045  # what a codec may add to a clip
@@ -60,16 +61,23 @@ def _search(audio: Callable[[int], np.ndarray], digests: Sequence[str], sample_r
             sets.join(firsts.setdefault(digest, row), row)
     rows = list(firsts.values())
     sketches, seconds = np.empty((len(rows), _SKETCH_BINS // 8), np.uint8), np.zeros(len(digests))
-    for place, (row, samples) in enumerate(zip(rows, map(audio, rows), strict=True)):
-        levels = np.abs(_spectrum(samples, sample_rate)[: _SKETCH_BINS + 8])
-        sketches[place], seconds[row] = np.packbits(levels[:-8] > levels[8:]), len(samples) / sample_rate
+
+    def spectra_of(batch: Sequence[int]) -> np.ndarray:
+        periods = np.zeros((len(batch), max(round(_PERIOD_SECONDS * sample_rate), _FEWEST_SAMPLES)), np.float32)
+        for row, samples, period in zip(batch, map(audio, batch), periods, strict=True):
+            _fold(samples, period)
+            seconds[row] = len(samples) / sample_rate
+        return scipy.fft.rfft(periods)[:, _FIRST_BIN:]
+
+    for start in range(0, len(rows), _BATCH):
+        levels = np.abs(spectra_of(rows[start : start + _BATCH])[:, : _SKETCH_BINS + 8])
+        sketches[start : start + _BATCH] = np.packbits(levels[:, :-8] > levels[:, 8:], axis=1)
 
     for first, second in _likely_pairs(sketches, seconds[rows]):
         one, other = sets[rows[first]], sets[rows[second]]  # or a blurred copy could chain two sounds that are alike
         if one == other or max(misses[rows[first]], misses[rows[second]]) >= _MOST_MISSES:
             continue
-        spectra = np.stack([_spectrum(audio(row), sample_rate) for row in (one, other)])
-        if _are_alike(spectra, min(seconds[one], seconds[other]), abs(seconds[one] - seconds[other])):
+        if _are_alike(spectra_of([one, other]), min(seconds[one], seconds[other]), abs(seconds[one] - seconds[other])):
             sets.join(one, other)
         else:
             misses.update((rows[first], rows[second]))
@@ -88,16 +96,16 @@ def _likeness_needed(seconds: float, padding: float, delay: float) -> float:
     return _SHIFTED_LIKENESS if delay else usual
 
 
-def _spectrum(samples: np.ndarray, sample_rate: int) -> np.ndarray:
-    """Of the whole clip, at fixed frequencies. Adding up its periods gives that for the price of one short FFT."""
-    period = max(round(_PERIOD_SECONDS * sample_rate), _FEWEST_SAMPLES)
+def _fold(samples: np.ndarray, period: np.ndarray) -> None:
+    """Add up a clip's periods in an empty one, whose short FFT is then the whole clip's at fixed frequencies."""
     # Cut edges click, and over a hum or rumble those clicks would be all that two clips are compared by.
-    fade, end = _fade(min(period // _FADES_IN_A_PERIOD, len(samples) // 2)), len(samples)
-    padded = np.zeros(end + -end % period, np.float32)
+    fade, end = _fade(min(len(period) // _FADES_IN_A_PERIOD, len(samples) // 2)), len(samples)
+    padded = period if end <= len(period) else np.zeros(end + -end % len(period), np.float32)
     padded[:end] = samples
     padded[: len(fade)] *= fade
     padded[end - len(fade) : end] *= fade[::-1]
-    return scipy.fft.rfft(padded.reshape(-1, period).sum(axis=0) if end > period else padded)[_FIRST_BIN:]
+    if padded is not period:
+        padded.reshape(-1, len(period)).sum(axis=0, out=period)
 
 
 @lru_cache(maxsize=8)
@@ -107,20 +115,23 @@ def _fade(length: int) -> np.ndarray:
 
 def _likely_pairs(sketches: np.ndarray, seconds: np.ndarray) -> Iterator[tuple[int, int]]:
     """The closest first. Sorted by any few of their bytes, the sketches of two copies often lie side by side."""
-    count, words = len(sketches), sketches.view(np.uint64)
-    found = [np.empty(0, np.int64)]
+    count, words = len(sketches), np.ascontiguousarray(sketches.view(np.uint64).T)
+    found = []
     for byte in range(0, sketches.shape[1] - 3, 2):
-        order = np.ascontiguousarray(sketches[:, byte : byte + 4]).view(">u4").ravel().argsort(kind="stable")
-        columns = np.ascontiguousarray(words[order].T)
+        keys = np.ascontiguousarray(sketches[:, byte : byte + 4]).view(">u4").ravel().astype(np.uint64)
+        order = (keys * count + np.arange(count, dtype=np.uint64)).argsort()  # as a stable sort would, but quicker
+        columns = words.take(order, axis=1)
+        near = []
         for step in range(1, _NEIGHBOURS + 1):
             flipped = np.bitwise_count(columns[:, step:] ^ columns[:, :-step]).sum(axis=0, dtype=np.uint16)
             close = np.flatnonzero(flipped < _MOST_FLIPPED * _SKETCH_BINS)
-            one, other = order[close], order[close + step]
-            codes = (flipped[close].astype(np.int64) * count + np.minimum(one, other)) * count + np.maximum(one, other)
-            padding = np.abs(seconds[one] - seconds[other])
-            is_clean = (flipped[close] < _FEW_FLIPPED * _SKETCH_BINS) & (padding <= _PADDING_SECONDS)
-            is_telephoned = (seconds[one] > _SHORT_SECONDS) & (padding <= _TELEPHONE_PADDING_SECONDS)
-            found.append(codes[is_clean | is_telephoned])
+            near.append([flipped[close], order[close], order[close + step]])
+        flips, one, other = np.concatenate(near, axis=1)
+        padding = np.abs(seconds[one] - seconds[other])
+        is_clean = (flips < _FEW_FLIPPED * _SKETCH_BINS) & (padding <= _PADDING_SECONDS)
+        is_telephoned = (seconds[one] > _SHORT_SECONDS) & (padding <= _TELEPHONE_PADDING_SECONDS)
+        codes = (flips * count + np.minimum(one, other)) * count + np.maximum(one, other)
+        found.append(codes[is_clean | is_telephoned])
     for code in np.unique(np.concatenate(found)).tolist():
         yield code // count % count, code % count
 
@@ -133,8 +144,8 @@ def _are_alike(spectra: np.ndarray, seconds: float, padding: float) -> bool:
     """
     bins = spectra.shape[1] // _BAND_BINS * _BAND_BINS
     bands = spectra[:, :bins].reshape(2, -1, _BAND_BINS)
-    levels = np.sqrt(np.square(np.abs(bands)).sum(axis=2)) + 1e-15
-    cross = (bands[0] * bands[1].conj() / (levels[0] * levels[1])[:, None]).ravel()
+    levels = np.sqrt(np.vecdot(bands, bands).real) + 1e-15
+    cross = (bands[0] * bands[1].conj() * (1 / (levels[0] * levels[1]))[:, None]).ravel()
     by_delay = np.abs(scipy.fft.ifft(cross[:_SKETCH_BINS], 4096, norm="forward"))
     delay = int(by_delay.argmax()) / len(by_delay)  # in periods
     needed = _likeness_needed(seconds, padding, min(delay, 1 - delay) * _PERIOD_SECONDS)
