@@ -198,7 +198,7 @@ class Columns:
 
     def unread_times(self, rows: Sequence[Entry]) -> str:
         """A question for the user, if rows of the same audio differ in two columns of numbers that nothing reads."""
-        audio = [(row.path, row.offset, row.duration, row.channel) for row in rows]
+        audio = [row.audio for row in rows]
         if self.has_times or (distinct := len(set(audio))) == len(audio):
             return ""
         names = [

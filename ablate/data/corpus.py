@@ -15,7 +15,7 @@ from ablate.data.audio.bank import Bank
 from ablate.data.audio.cache import digest
 from ablate.data.checks import counted, some
 from ablate.data.clip import Clip, Fit
-from ablate.data.entries import Findings
+from ablate.data.entries import ReadingNotes
 from ablate.data.kinds import Kind, as_kind
 
 SPLITS = ("train", "valid", "test")
@@ -177,7 +177,7 @@ class Corpus:
     warnings: list[str]
     backgrounds: tuple[Path, ...] = ()
     made_from: tuple["Corpus", Callable[["Corpus"], "Corpus"]] | None = field(default=None, repr=False, compare=False)
-    findings: Findings = field(default_factory=Findings, repr=False)
+    findings: ReadingNotes = field(default_factory=ReadingNotes, repr=False)
     leaks: tuple[str, ...] = ()
     window: float | None = None
     may_rotate: bool = False

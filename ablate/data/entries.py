@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from ablate.data.clip import Clip
 
@@ -40,6 +41,11 @@ class Entry:
     def __str__(self) -> str:
         return f"{self.where}: {self.path}" if self.where else str(self.path)
 
+    @property
+    def audio(self) -> tuple[Path, float, float | None, int | None]:
+        """Where its samples lie, which is the same for all the rows that label them."""
+        return self.path, self.offset, self.duration, self.channel
+
     def given_length(self, seconds: float) -> "Entry":
         """The entry once its file's length is known: the whole file, if that was already cut to the table's times."""
         if not self.maybe_whole or self.duration is None:
@@ -54,7 +60,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Findings:
+class ReadingNotes:
     """How a source was read, for the user to check. A listed file that is missing is an `Entry`, not a finding."""
 
     layouts: tuple[str, ...] = ()  # their names, as `data.layout` takes them; several if the splits differ
@@ -63,11 +69,11 @@ class Findings:
     passed_over: tuple[tuple[Path, str], ...] = ()  # each file, with a reason that many files share
     guesses: tuple[str, ...] = ()  # sentences: what was assumed, and the setting that changes it
 
-    def __add__(self, other: "Findings") -> "Findings":
-        return Findings.of([self, other])
+    def __add__(self, other: "ReadingNotes") -> "ReadingNotes":
+        return ReadingNotes.of([self, other])
 
     @classmethod
-    def of(cls, parts: Iterable["Findings"]) -> "Findings":
+    def of(cls, parts: Iterable["ReadingNotes"]) -> "ReadingNotes":
         """What was found in any of the parts, once each."""
         parts = list(parts)
         merged = ({item: None for part in parts for item in getattr(part, field.name)} for field in fields(cls))
@@ -79,12 +85,16 @@ class Reading:
     """All that a reader gives."""
 
     entries: list[Entry]
-    findings: Findings = Findings()
+    findings: ReadingNotes = ReadingNotes()
 
     @classmethod
     def of(cls, parts: Iterable["Reading"]) -> "Reading":
         parts = list(parts)
-        return cls([entry for part in parts for entry in part.entries], Findings.of(part.findings for part in parts))
+        return cls(
+            [entry for part in parts for entry in part.entries], ReadingNotes.of(part.findings for part in parts)
+        )
 
-    def noting(self, *guesses: str, passed_over: Iterable[tuple[Path, str]] = ()) -> "Reading":
-        return replace(self, findings=self.findings + Findings(passed_over=tuple(passed_over), guesses=guesses))
+    def noting(self, *guesses: str, **found: Iterable[Any]) -> "Reading":
+        """The reading with these guesses, and with what was `found` for other fields of its notes."""
+        more = ReadingNotes(guesses=guesses, **{field: tuple(items) for field, items in found.items()})
+        return replace(self, findings=self.findings + more)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ablate.data.checks import counted, some
 from ablate.data.corpus import Corpus, Split
-from ablate.data.entries import Findings
+from ablate.data.entries import ReadingNotes
 from ablate.data.layouts.patterns import suggestions
 
 _CLASSES_NAMED, _CLASSES_COUNTED = 10, 30
@@ -66,7 +66,7 @@ def describe(corpus: Corpus, others: Mapping[str, Split] | None = None) -> str:
     return "\n\n".join([_title(corpus), *parts])
 
 
-def _findings(corpus: Corpus) -> Findings:
+def _findings(corpus: Corpus) -> ReadingNotes:
     return _source(corpus).findings
 
 
@@ -126,7 +126,7 @@ def _examples(corpus: Corpus) -> list[str]:
     return [f"{clip.name}: {getattr(clip, split.kind.field)!s:.80}" for clip in clips]
 
 
-def _columns(findings: Findings) -> Iterator[str]:
+def _columns(findings: ReadingNotes) -> Iterator[str]:
     used = [column if column == field else f"{column} (as {field})" for field, column in findings.used_columns]
     if used:
         yield f"used: {', '.join(used)}"
@@ -134,7 +134,7 @@ def _columns(findings: Findings) -> Iterator[str]:
         yield f"not used: {some(findings.unused_columns, 50)}"
 
 
-def _passed_over(findings: Findings) -> Iterator[str]:
+def _passed_over(findings: ReadingNotes) -> Iterator[str]:
     by_reason = defaultdict(list)
     for path, reason in findings.passed_over:
         by_reason[reason].append(f"{path.parent.name}/{path.name}")

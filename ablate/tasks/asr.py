@@ -194,5 +194,6 @@ class _CtcHead(Head):
     def _encode(self, text: str) -> list[int]:
         words = plain_text(text, self.dotless).split()
         # Joined transcripts get a space, which a corpus of single words or of Chinese has no token for.
-        tokens = words if self.separator else (" " * (" " in self.numbers)).join(words)
+        space = " " if " " in self.numbers else ""
+        tokens = words if self.separator else space.join(words)
         return [self.numbers[token] for token in tokens]

@@ -25,7 +25,10 @@ class TimedEvents(Kind):
 
     def check_columns(self, columns: Columns) -> None:
         if not columns.has_times:
-            raise weak_labels_error(columns)
+            raise InputError(
+                f"{columns.table.path} has weak labels: no onset column says when each event happens. Event detection "
+                f"needs onset and offset (if they have other names, set {columns.key}.onset and {columns.key}.offset)"
+            )
         columns.require("label")
         columns.require("offset", "end", "duration")
 
@@ -37,12 +40,7 @@ class TimedEvents(Kind):
         entries: dict[tuple, Entry] = {}
         events: dict[tuple, list[Event]] = defaultdict(list)
         for row, (onset, offset) in zip(rows, columns.times(), strict=True):
-            key = row.path, row.offset, row.duration, row.channel
-            entry = entries.setdefault(key, row)
-            if (row.split, row.fold) != (entry.split, entry.fold):
-                raise InputError(
-                    f"The same audio is in two splits: {entry} and {row.where}; keep each clip in one split"
-                )
+            key, entry = row.audio, first_row_of(row, entries)
             if row.clip.label is None:
                 continue
             if onset is None or offset is None:
@@ -73,11 +71,12 @@ class TimedEvents(Kind):
 EVENTS = TimedEvents("events")
 
 
-def weak_labels_error(columns: Columns) -> InputError:
-    return InputError(
-        f"{columns.table.path} has weak labels: no onset column says when each event happens. Event detection needs "
-        f"onset and offset (if they have other names, set {columns.key}.onset and {columns.key}.offset)"
-    )
+def first_row_of(row: Entry, entries: dict[tuple, Entry]) -> Entry:
+    """The entry that holds this row's audio, which is the row itself if it is the first. Both must be in one split."""
+    entry = entries.setdefault(row.audio, row)
+    if (row.split, row.fold) != (entry.split, entry.fold):
+        raise InputError(f"The same audio is in two splits: {entry} and {row.where}; keep each clip in one split")
+    return entry
 
 
 def _merged(events: list[Event]) -> tuple[Event, ...]:

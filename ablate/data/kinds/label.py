@@ -52,8 +52,8 @@ class ClassLabel(OneClass):
 
     def gather(self, rows: list[Entry], columns: Columns) -> list[Entry]:
         entries = super().gather(rows, columns)
-        labelled = {(e.path, e.offset, e.duration, e.channel, e.clip.label): e for e in entries if e.clip.label}
-        labels = Counter(key[:-1] for key in labelled)
+        labelled = dict.fromkeys((entry.audio, entry.clip.label) for entry in entries if entry.clip.label)
+        labels = Counter(audio for audio, _ in labelled)
         several = [audio for audio, count in labels.items() if count > 1]
         if len(several) > TAGGED_SHARE * len(labels):
             fix = f"use task=tag, or keep one row for each clip. {columns.unread_times(entries)}".rstrip(". ")

@@ -14,7 +14,7 @@ from ablate.data.clip import Clip
 from ablate.data.columns import Columns
 from ablate.data.entries import Entry
 from ablate.data.kinds.classes import check_some_are_trained, in_words, label_weights
-from ablate.data.kinds.events import EVENTS
+from ablate.data.kinds.events import EVENTS, first_row_of
 from ablate.data.kinds.kind import DemoPlan, Kind
 from ablate.errors import InputError
 
@@ -63,14 +63,9 @@ class Tags(Kind):
             return EVENTS.gather([replace(row, clip=replace(row.clip, events=())) for row in rows], columns)
         entries: dict[tuple, Entry] = {}
         for row in super().gather(rows, columns):
-            key = row.path, row.offset, row.duration, row.channel
-            entry = entries.setdefault(key, row)
-            if (row.split, row.fold) != (entry.split, entry.fold):
-                raise InputError(
-                    f"The same audio is in two splits: {entry} and {row.where}; keep each clip in one split"
-                )
+            entry = first_row_of(row, entries)
             tags = tuple(sorted({*entry.clip.value, *row.clip.value}))
-            entries[key] = replace(entry, clip=replace(entry.clip, label=None, value=tags))
+            entries[row.audio] = replace(entry, clip=replace(entry.clip, label=None, value=tags))
         return list(entries.values())
 
     def classes(self, clip: Clip) -> list[str]:

@@ -134,7 +134,8 @@ def _rank(annotation: Record) -> tuple[bool, str]:
 def _answers(name: str, value: Any, may_be_typed: bool) -> Iterator[_Answer]:
     for each in value if isinstance(value, list) else [value]:
         if not isinstance(each, dict):
-            yield from [_Answer(column_name(name), "", None, [str(each)])] * (each not in (None, ""))
+            if each not in (None, ""):
+                yield _Answer(column_name(name), "", None, [str(each)])
             continue
         span = (float(each["start"]), float(each["end"])) if "start" in each and may_be_typed else None
         for kind in _ALL_TYPES.intersection(each) if may_be_typed else ():

@@ -63,14 +63,15 @@ def _read_file(source: Source, path: Path) -> Reading:
 
     lines, entries, cells = zip(*rows.values(), strict=True)
     # Recipes for keywords and sounds keep the class in `text`.
-    labels = [*source.fields["label"], *["text"] * (source.kind.field not in _LABELS)]
+    labels = source.fields["label"] if source.kind.field in _LABELS else [*source.fields["label"], "text"]
     columns = source.columns(table_of(path, zip(lines, cells, strict=True)), label=labels)
     root = recipe_root(source, path.parent, [str(entry.path) for entry in entries[:20]])
     placed = []
     for entry, row in zip(entries, cells, strict=True):
         # An empty text says that nobody speaks, but a missing one says nothing.
         lacks_text = source.kind.field == "text" == columns.found.get("text") and row.get("text") is None
-        placed.append(replace(entry, path=root / entry.path, problem=entry.problem or "has no text" * lacks_text))
+        problem = entry.problem or ("has no text" if lacks_text else "")
+        placed.append(replace(entry, path=root / entry.path, problem=problem))
     return labelled(source, columns, placed).noting(*notes)
 
 

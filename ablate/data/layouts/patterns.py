@@ -56,7 +56,7 @@ def suggestions(names: Sequence[str], key: str, labels: Sequence[object] = ()) -
             counts = Counter(_matches(expression, place))
             missed = f"; nothing in {counted(counts.pop(None), 'name')}" if None in counts else ""
             commonest = ", ".join(f"{value} ({count:,})" for value, count in counts.most_common(5))
-            rest = " and more" * (len(counts) > 5)
+            rest = " and more" if len(counts) > 5 else ""
             lines.append(f"{key}={shlex.quote(pattern)} gives {len(counts):,} values: {commonest}{rest}{missed}")
     return lines[:_MOST_SUGGESTED]
 
@@ -87,9 +87,9 @@ def _candidates(files: Sequence[str]) -> Iterator[str]:
         between = r"\." if mark == "." else mark
         counts = [stem.count(mark) for stem in stems]
         for skipped in () if has_ids else range(min(max(counts), _MOST_FIELDS)):
-            yield f"^{f'(?:[^{mark}]*{between}){{{skipped}}}' * (skipped > 0)}([^{mark}]+){between}"
+            yield f"^{_repeated(f'(?:[^{mark}]*{between})', skipped)}([^{mark}]+){between}"
         for skipped in range(3 if has_ids or min(counts) < max(counts) else 1):
-            yield rf"{between}([^{mark}]+){f'(?:{between}[^{mark}]*){{{skipped}}}' * (skipped > 0)}\.\w+$"
+            yield rf"{between}([^{mark}]+){_repeated(f'(?:{between}[^{mark}]*)', skipped)}\.\w+$"
     yield r"^([^.]+)\.\w+$"
     yield r"([^/]+)/[^/]+$"
     if has_ids:
@@ -98,8 +98,12 @@ def _candidates(files: Sequence[str]) -> Iterator[str]:
         columns = [{_sort_of(character) for character in column} for column in zip(*stems, strict=True)]
         edges = [next(run)[0] for _, run in groupby(enumerate(columns), key=lambda column: column[1])]
         for start, end in pairwise([*edges, len(columns)]):
-            yield f"^{f'.{{{start}}}' * (start > 0)}(.{f'{{{end - start}}}' * (end - start > 1)})"
+            yield f"^{_repeated('.', start)}({_repeated('.', end - start)})"
     yield from _RUNS
+
+
+def _repeated(pattern: str, times: int) -> str:
+    return pattern * times if times < 2 else f"{pattern}{{{times}}}"
 
 
 def _sort_of(character: str) -> tuple[bool, bool]:

@@ -3,12 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 from ablate.data.columns import Columns
-from ablate.data.entries import Findings, Reading
+from ablate.data.entries import Reading
 from ablate.data.layouts.annotations import TEXT_SUFFIXES, Stretch, files_of, read_annotations
 from ablate.data.layouts.source import Source
 from ablate.errors import InputError
@@ -45,8 +44,7 @@ def with_columns(reading: Reading, tables: Sequence[Columns], fields: Sequence[s
     """The reading, with a record of the columns that gave these fields and of those that were not used."""
     used = {(field, each.found[field]): None for each in tables for field in fields if field in each}
     unused = {name: None for each in tables for name in each.table.columns if name not in {n for _, n in used}}
-    found = Findings(used_columns=tuple(used), unused_columns=tuple(name for name in unused if name != "channel"))
-    return replace(reading, findings=reading.findings + found)
+    return reading.noting(used_columns=used, unused_columns=[name for name in unused if name != "channel"])
 
 
 def _is_selections(file: Path) -> bool:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from ablate.data.entries import Entry, Findings, Reading
+from ablate.data.entries import Entry, Reading, ReadingNotes
 from ablate.data.layouts.known import ANNOTATIONS, LAYOUTS, fitting_layouts, is_marked_at_the_top
 from ablate.data.layouts.parts import below, inner_corpus, parts_of, read_parts
 from ablate.data.layouts.source import Source
@@ -28,12 +28,13 @@ def _read(source: Source, layout: str | None) -> Reading:
     if name == "subfolders" and (inner := inner_corpus(source, layout)):
         others = [(file, f"beside {inner.path.name}") for file in source.audio if not file.is_relative_to(inner.path)]
         guess = f"Only {inner.path.name} was read, as it is a corpus by itself ({source.key}.path)."
-        return below(inner, _read(inner, layout)).noting(*[guess] * bool(others), passed_over=others)
+        reading = below(inner, _read(inner, layout))
+        return reading.noting(guess, passed_over=others) if others else reading
     is_listing = source.path.is_file() and name not in ("subfolders", "kaldi", "speech_commands", "librispeech")
     if layout and not is_listing and not LAYOUTS[name].fits(source):
         raise InputError(f"{source.path} is not laid out as {name}, or not for this task; drop {source.key}.layout")
     reading = LAYOUTS[name].read(source)
-    return replace(reading, findings=Findings(layouts=(name,)) + reading.findings)
+    return replace(reading, findings=ReadingNotes(layouts=(name,)) + reading.findings)
 
 
 def _recognise(source: Source) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from ablate.augment.signal.sources import short_names
 from ablate.data.clip import Clip
 from ablate.data.columns import TAG_COLUMNS, TIME_FIELDS, Columns
-from ablate.data.entries import Entry, Findings, Reading, split_named
+from ablate.data.entries import Entry, Reading, ReadingNotes, split_named
 from ablate.data.layouts.source import Source
 from ablate.errors import InputError
 
@@ -73,7 +73,7 @@ def _splits(columns: Columns) -> Sequence[str | None]:
     return [splits[cell] for cell in table.columns[column]]
 
 
-def _findings(columns: Columns, entries: Sequence[Entry]) -> Findings:
+def _findings(columns: Columns, entries: Sequence[Entry]) -> ReadingNotes:
     is_timed = any(entry.offset or entry.duration or entry.clip.events for entry in entries)
     used = {field: column for field, column in columns.found.items() if is_timed or field not in TIME_FIELDS}
     guesses = []
@@ -84,7 +84,7 @@ def _findings(columns: Columns, entries: Sequence[Entry]) -> Findings:
             guesses.append(f"{min(marks)} in {used[field]} was taken for a name. If it means none, empty those cells.")
     if any(entry.maybe_whole and entry.offset for entry in entries):
         guesses.append("A file that is no longer than the segment in its row counts as already cut, and is used whole.")
-    return Findings(
+    return ReadingNotes(
         used_columns=tuple(used.items()),
         unused_columns=tuple(column for column in columns.table.columns if column not in used.values()),
         guesses=tuple(guesses),

@@ -41,11 +41,12 @@ def read(source: Source) -> Reading:
         return replace(turn, label=label, channel=channel)
 
     reading = read_annotations(source, {file: list(map(settled, each)) for file, each in turns.items()})
-    guess = (
+    if not are_local:
+        return reading
+    return reading.noting(
         "Speakers are numbered anew in each recording, so each was taken for another person. If the numbers hold "
         f"throughout, set {source.key}.columns.speaker=name."
     )
-    return reading.noting(*[guess] * are_local)
 
 
 def _files(source: Source) -> list[Path]:

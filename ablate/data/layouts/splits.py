@@ -67,7 +67,8 @@ def read_shards(source: Source, files: Sequence[Path], read: Callable[[Source, P
     ]
     # The shards of one split differ only in their numbers. Other names may be of other languages, or of copies.
     training = {re.sub(r"\d+(-of-.*)?", "N", source.name(file)) for file in kept if splits[file] in (None, "train")}
-    guesses = [f"{some(training)} were joined. To use one, name it with {source.key}.train."] * (len(training) > 1)
+    joined = f"{some(training)} were joined. To use one, name it with {source.key}.train."
+    guesses = [joined] if len(training) > 1 else []
     passed_over = [(file, "its name gives no split") for file in sorted(set(files) - set(kept))]
     return Reading.of(parts).noting(*guesses, passed_over=passed_over)
 

@@ -28,7 +28,7 @@ def read(source: Source) -> Reading:
         entries = [Entry(Clip(source.name(path)), path) for path in source.audio]
         return Reading(_split_within_each(entries)).noting(passed_over=source.unused(set(source.audio)))
     if not kind.subfolder_for_each:
-        tracks = ", or put a file of annotations beside each recording" * kind.reads_events
+        tracks = ", or put a file of annotations beside each recording" if kind.reads_events else ""
         raise InputError(
             f"{folder} is a folder of audio, which gives no {kind.plural}; list them in a manifest{tracks}.{hint}"
         )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from praatio.utilities.errors import PraatioException
 from praatio.utilities.textgrid_io import parseTextgridStr
 
 from ablate.data.checks import some
-from ablate.data.entries import Findings, Reading
+from ablate.data.entries import Reading
 from ablate.data.layouts.annotations import Stretch, files_of, read_annotations
 from ablate.data.layouts.source import Source
 from ablate.errors import InputError
@@ -34,8 +33,7 @@ def read(source: Source) -> Reading:
     stretches = {file: list(_stretches(tiers, chosen, given, field)) for file, tiers in grids.items()}
     reading = read_annotations(source, stretches)
     unused = {tier["name"] for tiers in grids.values() for tier in tiers} - chosen
-    found = Findings(used_columns=tuple((field, name) for name in sorted(chosen)[:5]), unused_columns=tuple(unused))
-    return replace(reading, findings=reading.findings + found)
+    return reading.noting(used_columns=[(field, name) for name in sorted(chosen)[:5]], unused_columns=unused)
 
 
 def _files(source: Source) -> list[Path]:

@@ -13,7 +13,7 @@ from ablate.data.audio.files import MAX_CLIP_SECONDS, Header, read_headers
 from ablate.data.checks import RULES, check_flag, check_number, counted, some
 from ablate.data.clip import Clip, Fit
 from ablate.data.corpus import SPLITS, Corpus, Split, make_corpus
-from ablate.data.entries import Entry, Findings
+from ablate.data.entries import Entry, ReadingNotes
 from ablate.data.kinds import Kind
 from ablate.data.loading.decoding import audio_warnings, decode_all
 from ablate.data.loading.problems import leaking, problem_of, seconds_of, unusable
@@ -67,7 +67,9 @@ class Options:
         return cls(**options)
 
 
-def load(name: str, entries: Sequence[Entry], kind: Kind, options: Options, findings: Findings | None = None) -> Corpus:
+def load(
+    name: str, entries: Sequence[Entry], kind: Kind, options: Options, findings: ReadingNotes | None = None
+) -> Corpus:
     """Entries keep the split that they were given. A split that none was given is taken from the training clips."""
     fit = Fit(options.duration, options.fit)
     entries, headers, problems = check(
@@ -78,7 +80,9 @@ def load(name: str, entries: Sequence[Entry], kind: Kind, options: Options, find
     if options.rules > 1:
         entries = with_keys(entries)
         sample_rate = options.sample_rate or keeping_rate(entries, headers, kind, sample_rate)
-    findings = (findings or Findings()) + Findings(guesses=tuple(_guesses(entries, rates, sample_rate, options)))
+    findings = (findings or ReadingNotes()) + ReadingNotes(
+        guesses=tuple(_guesses(entries, rates, sample_rate, options))
+    )
 
     try:
         entries, parts, warnings = _within_budget(entries, _assign(entries, kind, options), headers, kind, options)
@@ -146,7 +150,8 @@ def check(
         if seconds > MAX_CLIP_SECONDS and not length:
             over_limit = True
             problem = f"{seconds:,.0f} s is past the limit of {MAX_CLIP_SECONDS} s; list segments of it in a manifest"
-            problem += f", or add data.window={USUAL_WINDOW_SECONDS} if its label holds throughout" * can_cut
+            if can_cut:
+                problem += f", or add data.window={USUAL_WINDOW_SECONDS} if its label holds throughout"
         if problem := problem or kind.fit_problem(fit, seconds):
             problems.append(f"{entry}: {problem}")
             continue

@@ -9,7 +9,7 @@ from ablate.data.audio.folder import audio_files
 from ablate.data.checks import user_path
 from ablate.data.clip import Clip
 from ablate.data.corpus import Corpus
-from ablate.data.entries import Entry, Findings
+from ablate.data.entries import Entry, ReadingNotes
 from ablate.data.kinds import as_kind
 from ablate.data.loading.pipeline import Options, load
 from ablate.errors import InputError, MissingFileError
@@ -52,7 +52,7 @@ def load_fsdd(path: str | Path, *, kind: str, **options: Any) -> Corpus:
             passed_over.append((file, "not named like 0_jackson_0.wav"))
     if not entries:
         raise MissingFileError(f"{folder} has no recordings/0_jackson_0.wav or the like; point data.path at FSDD")
-    return replace(load("fsdd", entries, kind, settings, Findings(passed_over=tuple(passed_over))), may_rotate=True)
+    return replace(load("fsdd", entries, kind, settings, ReadingNotes(passed_over=tuple(passed_over))), may_rotate=True)
 
 
 def load_an4(path: str | Path, *, kind: str, **options: Any) -> Corpus:
@@ -94,5 +94,5 @@ def load_an4(path: str | Path, *, kind: str, **options: Any) -> Corpus:
     if not entries:
         raise InputError(f"{folder / 'etc'} lists no utterances; point data.path at AN4")
     unlisted = sorted(set(files.values()) - {entry.path for entry in entries})
-    findings = Findings(passed_over=tuple((file, "has no transcript") for file in unlisted))
+    findings = ReadingNotes(passed_over=tuple((file, "has no transcript") for file in unlisted))
     return replace(load("an4", entries, kind, settings, findings), may_rotate=True)

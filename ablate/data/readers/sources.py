@@ -179,7 +179,7 @@ def _check_there_are_labels(entries: Sequence[Entry], kind: Kind) -> None:
     if len(labels - {None}) == 1:
         names = [entry.clip.name for entry in entries]
         inner = {name.split("/")[1] for name in names if name.count("/") > 1}
-        hint = f" If they are the folders within it ({some(inner)}), point data.path at it." * (len(inner) > 1)
+        hint = f" If they are the folders within it ({some(inner)}), point data.path at it." if len(inner) > 1 else ""
         raise InputError(
             f"The data has one {kind.subfolder_for_each} ({some(labels - {None})}), and needs two or more.{hint}"
             + pattern_hint(names, "data.speaker_pattern" if kind.field == "speaker" else "data.label_pattern")

@@ -39,7 +39,7 @@ def audio_in_two_splits(
 def with_keys(entries: Sequence[Entry], originals: Sequence[int] | None = None) -> list[Entry]:
     """Give each clip its key. Those of one original share their shortest name, as a copy's is often longer."""
     # Splits that were given apart often number their files alike.
-    names = [e.folder + e.clip.name + f"@{e.split}" * (e.split in SPLITS[1:]) for e in entries]
+    names = [e.folder + e.clip.name + (f"@{e.split}" if e.split in SPLITS[1:] else "") for e in entries]
     uses = Counter(names)
     files = short_names(entry.path for entry, name in zip(entries, names, strict=True) if uses[name] > 1)
     for row, entry in enumerate(entries):
