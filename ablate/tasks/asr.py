@@ -23,7 +23,7 @@ from ablate.tasks.task import Evaluation, Head, Tally, Task, active
 UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 APOSTROPHES = "(MODIFIER LETTER |FULLWIDTH )?APOSTROPHE|(LEFT|RIGHT) SINGLE QUOTATION MARK|(ACUTE|GRAVE) ACCENT"
 # Such as [noise], <unk>, {breath} and ++COUGH++. Within a word, < and { are letters of transliterated Arabic.
-NOT_WORDS = r"\[[^][]*]|(?<![A-Za-z])(</?[\w-]+>|\{[\w-]+}|\+\+\w+\+\+|!SIL)(?![A-Za-z])"
+NOT_WORDS = r"\[[^][]*]|<(?i:unk|sil|noise)>|(?<![A-Za-z])(</?[\w-]+/?>|\{[\w-]+}|\+\+\w+\+\+|!SIL)(?![A-Za-z])"
 DOTLESS_I = "\N{LATIN SMALL LETTER DOTLESS I}"
 RARE_WORDS = 0.01  # words heard only once, as a share of all: about the share of held-out words that will be new
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import unicodedata
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -111,9 +112,47 @@ def test_of_several_tiers_the_user_names_one_or_makes_them_speakers(field):
         events(field, label="bob")
 
 
+def test_one_tier_may_give_the_speakers_of_another(field):
+    save_grid(field / "dawn.TextGrid", words=[(1, 2, "hi"), (3, 4, "yo")], phones=[(1, 2, "h")], who=[(0, 3, "Ann")])
+    turns = read_source(field, "text", {"label": "words", "speaker": "who"})
+    assert [(entry.clip.speaker, entry.clip.text) for entry in turns] == [("Ann", "hi"), (None, "yo")]
+
+
+def test_a_textgrid_of_points_is_not_one_without_events(field):
+    save_grid(field / "dawn.TextGrid")
+    with pytest.raises(InputError, match="only point tiers"):
+        events(field)
+
+
 def rttm(table, *turns):
     lines = [f"SPEAKER {file} 1 {start} 0.5 <NA> <NA> {name} <NA> <NA>" for file, start, name in turns]
     return table("field/all.rttm", ";; by hand", "SPKR-INFO dawn 1 <NA> <NA> <NA> unknown ann <NA> <NA>", *lines)
+
+
+@pytest.mark.parametrize("name", ["waveform", "<NA>", "dusk_call"])
+def test_an_rttm_file_that_cannot_name_its_recording_is_named_for_it(field, table, name):
+    table("field/dusk call.rttm", f"SPEAKER {name} 1 1 1 <NA> <NA> ann <NA> <NA>")
+    assert events(field) == {"dusk call": [("ann", 1, 2)]}
+
+
+def test_a_named_recording_may_have_a_longer_name_or_another_suffix(field, wav, table):
+    wav("field/ES2002a.Mix-Headset.wav")
+    assert set(events(rttm(table, ("ES2002a", 1, "ann"), ("dawn.sph", 1, "ann")))) == {"ES2002a.Mix-Headset", "dawn"}
+
+
+@pytest.mark.parametrize("name", ["{}.rttm", "rttm/{}/all.rttm"])
+def test_annotations_that_are_named_for_splits_give_them(field, wav, table, name):
+    for split, recording in {"train": "dawn", "test": wav("field/noon.wav").stem}.items():
+        table(f"field/{name.format(split)}", f"SPEAKER {recording} 1 1 1 <NA> <NA> ann <NA> <NA>")
+    assert {e.path.stem: e.split for e in read_source(field, "events")} == {"dawn": "train", "noon": "test"}
+    assert {entry.split for entry in read_source(field, "events", rules=1)} == {None}
+
+
+def test_a_reference_and_a_hypothesis_are_not_merged(field, table):
+    for folder in ("ref", "hyp"):
+        table(f"field/{folder}/dawn.rttm", "SPEAKER dawn 1 1 1 <NA> <NA> ann <NA> <NA>")
+    with pytest.raises(InputError, match="both seem to be about"):
+        events(field)
 
 
 def test_rttm_gives_turns_with_a_start_and_a_duration(field, table):
@@ -126,9 +165,10 @@ def test_rttm_gives_turns_with_a_start_and_a_duration(field, table):
         events(table("field/all.rttm", "dawn 1 1 0.5 <NA> <NA> ann <NA> <NA>"))
 
 
-def test_speakers_that_each_recording_numbers_anew_are_different_people(field, wav, table):
+@pytest.mark.parametrize("first", ["SPEAKER_00", "speaker1", "A"])
+def test_speakers_that_each_recording_numbers_anew_are_different_people(field, wav, table, first):
     wav("field/noon.wav")
-    path = rttm(table, ("dawn", 1, "SPEAKER_00"), ("noon", 1, "SPEAKER_00"))
+    path = rttm(table, ("dawn", 1, first), ("noon", 1, first))
     assert len({entry.clip.speaker for entry in read_source(path, "speaker")}) == 2
     assert len({entry.clip.speaker for entry in read_source(path, "speaker", {"speaker": "name"})}) == 1
 
@@ -163,6 +203,42 @@ def test_label_studios_exports_agree(field, form):
     assert [entry.clip.label for entry in read_source(path, "label")] == ["owl", "wind, strong"]
     export(field, form, "transcription", [[{"text": ["Good morning"]}], [{"text": ["Well, night"]}]])
     assert [entry.clip.text for entry in read_source(path, "text")] == ["Good morning", "Well, night"]
+
+
+@pytest.mark.parametrize("form", ["json", "min.json", "csv"])
+def test_an_annotation_without_a_choice_has_no_tags(field, form):
+    path = export(field, form, "topic", [[{"choices": ["owl"]}], []])
+    assert [entry.clip.value for entry in read_source(path, "tags")] == [("owl",), ()]
+
+
+def test_a_row_of_totals_is_no_clip(field):
+    path = export(field, "csv", "topic", [[{"choices": ["owl"]}]] * 2)
+    path.write_text(path.read_text() + "Total,3,2,14,4\n")
+    assert len(read_source(path, "label")) == 2
+
+
+def test_an_answer_replaces_the_text_that_it_began_with(field, table):
+    result = {"from_name": "transcription", "value": {"text": ["right"]}}
+    data = {"source": "old.wav", "audio": ADDRESSES[0], "transcription": "rite"}
+    path = table("field/p.json", json.dumps([{"annotations": [{"result": [result]}], "data": data}]))
+    assert [(entry.path.name, entry.clip.text) for entry in read_source(path, "text")] == [("dawn.wav", "right")]
+
+
+def test_a_flat_export_gives_a_lone_region_its_choice_too(field, table):
+    regions = [{"start": start, "end": start + 1, "labels": ["speech"]} for start in (1, 3)]
+    tasks = [{"label": regions[:1], "mood": "sad"}, {"label": regions, "mood": ["glad", "sad"]}]
+    path = table("field/p.json", json.dumps([t | {"audio": a} for t, a in zip(tasks, ADDRESSES, strict=True)]))
+    entries = read_source(path, "label", {"label": "mood"})
+    assert [(entry.offset, entry.clip.label) for entry in entries] == [(1, "sad"), (1, "glad"), (3, "sad")]
+
+
+@pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC")])
+def test_accents_match_whether_or_not_they_are_composed(wav, table, forms):
+    on_disk, listed = (unicodedata.normalize(form, "été.wav") for form in forms)
+    wav(on_disk)
+    task = {"audio": f"/data/upload/1/0a1b2c3d-{listed}", "id": 1, "topic": "owl"}
+    for path in (table("p.json", json.dumps([task])), table("t.csv", "path,label", f"{listed},owl")):
+        assert read_source(path, "label")[0].path.is_file()
 
 
 def test_an_export_that_was_cut_off_is_refused(field):

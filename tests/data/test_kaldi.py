@@ -43,6 +43,8 @@ def test_the_fifth_field_of_a_segment_is_its_channel(table):
         ("sox x.wav -t wav -", "x.wav", 0),
         ("sox -c 1 -t wavpcm -e signed-integer x.wav -t wavpcm -", "x.wav", 0),
         ("sox x.wav -c 1 -t wav -", "x.wav", None),
+        ("sox -G x.wav -r16000 --channels 1 --type wav - rate -v 16k", "x.wav", None),
+        ("ffmpeg -i x.mp3 -f wav -ar 16000 -ab 16 -ac 1 -", "x.mp3", None),
         ("sox x.mp3 -r 16k -b 16 -e signed-integer -t wav - remix 2", "x.mp3", 1),
         ("$KALDI_ROOT/tools/sph2pipe -f wav -p -c 2 x.sph", "x.sph", 1),
         ("ffmpeg -threads 1 -i x.m4a -ar 16000 -map_channel 0.0.1  -f wav -threads 1 pipe:1", "x.m4a", 1),

@@ -37,6 +37,15 @@ def test_tags_between_other_marks_are_refused(table, cell):
         read_source(table("t.csv", "path,tags", "a.wav,cat", "b.wav,dog", f"c.wav,{cell}"), "tags")
 
 
+@pytest.mark.parametrize("mark", ",;")
+def test_commas_within_a_list_follow_the_setting(table, mark):
+    path = table("t.csv", "path,tags", 'a.wav,"Chirp, tweet"', f'b.wav,"Dog{mark}Chirp, tweet"')
+    with pytest.raises(InputError, match="could be one tag or 2"):
+        read_source(path, "tags")
+    assert read_source(path, "tags", tag_commas="keep")[1].clip.value == ("Chirp, tweet", "Dog")
+    assert read_source(path, "tags", tag_commas="split")[1].clip.value == ("Chirp", "Dog", "tweet")
+
+
 def test_times_under_other_names(wav, table):
     rows = [f"{wav(f'{file}.wav', 0.2).name},{at / 10},{(at + 1) / 10},{PETS[at]}" for file in "abc" for at in (0, 1)]
     entries = read_source(table("t.csv", "File,Start (s),End (s),Label", *rows), "label")

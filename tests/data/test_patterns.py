@@ -15,6 +15,7 @@ IDS = [str(uuid.UUID(int=7**40 * (number + 1))) for number in range(4)]
     [
         ("wav/0{n}a01{value}a.wav", "WLEA"),
         ("mp3/{word}{value}.mp3", "1234"),
+        ("DC_{value}0{n}.wav", ["a", "sa", "su"]),
         ("{value}_theo_{n}.wav", "0123"),
         ("03-01-{value}-0{n}.wav", ["01", "02", "05"]),
         ("{word}/{value}-14301{n}-1.7-m.wav", IDS),
@@ -32,6 +33,19 @@ def test_a_pattern_is_suggested_that_finds_the_part_that_recurs(table, form, val
 def test_a_pattern_sees_the_files_name_or_else_its_folders(pets):
     for pattern, found in {r"^(s\d)_": "s0", r"^(\w+)/": "cat", "(cat|dog)": "cat"}.items():
         assert read_source(pets, "label", speaker_pattern=pattern)[0].clip.speaker == found
+
+
+@pytest.mark.parametrize("pattern", [r"(\d)", r"(\d)$", r"^[a-z]+(\d)$"])
+def test_a_suffix_gives_no_label(table, pattern):
+    entries = read_source(table("a.csv", "path", "ma2.mp3", "ma.mp3"), "label", label_pattern=pattern, skip_bad=True)
+    assert [entry.clip.label for entry in entries] == ["2", None]
+
+
+def test_folders_of_people_come_with_patterns_for_the_labels(wav, tmp_path):
+    for actor in range(3):
+        for take in range(4):
+            wav(f"set/Actor_0{actor}/03-0{take % 2}-0{take}-0{actor}.wav")
+    assert "data.label_pattern=" in " ".join(load_files(tmp_path / "set", kind="label").findings.guesses)
 
 
 def test_labels_in_names_may_be_numbers_or_tags(wav):

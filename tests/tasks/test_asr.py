@@ -41,6 +41,7 @@ def test_letter_case_and_punctuation_are_no_errors():
         ("\N{LATIN SMALL LIGATURE FI}ne\N{NO-BREAK SPACE}\N{FULLWIDTH LATIN CAPITAL LETTER A}", "fine a"),
         ("\N{ZERO WIDTH NO-BREAK SPACE}co\N{SOFT HYPHEN}operate", "cooperate"),
         ("[noise] yes <unk> {breath} ++COUGH++ no [door slam]", "yes no"),
+        ("<NOISE>yes<sil> <NON/> no", "yes no"),
         ("İyi geceler", "iyi geceler"),
         ("1,000 or 5\N{EN DASH}10", "1000 or 5 10"),
         ("你好\N{FULLWIDTH COMMA}世界。", "你好世界"),

@@ -18,6 +18,8 @@ from ablate.data.kinds.events import EVENTS, first_row_of
 from ablate.data.kinds.kind import DemoPlan, Kind
 from ablate.errors import InputError
 
+_COLLECTION = re.compile(r"""\[|[({]["'\d]""")  # as JSON or Python print one
+
 
 class Tags(Kind):
     """`Clip.value` is a sorted tuple of them. Batches carry them multi-hot, so that a mixer can combine them.
@@ -47,8 +49,10 @@ class Tags(Kind):
         cells, lists = columns.texts("label"), columns.lists("label")
         if {tag for tags in lists for tag in tags} == {"0", "1"} and max(map(len, lists)) > 1:
             raise InputError(f"{columns.table.path} gives its tags as lists of 0 and 1; list their names instead")
-        if _commas_are_within_names(columns):
-            lists = [(cell,) if cell and _is_prose(cell) else tags for cell, tags in zip(cells, lists, strict=True)]
+        if columns.tag_commas:
+            lists = [_parted(cell, tags, columns.tag_commas) for cell, tags in zip(cells, lists, strict=True)]
+        else:
+            _check_commas_part_tags(columns)
         for mark, word in {" ": "spaces", "+": "+", "/": "/", "&": "&"}.items():
             if joined := _joined_list(lists, mark):
                 raise InputError(
@@ -110,17 +114,32 @@ def listing_cell(columns: Columns) -> str | None:
     return None
 
 
-def _commas_are_within_names(columns: Columns) -> bool:
-    """Whether "Chirp, tweet" is one tag. Unless the user says so it is two, and signs to the contrary raise."""
+def _parted(cell: str | None, tags: tuple[str, ...], commas: str) -> tuple[str, ...]:
+    """A cell's tags, where a comma before a space is to `split` them or to `keep` within a name."""
+    if not cell or ", " not in cell or _COLLECTION.match(cell):
+        return tags
+    if commas == "split":
+        names = ",".join(tags).split(",")
+    else:
+        names = list(tags) if re.search("[;|]", cell) else re.split(",(?! )", cell)
+    return tuple(dict.fromkeys(filter(None, map(str.strip, names))))
+
+
+def _check_commas_part_tags(columns: Columns) -> None:
+    """Unless the user says otherwise "Chirp, tweet" is two tags, and signs to the contrary raise."""
     cells, lists, paths = columns.texts("label"), columns.lists("label"), columns.texts("path")
     prose = {cell: tags for cell, tags in zip(cells, lists, strict=True) if cell and _is_prose(cell)}
-    if columns.tag_commas or not prose:
-        return columns.tag_commas == "keep"
+    if not prose:
+        return
     has_other_marks = any(re.search("[;|]", cell or "") for cell in cells)
     rows = set(zip(paths, columns.texts("start"), columns.texts("offset"), cells, strict=True))
     has_row_for_each_tag = "path" in columns and len({row[:-1] for row in rows}) < len(rows)
     uses = Counter(tag for tags in set(lists) for tag in tags)
-    has_names_with_commas = any("," in tag for tag in uses)
+    # As "Dog,Chirp, tweet" does beside "Chirp, tweet".
+    mixed = {cell for cell in cells if cell and re.search(r",\S", cell)}
+    has_names_with_commas = any("," in tag for tag in uses) or any(
+        tag in prose for cell in mixed for tag in _parted(cell, (), "keep")
+    )
     for cell, tags in prose.items():
         stands_alone = (has_other_marks or has_row_for_each_tag) and all(uses[tag] == 1 for tag in tags)
         if stands_alone or has_names_with_commas:
@@ -129,11 +148,10 @@ def _commas_are_within_names(columns: Columns) -> bool:
                 f"In {columns.table.path}, {cell!r} could be one tag or {len(tags)}; "
                 f"say which with {setting}=keep or {setting}=split"
             )
-    return False
 
 
 def _is_prose(cell: str) -> bool:
-    return ", " in cell and not re.search(r"""^\[|^[({]["'\d]|[;|]|,\S""", cell)
+    return ", " in cell and not _COLLECTION.match(cell) and not re.search(r"[;|]|,\S", cell)
 
 
 def _joined_list(lists: Sequence[tuple[str, ...]], mark: str) -> str | None:

@@ -8,11 +8,12 @@ from functools import cache
 from itertools import combinations, product
 from pathlib import Path
 
+from ablate.augment.signal.decoder import AUDIO_SUFFIXES
 from ablate.data.audio.folder import all_files, is_clip
 from ablate.data.checks import counted
 from ablate.data.clip import Clip
 from ablate.data.entries import Entry, Reading
-from ablate.data.layouts.paths import as_path
+from ablate.data.layouts.paths import as_path, composed
 from ablate.data.layouts.rows import labelled
 from ablate.data.layouts.source import Source
 from ablate.data.layouts.splits import split_by_paths
@@ -53,15 +54,18 @@ def read_annotations(source: Source, stretches: Mapping[Path, Sequence[Stretch]]
     own = _own_recordings([file for file in stretches if not any(s.recording for s in stretches[file])], audio, find)
     rows: dict[tuple[Path, Stretch], str] = {}
     used, left_out, missing = set(), [], {}
+    claims: dict[tuple[Path, str], Path] = {}
     for file, found in stretches.items():
         if not found and not own[file]:
             continue
         for stretch in found or [Stretch("")]:
             where = f"{file.name} {stretch.where}"
-            recording = find(file, stretch.recording) if stretch.recording else own.get(file)
+            recording = find(file, stretch.recording, loosely=True) if stretch.recording else own.get(file)
             if not recording:
                 recording = file.parent / (as_path(stretch.recording) or file.stem)
                 missing[recording] = f"no recording of this name is in {home}, so it was not found"
+            if (other := claims.setdefault((recording, file.name), file)) != file:
+                raise InputError(f"{other} and {file} both seem to be about {recording}; rename or remove one of them")
             used |= {file, recording}
             if source.kind.reads_events:  # it is a clip even without events
                 rows.setdefault((recording, Stretch("", channel=stretch.channel)), file.name)
@@ -80,6 +84,9 @@ def read_annotations(source: Source, stretches: Mapping[Path, Sequence[Stretch]]
             f"Left out {counted(bare, 'recording')} without annotations. If one has no events, give it an empty file."
         )
     reading = split_by_paths(_labelled(source, home, rows, missing), home)
+    if source.rules > 1 and source.path.is_dir():  # as train.rttm and test.rttm do, or labels/dev/ and labels/test/
+        files = {recording: file for (recording, _), file in claims.items()}
+        reading = split_by_paths(reading, source.path, [files[entry.path] for entry in reading.entries])
     return reading.noting(*guesses, passed_over=source.unused(used, "has no annotations"))
 
 
@@ -89,18 +96,26 @@ def recordings_of(source: Source) -> tuple[Path, list[Path]]:
     return home, source.audio if home == source.path else list(filter(is_clip, all_files(home, depth=3)))
 
 
-def recording_finder(audio: Sequence[Path]) -> Callable[[Path, str], Path | None]:
-    """A function from a file of annotations, and a recording's name or path in it, to the nearest such recording."""
-    by_name = defaultdict(list)
+def recording_finder(audio: Sequence[Path]) -> Callable[..., Path | None]:
+    """A function from a file of annotations, and a recording's name or path in it, to the nearest such recording.
+
+    With `loosely`, dawn.flac may stand in for dawn.wav, and dawn.Mix-Headset.wav for dawn.
+    """
+    by_name, by_start = defaultdict(list), defaultdict(list)
     for file in audio:
-        for folder, name in product([file.parent, None], {file.name.casefold(), file.stem.casefold()}):
-            by_name[folder, name].append(file)
+        name, stem = composed(file.name).casefold(), composed(file.stem).casefold()
+        for place in product([file.parent, None], {name, stem}):
+            by_name[place].append(file)
+        for start in {stem, re.sub(r"\.\D+$", "", stem)}:
+            by_start[start].append(file)
 
     @cache
-    def nearest(file: Path, named: str) -> Path | None:
+    def nearest(file: Path, named: str, loosely: bool = False) -> Path | None:
         path = Path(as_path(named))
-        places = product([file.parent / path.parent, None], [path.name.casefold()])
-        matches = next((by_name[place] for place in places if place in by_name), [])
+        name = composed(path.name).casefold()
+        matches = by_name.get((file.parent / path.parent, name)) or by_name.get((None, name), [])
+        if loosely and not matches:
+            matches = by_start.get(name.rpartition(".")[0] if path.suffix.lower() in AUDIO_SUFFIXES else name, [])
         words = {*file.parent.parts, *path.parent.parts}
         scores = {m: len(words.intersection(m.parent.parts)) for m in matches}
         top = max(scores.values(), default=None)
@@ -127,10 +142,6 @@ def _own_recordings(
                 break
         if not own[file] and neighbours[file.parent] == 2 and beside.get(file.parent) not in taken:
             own[file] = beside.get(file.parent)
-    claims: dict[tuple[Path, str], Path] = {}
-    for file, recording in own.items():
-        if recording and (other := claims.setdefault((recording, file.name), file)) != file:
-            raise InputError(f"{other} and {file} both seem to be about {recording}; rename or remove one of them")
     return own
 
 

@@ -51,4 +51,5 @@ def _stretches(columns: Columns) -> Iterator[Stretch]:
         if start is None or end is None:
             raise InputError(f"{table.where(row)} has no start or end; give it both, or remove the row")
         recording = f"{folder}/{file}" if folder and file else file or ""
-        yield Stretch(f"line {table.lines[row]}", start, round(end, 9), label or "", recording)
+        stretch = Stretch(f"line {table.lines[row]}", start, round(end, 9), label or "", recording)
+        yield Stretch("", recording=recording) if label == "nocall" else stretch

@@ -3,15 +3,16 @@
 import re
 
 _FILE = r"""(?P<file>'[^']+'|"[^"$`]+"|(?!-)[^\s|;&<>$`'"]+)"""
-_FFMPEG = r"(?:-nostdin|-hide_banner|-y|-vn|-ac 1|-f wav|-(?:acodec|c:a) pcm_\w+|-(?:threads|ar|v|loglevel) \w+)"
-_SOX_INPUT = r"(?: -[tbec] (?!raw)[\w.-]+| -[qDR]| -V\d?)*"  # no -r, which would change the speed
-_SOX_OUTPUT = r"(?: -[tbrec] [\w.-]+| -[LB])*"
-_MIXES = r" (-c 1|-ac 1|remix -|channels 1)( |$)"
+_FFMPEG = r"(?:-nostdin|-hide_banner|-y|-vn|-ac 1|-f wav|-(?:acodec|c:a) pcm_\w+|-(?:threads|ar|ab|v|loglevel) \w+)"
+_SOX_INPUT = r"(?: -[tbec] (?!raw)[\w.-]+| -[qDGR]| -V\d?)*"  # no -r, which would change the speed
+_SOX_OUTPUT = r"(?: (?:-[tbrec] ?|--(?:type|bits|rate|encoding|channels)[ =])\w[\w.-]*| -t \.\w+| -[LB])*"
+_SOX_EFFECTS = r"(?: remix (?P<channel>[1-9]\d?)| remix -| channels 1| rate(?: -[qlmhv])? \w+)*"
+_MIXES = r" (-c ?1|-ac 1|remix -|(--)?channels[ =]1)( |$)"
 # Each with the number that it gives to a file's first channel. Any effect, such as sox's `speed`, matches none.
 _DECODERS = {
     rf"flac(?: -[cds]+| --(?:stdout|decode|silent|totally-silent))+ {_FILE}": 0,
     rf"cat {_FILE}": 0,
-    rf"sox{_SOX_INPUT} {_FILE}{_SOX_OUTPUT} -(?: remix (?P<channel>[1-9]\d?)| remix -| channels 1| rate \w+)*": 1,
+    rf"sox{_SOX_INPUT} {_FILE}{_SOX_OUTPUT} -{_SOX_EFFECTS}": 1,
     rf"sph2pipe(?: -f (?:wav|rif)| -p| -c (?P<channel>[12]))* {_FILE}(?: -f (?:wav|rif)| -p)*": 1,
     rf"ffmpeg(?: {_FFMPEG})* -i {_FILE}(?: {_FFMPEG}| -map_channel 0\.0\.(?P<channel>\d\d?))* (?:-|pipe:1?)": 0,
 }

@@ -1,6 +1,7 @@
 """A Kaldi data directory: wav.scp, with segments, text and utt2spk where they exist."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,8 @@ def _read(path: Path) -> dict[str, tuple[str, str]]:
 
 def _recording(where: str, value: str) -> tuple[str, int | None]:
     """Its file and its channel. Kaldi's features take the first, unless a command picks another or mixes them."""
+    if re.search(r"\.ark:\d+$", value):
+        raise InputError(f"{where} points into an archive; save its recordings as files, and list those")
     found = decoded_file(value.removesuffix("|"), usual=0) if value.endswith("|") else (value, 0)
     if found is None:
         raise InputError(

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -24,7 +25,10 @@ from ablate.tables import column_name, first_lines, read_text, table_of
 Record = dict[str, Any]
 Span = tuple[float, float] | None  # None: the whole recording
 
-_MARKS = r'"(annotations|completions)"\s*:\s*\[|"(start|end)"[^{}]*"labels"\s*:|annotation_id.*lead_time'
+_MARKS = (
+    r'"(annotations|completions)"\s*:\s*\[|"(start|end)"[^{}]*"labels"\s*:|annotation_id.*lead_time'
+    r'|"/data/(upload|local-files)/[^"]*",\s*"id"'
+)
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
 _TYPES = {"text": {"text"}, "number": {"rating", "number"}}  # of the controls that suit a field, if not these:
 _CLASS_TYPES = {"labels", "choices", "taxonomy"}
@@ -45,6 +49,10 @@ class _Task:
     audio: str
     answers: list[_Answer]
     rank: tuple[bool, str] | None  # among the annotations of one recording; None if it has not been annotated
+
+    @property
+    def spans(self) -> list[tuple[float, float]]:
+        return list(dict.fromkeys(answer.span for answer in self.answers if answer.span))
 
 
 def fits(source: Source) -> bool:
@@ -74,11 +82,18 @@ def _read_file(source: Source, path: Path) -> Reading:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise InputError(f"{path} is cut off, or is not as Label Studio exports audio ({error!r})") from None
+    if not any(task.audio for task in tasks):
+        raise InputError(f"No task of {path} has the address of an audio file")
     annotated = sorted((task for task in tasks if task.rank), key=lambda task: task.rank or ())
     latest = sorted({task.audio: task for task in annotated}.values(), key=lambda task: task.line)
-    field = str(source.kind) if source.kind in source.fields else "label"
+    field = source.label_field
     control = _control(source, path, latest, field)
-    rows = [(task, cells) for task in latest for cells in _rows(source, path, task, control)]
+    # Flat exports list the regions' plain answers in their order, and those look like an answer for the whole.
+    plain_counts = (sum(a.control == control and not a.type for a in task.answers) for task in latest)
+    if source.kind.field == "text" or max(plain_counts) > 1:
+        latest = [_with_answers_in_regions(path, task, control) for task in latest]
+    is_timed = any(answer.span for task in latest for answer in task.answers if answer.control == control)
+    rows = [(task, cells) for task in latest for cells in _rows(source, task, control, is_timed)]
     if not rows:
         raise InputError(f"{path} has no task with an answer to {control}")
 
@@ -87,7 +102,9 @@ def _read_file(source: Source, path: Path) -> Reading:
     locate = _locator(source, path)
     reading = labelled(source, columns, unlabelled(source, columns, [locate(task.audio) for task, _ in rows]))
     guesses = []
-    if bare := len({task.audio for task in tasks} - {task.audio for task, _ in rows}):
+    if lines := [task.line for task in tasks if not task.audio]:
+        guesses.append(f"Left out {counted(len(lines), 'row')} of {path.name} without audio, such as line {lines[0]}.")
+    if bare := len({task.audio for task in tasks if task.audio} - {task.audio for task, _ in rows}):
         guesses.append(f"Left out {counted(bare, 'task')} of {path.name} without an answer to {control}.")
     if len(annotated) > len(latest):
         guesses.append("Of several annotations of a recording, the ground truth was used, or else the latest.")
@@ -112,8 +129,9 @@ def _tasks(line: int, record: Record) -> Iterator[_Task]:
     """One for each annotation of the record. Predictions, drafts and skipped annotations are no labels."""
     is_flat = not isinstance(record.get("data"), dict)
     data = {name: value for name, value in (record if is_flat else record["data"]).items() if name not in _BOOKKEEPING}
-    texts = [name for name, value in data.items() if isinstance(value, str)]
-    [key, *_] = [n for n in texts if Path(_address(data[n])).suffix.lower() in AUDIO_SUFFIXES] or ["audio"]
+    if not (key := _audio_field(data)):  # as in a row of totals
+        yield _Task(line, "", [], None)
+        return
     audio = data.pop(key)
     answers = [answer for name, value in data.items() for answer in _answers(name, value, is_flat)]
     if is_flat:
@@ -124,7 +142,15 @@ def _tasks(line: int, record: Record) -> Iterator[_Task]:
         if not (each.get("was_cancelled") or each.get("skipped")):
             results = [result for result in each["result"] if "value" in result]  # a relation has none
             found = [answer for result in results for answer in _answers(result["from_name"], result["value"], True)]
-            yield _Task(line, audio, answers + found, _rank(each))
+            controls = {answer.control for answer in found}  # the data may hold what a control was first filled with
+            yield _Task(line, audio, [a for a in answers if a.control not in controls] + found, _rank(each))
+
+
+def _audio_field(data: Record) -> str | None:
+    """The field with the audio's address. Others may hold the name that the file once had."""
+    texts = {name: value for name, value in data.items() if isinstance(value, str)}
+    named = [name for name, text in texts.items() if Path(_address(text)).suffix.lower() in AUDIO_SUFFIXES]
+    return max(named, key=lambda name: "/" in texts[name], default="audio" if "/" in texts.get("audio", "") else None)
 
 
 def _rank(annotation: Record) -> tuple[bool, str]:
@@ -164,34 +190,36 @@ def _control(source: Source, path: Path, tasks: Sequence[_Task], field: str) -> 
     return min(candidates)
 
 
-def _rows(source: Source, path: Path, task: _Task, control: str) -> Iterator[Record]:
+def _with_answers_in_regions(path: Path, task: _Task, control: str) -> _Task:
+    plain = [answer for answer in task.answers if answer.control == control and not answer.type]
+    if not (plain and task.spans):
+        return task
+    if len(plain) != len(task.spans):
+        raise InputError(f"{path} line {task.line} does not say which region has which {control}; export as JSON")
+    placed = [replace(answer, span=span) for answer, span in zip(plain, task.spans, strict=True)]
+    return replace(task, answers=[answer for answer in task.answers if answer not in plain] + placed)
+
+
+def _rows(source: Source, task: _Task, control: str, is_timed: bool) -> Iterator[Record]:
     """A row for each region that has an answer to the control, or else one for the whole recording."""
-    kind, answers = source.kind, task.answers
-    spans = list(dict.fromkeys(answer.span for answer in answers if answer.span))
-    plain = [answer for answer in answers if answer.control == control and not answer.type]
-    if spans and plain and (kind.field == "text" or plain[1:]):  # flat exports list the regions' texts in their order
-        if len(plain) != len(spans):
-            raise InputError(f"{path} line {task.line} does not say which region has which {control}; export as JSON")
-        answers = [a for a in answers if a not in plain] + [
-            replace(a, span=s) for a, s in zip(plain, spans, strict=True)
-        ]
+    kind = source.kind
     cells: dict[Span, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     times = {name for field in TIME_FIELDS for name in source.fields[field]}
-    for answer in answers:
+    for answer in task.answers:
         if answer.control not in times:
             cells[answer.span][answer.control] += answer.items
 
     def row(span: Span) -> Record:
         return {name: _cell(items, name == control, kind.field) for name, items in (cells[None] | cells[span]).items()}
 
-    regions = [span for span in spans if cells[span].get(control)]
-    if kind.reads_events and control not in cells[None]:
+    regions = [span for span in task.spans if cells[span].get(control)]
+    if kind.reads_events and is_timed and control not in cells[None]:
         yield row(None) | {control: None, "onset": None, "offset": None}  # a clip even without events
         for span in regions:
             yield from (row(None) | {control: n, "onset": span[0], "offset": span[1]} for n in cells[span][control])
     elif regions:
         yield from (row(span) | {"start": span[0], "end": span[1]} for span in regions)
-    elif control in cells[None]:
+    elif control in cells[None] or kind.reads_events:  # an annotation without a choice gives a clip without tags
         yield row(None)
 
 
@@ -214,13 +242,18 @@ def _locator(source: Source, path: Path) -> Callable[[str], Path]:
     """A function from a task's address to its file. An upload gains 8 digits before its name, and _ for spaces."""
     home, audio = recordings_of(source)
     find = recording_finder(audio)
-    uploaded = {re.sub(r"[^-\w.]", "", file.name.replace(" ", "_")): file.name for file in audio}
+    spellings = ((unicodedata.normalize(form, file.name), file.name) for form in ("NFD", "NFC") for file in audio)
+    uploaded = {re.sub(r"[^-\w.]", "", spelling.replace(" ", "_")): name for spelling, name in spellings}
+    addresses: dict[Path, str] = {}
 
     def locate(url: str) -> Path:
         address = _address(url)
         name = re.sub(r"^[0-9a-f]{8}-", "", address.rpartition("/")[2])
         is_upload = "upload/" in address
         found = find(path, address) or (find(path, uploaded.get(name, name)) if is_upload else None)
+        # If dog/1.wav is missing, cat/1.wav must not stand in.
+        if found and not is_upload and (other := addresses.setdefault(found, address)) != address:
+            raise InputError(f"{found} could be {other} or {address}; put the audio in folders of those names")
         return found or home / (name if is_upload else address.lstrip("/"))
 
     return locate

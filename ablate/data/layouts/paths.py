@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -135,6 +136,11 @@ def as_path(cell: str) -> str:
     return os.path.expanduser(cell.replace("\\", "/"))  # noqa: PTH111 (pathlib's fails on an unknown ~name)
 
 
+def composed(name: str) -> str:
+    """One spelling of a file's name: macOS parts accents from their letters, and other systems do not."""
+    return unicodedata.normalize("NFC", name)
+
+
 def _audio_beside(source: Source, table: Path) -> list[Path]:
     """ESC-50, UrbanSound8K and DESED mirror their folder of tables with one of audio."""
     parts = table.parent.parts
@@ -143,18 +149,19 @@ def _audio_beside(source: Source, table: Path) -> list[Path]:
 
 
 def _suffix_finder() -> Callable[[Path], Path]:
-    """A function that adds the suffix to a path that lacks it, and lists each folder once."""
+    """A function that mends a name's missing suffix and the form of its accents, and lists each folder once."""
 
     @cache
-    def by_stem(folder: Path) -> dict[str, list[Path]]:
+    def by_name(folder: Path) -> dict[str, list[Path]]:
         files = defaultdict(list)
         with suppress(OSError, ValueError):
             for file in sorted(folder.iterdir()):
-                files[file.stem].append(file)
+                for name in (file.stem, file.name):
+                    files[composed(name)].append(file)
         return files
 
     def with_suffix(path: Path) -> Path:
-        return path if _exists(path) else next(filter(is_clip, by_stem(path.parent).get(path.name, [])), path)
+        return path if _exists(path) else next(filter(is_clip, by_name(path.parent).get(composed(path.name), [])), path)
 
     return with_suffix
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
+from ablate.augment.signal.decoder import AUDIO_SUFFIXES
 from ablate.data.checks import counted
 from ablate.data.entries import Entry
 from ablate.errors import InputError
@@ -13,11 +14,14 @@ from ablate.errors import InputError
 _MOST_SUGGESTED, _MOST_NAMES, _MOST_FIELDS = 8, 5000, 8
 _LEAST_MATCHED = 0.95  # of the names: a few strays should not hide a pattern
 _UUID = r"([0-9a-fA-F]{8}-[0-9a-fA-F-]{27})"
-_RUNS = (r"^([^\W\d_]+)", r"^(\d+)", r"^\D+(\d+)", r"^\d+([^\W\d_]+)", r"(\d+)\.\w+$", r"([^\W\d_]+)\.\w+$")
+_RUNS = (
+    *(r"^([^\W\d_]+)", r"^(\d+)", r"^\D+(\d+)", r"^\d+([^\W\d_]+)"),
+    *(r"(\d+)\.\w+$", r"([^\W\d_]+)\.\w+$", r"([^\W\d_]+)\d+\.\w+$"),
+)
 
 
 def find_in_names(entries: Sequence[Entry], pattern: str, key: str, skip_bad: bool, rules: int) -> list[str | None]:
-    """What the pattern's group finds in each file's name or, if that finds more, in its path within the corpus."""
+    """What the pattern's group finds in each file's name or, if that finds more, in its path or its bare name."""
     try:
         expression = re.compile(pattern)
     except (re.error, OverflowError) as error:
@@ -27,8 +31,10 @@ def find_in_names(entries: Sequence[Entry], pattern: str, key: str, skip_bad: bo
     paths = [entry.clip.name for entry in entries]
     names = [path.rpartition("/")[2] for path in paths]
     places = [paths, names] if "/" in pattern else [names, paths]
-    places = [*places, [entry.path.name for entry in entries]] if rules > 1 else [paths]
+    places += [[entry.path.name for entry in entries], [entry.path.stem for entry in entries]]
     found = min((_matches(expression, place) for place in places), key=lambda each: each.count(None))
+    if rules == 1:
+        found = [(match and match[1]) or None for match in map(expression.search, paths)]
     missed = [name for name, entry, match in zip(names, entries, found, strict=True) if not (match or entry.problem)]
     if missed and not (skip_bad and any(found)):
         fix = f"Change it, or leave them out with {key.rpartition('.')[0]}.skip_bad=true" if any(found) else "Change it"
@@ -68,7 +74,15 @@ def pattern_hint(names: Sequence[str], key: str) -> str:
 
 
 def _matches(expression: re.Pattern[str], names: Sequence[str]) -> list[str | None]:
-    return [(match and match[1]) or None for match in map(expression.search, names)]
+    """Unless the pattern has a dot to lead there, a suffix holds nothing: (\\d) is not to find the 3 of ma.mp3."""
+    may_be_suffix = r"\." in expression.pattern or "[.]" in expression.pattern
+
+    def found(name: str) -> str | None:
+        match, dot = expression.search(name), name.rfind(".")
+        is_suffix = match and match.start(1) > dot and name[dot:].lower() in AUDIO_SUFFIXES
+        return (match[1] or None) if match and (may_be_suffix or not is_suffix) else None
+
+    return list(map(found, names))
 
 
 def _partition(values: Sequence[object]) -> tuple[int, ...]:

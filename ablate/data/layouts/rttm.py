@@ -13,7 +13,7 @@ from ablate.data.layouts.source import Source
 from ablate.errors import InputError
 from ablate.tables import read_text
 
-_FIRST_SPEAKER = re.compile(r"(speaker_|spk0)0+", re.IGNORECASE)  # as pyannote, NeMo and VoxConverse number them
+_FIRST_SPEAKER = re.compile(r"(speaker|spk|s)?[_-]?(0*[01]|a)", re.IGNORECASE)  # SPEAKER_00, spk00, speaker1, 1 or A
 _OTHER_LINE = re.compile(r"\s*([;#]|[A-Z][A-Z/_-]+\s)")
 
 
@@ -63,7 +63,8 @@ def _turns(file: Path) -> Iterator[Stretch]:
         try:
             _, recording, channel, start, duration, _, _, speaker, *rest = fields
             times = [float(time.replace(",", ".")) for time in (start, duration)]
-            if not is_turn or speaker == "<NA>" or len(rest) > 2 or not math.isfinite(sum(times)):
+            has_long_name = len(rest) > 2 or any(re.fullmatch(r"[^\W\d]{3,}", field) for field in rest[:1])
+            if not is_turn or speaker == "<NA>" or has_long_name or not math.isfinite(sum(times)):
                 raise ValueError
             number = 0 if channel == "<NA>" else "AB".find(channel) + 1 or int(channel)
         except ValueError:
@@ -71,4 +72,7 @@ def _turns(file: Path) -> Iterator[Stretch]:
                 f"{file} line {line} must read SPEAKER RECORDING CHANNEL START DURATION <NA> <NA> NAME <NA> <NA>, "
                 "with spaces between the fields and none within them"
             ) from None
+        # pyannote has no name for audio that it was given in memory, and writes none with a space.
+        if recording in ("<NA>", "waveform", file.stem.replace(" ", "_")):
+            recording = file.stem
         yield Stretch(f"line {line}", times[0], round(sum(times), 9), speaker, recording, number)

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ablate.data.audio.folder import all_files, is_clip
+from ablate.data.checks import RULES
 from ablate.data.columns import USUAL_COLUMNS, Columns, expected_columns
 from ablate.data.kinds import Kind
 from ablate.tables import Table, read_table
@@ -24,6 +25,7 @@ class Source:
     depth: int | None = None  # how many folders deep to look; None: all
     labels_in_names: bool = False  # so that the layout need not give any
     tag_commas: str | None = None
+    rules: int = RULES
 
     @property
     def subfolder_for_each(self) -> str | None:
@@ -43,6 +45,11 @@ class Source:
     def fields(self) -> dict[str, Sequence[str]]:
         """Every field that a table can have for this kind of label, with the usual names of its column."""
         return USUAL_COLUMNS | {f: names for f, names in self.kind.usual_columns.items() if f not in USUAL_COLUMNS}
+
+    @property
+    def label_field(self) -> str:
+        """The one of the `fields` that holds the labels."""
+        return str(self.kind) if self.kind in self.fields else "label"
 
     def read_table(self, path: Path, *expected: str, may_be_empty: bool = False) -> Table:
         names = [*expected, *expected_columns(self.fields, self.given_columns)]

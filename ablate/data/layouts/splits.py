@@ -11,21 +11,24 @@ from ablate.data.entries import Reading, split_named
 from ablate.data.layouts.source import Source
 
 
-def split_by_paths(reading: Reading, root: Path) -> Reading:
-    """As Hugging Face's `datasets` finds them: in the folders below `root` or, failing that, in the files' names."""
+def split_by_paths(reading: Reading, root: Path, paths: Sequence[Path] = ()) -> Reading:
+    """As Hugging Face's `datasets` finds them: in the folders below `root` or, failing that, in the files' names.
+
+    The files are the entries' audio, unless `paths` has another for each.
+    """
     entries = reading.entries
     if any(entry.split or entry.fold for entry in entries):
         return reading
-    classes = {entry.clip.label for entry in entries}
+    classes, paths = {entry.clip.label for entry in entries}, paths or [entry.path for entry in entries]
 
     def of_folder(folder: Path) -> str | None:
         names = folder.parts[len(root.parts) :] if folder.is_relative_to(root) else folder.parts[::-1]
         return _first_split([name for name in names if name not in classes])
 
-    folders = {folder: of_folder(folder) for folder in {entry.path.parent for entry in entries}}
-    splits = [folders[entry.path.parent] for entry in entries]
+    folders = {folder: of_folder(folder) for folder in {path.parent for path in paths}}
+    splits = [folders[path.parent] for path in paths]
     if len({split or "train" for split in splits}) < 2:
-        splits = [split_named(entry.path.stem) for entry in entries]
+        splits = [split_named(path.stem) for path in paths]
         if None in splits or len(set(splits)) < 2:
             return reading
     reading = replace(reading, entries=[replace(e, split=s or "train") for e, s in zip(entries, splits, strict=True)])

@@ -15,6 +15,7 @@ from ablate.tables import WORKBOOK_SUFFIXES
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".parquet", *WORKBOOK_SUFFIXES}
 _CORPUS_NAME = re.compile(r"(?i)^(data|audios?|wavs?|clips|recordings|raw|examples)$|dataset|corpus|cleaned|^raw[-_ ]")
+_PERSON = re.compile(r"(?i)(actor|speaker|spk|subject|participant)[-_ ]?\d+")
 _SHORT_NAME = 8  # characters
 
 
@@ -66,6 +67,8 @@ def read(source: Source) -> Reading:
     if len(owners) > 1 and not source.layout:
         _check_none_holds_the_classes(source, entries)
     guesses = [f"Each subfolder of {folder.name} was taken for a {kind.subfolder_for_each}.{hint}"] if hint else []
+    if kind.field != "speaker" and not source.layout and all(map(_PERSON.fullmatch, owners)):
+        guesses.append(f"The classes are the subfolders, which seem to be people ({some(owners, 3)}).{names_hint()}")
     if inner:
         guesses.append(
             f"The labels are {some(owners)}, and not the subfolders that each of them has ({some(inner)}). "

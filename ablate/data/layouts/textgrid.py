@@ -28,11 +28,15 @@ def fits(source: Source) -> bool:
 def read(source: Source) -> Reading:
     grids = {file: _interval_tiers(file) for file in _files(source)}
     given = {field: column_name(str(name)) for field, name in source.given_columns.items() if name}
-    field = "text" if source.kind.field == "text" else "label"
-    chosen = _chosen_tiers(source, grids, field, given)
-    stretches = {file: list(_stretches(tiers, chosen, given, field)) for file, tiers in grids.items()}
+    field = source.label_field
+    wanted, speakers = given.get(field) or given.get("label"), given.get("speaker", "none")
+    if speakers not in (_EVERY_TIER, "none"):
+        _check_all_have(grids, speakers)
+    chosen = _chosen_tiers(source, grids, wanted, speakers)
+    are_labels = wanted == _EVERY_TIER
+    stretches = {file: list(_stretches(tiers, chosen, speakers, are_labels)) for file, tiers in grids.items()}
     reading = read_annotations(source, stretches)
-    unused = {tier["name"] for tiers in grids.values() for tier in tiers} - chosen
+    unused = {tier["name"] for tiers in grids.values() for tier in tiers} - chosen - {speakers}
     return reading.noting(used_columns=[(field, name) for name in sorted(chosen)[:5]], unused_columns=unused)
 
 
@@ -43,17 +47,16 @@ def _files(source: Source) -> list[Path]:
 def _interval_tiers(file: Path) -> list[Tier]:
     if not (lines := first_lines(file)):
         return []
-    if lines[0].startswith("ooBinaryFile"):
-        raise InputError(f"{file} is a binary TextGrid; in Praat, save it as a text file")
+    if re.match('ooBinaryFile|"Praat chronological', lines[0]):
+        raise InputError(f"{file} is a binary or chronological TextGrid; in Praat, use Save as text file")
     # The parser finds the header's times by their lines, and knows no exponents, which Praat writes under 0.0001 s.
     text = _EXPONENT.sub(lambda number: f"{float(number[0]):.12f}", read_text(file))
     rows = [row for row in text.split("\n") if row.strip()]
     try:
         grid = parseTextgridStr("\n".join([*rows[:2], "", *rows[2:], ""]), includeEmptyIntervals=True)
-        tiers = [
-            tier | {"name": column_name(tier["name"])} for tier in grid["tiers"] if tier["class"] == "IntervalTier"
-        ]
+        tiers = [tier for tier in grid["tiers"] if tier["class"] == "IntervalTier"]
         for tier in tiers:
+            tier["title"], tier["name"] = tier["name"], column_name(tier["name"])
             tier["entries"] = [(float(start), float(end), label) for start, end, label in tier["entries"]]
         if [len(tier["entries"]) for tier in tiers] != list(map(int, _STATED_SIZE.findall(text))):
             raise ValueError
@@ -61,35 +64,43 @@ def _interval_tiers(file: Path) -> list[Tier]:
         raise InputError(f"{file} is cut off, or is not a TextGrid as Praat writes it; save it again") from None
     if grid["xmin"] < 0:
         raise InputError(f"{file} starts at {grid['xmin']:g} s; in Praat, shift its times to start at 0")
+    if not tiers:
+        raise InputError(f"{file} has only point tiers, and a point has no length; mark intervals in an interval tier")
     return tiers
 
 
-def _chosen_tiers(source: Source, grids: Mapping[Path, list[Tier]], field: str, given: Mapping[str, str]) -> set[str]:
+def _chosen_tiers(source: Source, grids: Mapping[Path, list[Tier]], wanted: str | None, speakers: str) -> set[str]:
     """The names of the tiers to read: the one that the user named, or that is alone, or that has a usual name."""
-    names = {file: {tier["name"] for tier in tiers} for file, tiers in grids.items()}
     filled = {tier["name"] for tiers in grids.values() for tier in tiers if any(text for *_, text in tier["entries"])}
-    wanted = given.get(field) or given.get(str(source.kind))
-    if wanted in (None, _EVERY_TIER) and _EVERY_TIER in given.values():
+    filled.discard(speakers)
+    if (wanted or speakers) == _EVERY_TIER:
         return filled
-    if not wanted and all(len(each & filled) < 2 for each in names.values()):
+    if not wanted and all(len(filled & {tier["name"] for tier in tiers}) < 2 for tiers in grids.values()):
         return filled
-    usual = [*source.fields.get(source.kind, ()), *source.fields[field]]
+    usual = [*source.fields[source.label_field], *([] if source.kind.field == "text" else source.fields["label"])]
     candidates = {wanted} if wanted else filled.intersection(usual)
     if len(candidates) != 1:
         raise InputError(
             f"The TextGrids in {source.path} have several tiers ({some(filled, 10)}); name one with "
-            f"{source.key}.columns.{field}=NAME. If each tier is a speaker's, set {source.key}.columns.speaker=tier"
+            f"{source.key}.columns.label=NAME. If each tier is a speaker's, set {source.key}.columns.speaker=tier"
         )
-    if lacking := [file for file in names if names[file] and not names[file] & candidates]:
-        raise InputError(f"{lacking[0]} has no tier {min(candidates)}; its tiers are {some(names[lacking[0]], 10)}")
+    _check_all_have(grids, min(candidates))
     return candidates
 
 
-def _stretches(tiers: Sequence[Tier], chosen: set[str], given: Mapping[str, str], field: str) -> Iterator[Stretch]:
-    """An interval without text is the gap between two others."""
+def _check_all_have(grids: Mapping[Path, list[Tier]], name: str) -> None:
+    for file, tiers in grids.items():
+        if tiers and name not in (names := {tier["name"] for tier in tiers}):
+            raise InputError(f"{file} has no interval tier {name}; it has {some(names, 10)}")
+
+
+def _stretches(tiers: Sequence[Tier], chosen: set[str], speakers: str, names_are_labels: bool) -> Iterator[Stretch]:
+    """An interval without text is the gap between two others. Its speaker is the one who speaks at its middle."""
+    turns = [turn for tier in tiers if tier["name"] == speakers for turn in tier["entries"]]
     for tier in (tier for tier in tiers if tier["name"] in chosen):
         for number, (start, end, text) in enumerate(tier["entries"], 1):
             if text:
-                label = tier["name"] if given.get(field) == _EVERY_TIER else text
-                speaker = tier["name"] if given.get("speaker") == _EVERY_TIER else ""
+                label = tier["title"] if names_are_labels else text
+                speaker = next((name for first, last, name in turns if first <= (start + end) / 2 < last), "")
+                speaker = tier["title"] if speakers == _EVERY_TIER else speaker
                 yield Stretch(f"tier {tier['name']}, interval {number}", start, end, label, speaker=speaker)

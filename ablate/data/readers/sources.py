@@ -148,7 +148,7 @@ def _read(
     _check_columns(source.given_columns, source.fields, f"{key}.columns")
     has_speakers = kind.field == "speaker" and speaker_pattern is not None
     in_names = label_pattern is not None or has_speakers or not needs_labels
-    source = replace(source, labels_in_names=in_names, tag_commas=tag_commas)
+    source = replace(source, labels_in_names=in_names, tag_commas=tag_commas, rules=rules)
     reading = relocated(source, read_layout(source))
 
     entries = reading.entries
@@ -168,7 +168,7 @@ def _read(
 
 def _labels(source: Source, texts: Sequence[str | None]) -> Sequence[Any]:
     """What the kind makes of these parts of names, as if they were a column of a table."""
-    field = str(source.kind) if source.kind in source.fields else "label"
+    field = source.label_field
     table = table_of(source.path, enumerate(({field: text} for text in texts), 1))
     return source.kind.read(Columns(table, {field: field}, f"{source.key}.columns", tag_commas=source.tag_commas))
 
