@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from ablate.analysis.arms import BASELINE, DEFAULT, RECIPE
+from ablate.analysis.arms import BASELINE, DEFAULT, RECIPE, parts_of
 from ablate.analysis.chance import chance_level
 from ablate.analysis.measurements import CONFIRM, SEARCH
 from ablate.analysis.verdicts import Effect
@@ -13,6 +13,7 @@ from ablate.report.study import Study
 from ablate.report.wording import count, listing
 
 TIMING_RUNS = 2  # with no more than these, a tune's search has not begun
+STILL_OPEN = "More seeds or data could still show a gain."
 
 
 def advice(study: Study) -> Note:
@@ -48,6 +49,7 @@ def brief(study: Study) -> Iterator[Note]:
         yield Note(f"{listing(harmful, 6)}.", "Avoid", verdict="hurts")
     elif study.found.ranked or study.found.ladders.is_modelled():
         yield Note("No candidate was shown to hurt.")
+    yield from _helping_elsewhere(study)
     if study.has_default:
         yield _search(study)
 
@@ -111,7 +113,7 @@ def _no_gain(study: Study) -> Note:
         if score == (1 if found.criteria.higher_is_better else 0):
             text += " If that is the best possible, only harder data or another target can show a gain."
         elif any(effect.high > effect.margin for effect in found.ranked):
-            text += " More seeds or data could still show a gain."
+            text += f" {STILL_OPEN}"
         return Note(text, lead)
     outcomes = {"failed": "mostly failed", "guard": "broke a guard", "hurts": "hurt"}
     sentences, verdict = [], "hurts" if "hurts" in study.decision.rejected.values() else ""
@@ -121,7 +123,23 @@ def _no_gain(study: Study) -> Note:
         effects = {condition: found.confirmation.gain(arm, BASELINE, condition) for condition in found.conditions}
         gains = [f"{units.size(e.gain)} in the {condition} condition" for condition, e in effects.items() if e.low > 0]
         sentences[-1] += f", though it gained {listing(gains)}" if gains and why != "guard" else ""
-    return Note(f"In {study.objective}, on {scored_on(study)}, {'; '.join(sentences)}.", lead, verdict=verdict)
+    text = f"In {study.objective}, on {scored_on(study)}, {'; '.join(sentences)}."
+    unsettled = (found.confirmation.gain(arm) for arm, why in study.decision.rejected.items() if why == "no gain")
+    if any(effect.high > effect.margin for effect in unsettled):
+        text += f" {STILL_OPEN}"
+    return Note(text, lead, verdict=verdict)
+
+
+def _helping_elsewhere(study: Study) -> Iterator[Note]:
+    """What the recipe lacks, and a user whose audio is not the target's would want."""
+    found, advised = study.found, parts_of(study.decision.advised or BASELINE)
+    harmful = {effect.arm for effect in found.ranked if effect.verdict == "hurts"}  # those are named already
+    for condition, analysis in list(found.analyses.items())[1:]:
+        helping = [e for e in analysis.gains if e.verdict == "helps" and e.arm not in (*advised, *harmful)]
+        if helping and condition != "clean":
+            gains = listing((f"{e.arm} ({study.units.gain(e.gain)}{study.units.suffix})" for e in helping), 4)
+            setting = study.option("target", condition)
+            yield Note(f"The {condition} condition gains from {gains}: if that is what matters, use {setting}.")
 
 
 def _harmful(study: Study) -> Iterator[str]:

@@ -83,6 +83,13 @@ def test_only_an_advised_recipe_comes_with_code_and_that_says_what_it_needs(two)
     assert "recipe(batch)" in page and "It needs your recordings for noise" in page
 
 
+def test_no_gain_on_the_target_says_that_it_is_still_open_and_what_helps_elsewhere():
+    study = simulate(designs.Singles(), {"clean": {"shift": 0.06, "noise": 0}, "noisy": {"noise": 0.2}}, sigma=0.02)
+    study = shifted(study, "phase == 'confirm' and arm == 'shift'", -study.decision.gain.gain)
+    answer = flat(report.build(study).text).partition("Train without augmentation.")[2]
+    assert "could still show a gain" in answer and re.search(r"gains from noise .* use target=noisy", answer)
+
+
 def test_every_doubt_has_words(two):
     for kind in cautions.DOUBTS:
         note = cautions.in_words(two, Caution(kind, {"detail": "it"}))
