@@ -81,8 +81,7 @@ def finalists(study: Study) -> Grid:
         f"{units.gains_are} that cover {covered(study, confirmation.cover)}. {MARKS_MEAN}": gaining,
         "In this store, the test split has been used once.": uses == 1,
     }
-    first_set = confirmation.runs[confirmation.runs["held_out"] == confirmation.sets[0]]
-    seeds = count(first_set["seed"].nunique(), "fresh seed") + (" on the test split" if confirmation.sets[1:] else "")
+    seeds = "fresh seeds" if confirmation.sets[1:] else count(confirmation.runs["seed"].nunique(), "fresh seed")
     caption = f"The {study.metric} ({direction} is better) on {answer.scored_on(study)}, with {seeds}:"
     return Grid(header, rows, caption=caption, footnote=" ".join(text for text, holds in sentences.items() if holds))
 

@@ -1,13 +1,18 @@
 format: 1
 tested_with: {sample_rate: 8000, bins: 40, window_ms: 25, hop_ms: 10}
 transforms:
-- _target_: ablate.augment.Shift
-  fraction: [-0.2, 0.2]
-  seconds: null
-  fill: zeros
-  ambient_db: -30
-  source: null
+- _target_: ablate.augment.Speed
+  factor: [0.9, 1.1]
   p: 0.3
+- _target_: ablate.augment.Reverb
+  source: [../../data/rir/audio/*binaural_stairway*, ../../data/rir/audio/*binaural_lecture*, ../../data/rir/audio/*binaural_meeting*,
+    ../../data/rir/audio/*binaural_booth*]
+  wet: [0.3, 1.0]
+  rt60: [0.2, 0.8]
+  p: 0.3
+- _target_: ablate.augment.Gain
+  gain_db: [-3.09, 2.92]
+  p: 1.0
 - {_target_: ablate.augment.LogMel, sample_rate: 8000, bins: 40, window_ms: 25, hop_ms: 10, p: 1.0}
 - _target_: ablate.augment.Standardize
   mean: [-5.715, -4.269, -3.015, -2.689, -2.355, -2.179, -2.559, -2.544, -2.649, -2.459, -2.514, -3.076, -3.591, -4.168, -4.561,

@@ -2,18 +2,18 @@ format: 1
 tested_with: {sample_rate: 8000, bins: 40, window_ms: 25, hop_ms: 10}
 transforms:
 - _target_: ablate.augment.Speed
-  factor: [0.949, 1.049]
-  p: 0.15
+  factor: [0.9, 1.1]
+  p: 0.3
 - _target_: ablate.augment.Pitch
-  semitones: [-1, 1]
-  p: 0.15
+  semitones: [-2, 2]
+  p: 0.3
 - _target_: ablate.augment.Shift
-  fraction: [-0.1, 0.1]
+  fraction: [-0.4, 0.4]
   seconds: null
   fill: zeros
   ambient_db: -30
   source: null
-  p: 0.15
+  p: 0.6
 - _target_: ablate.augment.Reverb
   source: [../../data/rir/audio/air_binaural_aula_carolina_0_1_1_90_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_0_1_2_90_3.flac,
     ../../data/rir/audio/air_binaural_aula_carolina_0_1_3_0_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_0_1_3_135_3.flac,
@@ -41,9 +41,9 @@ transforms:
     ../../data/rir/audio/air_phone_kitchen_hfrp_0.flac, ../../data/rir/audio/air_phone_kitchen_hfrp_1.flac, ../../data/rir/audio/air_phone_kitchen_hhp_0.flac,
     ../../data/rir/audio/air_phone_kitchen_hhp_1.flac, ../../data/rir/audio/air_phone_meeting_hfrp_0.flac, ../../data/rir/audio/air_phone_meeting_hfrp_1.flac,
     ../../data/rir/audio/air_phone_meeting_hhp_0.flac, ../../data/rir/audio/air_phone_meeting_hhp_1.flac]
-  wet: [0.3, 1.0]
+  wet: [0.6, 1.0]
   rt60: [0.2, 0.8]
-  p: 0.3
+  p: 0.6
 - _target_: ablate.augment.Noise
   snr_db: [5, 20]
   source: [../../data/noise/audio/ambientsounds, ../../data/noise/audio/blanket]
