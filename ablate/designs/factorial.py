@@ -7,7 +7,6 @@ from math import comb
 from ablate.analysis.arms import arm_of
 from ablate.analysis.comparisons import OnAgainstOff
 from ablate.analysis.criteria import check_flag
-from ablate.analysis.estimator import ENOUGH_SETS
 from ablate.designs.base import Design, SearchState, refuse_alternatives
 from ablate.designs.question import Question
 from ablate.errors import InputError
@@ -48,7 +47,7 @@ class Factorial(Design):
         factors = len(question.candidates)
         residuals = len(self.arms(question.candidates)) - 1 - factors - comb(factors, 2)
         if question.seeds is None and residuals >= ENOUGH_RESIDUALS:
-            return min(question.folds, ENOUGH_SETS)  # one seed in each
+            return question.folds  # one seed in each, so that every speaker is scored
         return super().search_seeds(question)
 
     def closing_seeds(self, question: Question) -> int:

@@ -94,7 +94,7 @@ def test_a_tune_that_is_killed_in_each_phase_ends_with_the_same_tables(project, 
     ]
     (project.folder / "tones.csv").write_text("\n".join(["path,label,speaker", *sorted(rows)]))
     tune = ["tune", "name=toy", "data=manifest", "data.path=tones.csv", "folds=1", "conditions=null", ONE_PROCESS]
-    tune += ["candidates=[noise]", "budget=14", "seeds=2", "model.channels=8", "features.hop_ms=25"]
+    tune += ["candidates=[noise]", "budget=16", "seeds=2", "model.channels=8"]
     with Project(tmp_path_factory.mktemp("calm"), copy_of=project) as calm:
         calm.run(*tune)
     assert set(calm.table("runs").phase) == {"pilot", "search", "confirm"}
