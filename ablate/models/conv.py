@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ablate.augment.core.batch import take_rows
-from ablate.augment.core.parameters import number, whole_number
+from ablate.augment.core.parameters import brief, number, whole_number
 from ablate.errors import InputError
+from ablate.models.windows import repeated, summed, windows
 
 MOST_LAYERS = 200
 MOST_WEIGHTS = 500_000_000
@@ -70,14 +70,15 @@ class ConvEncoder(nn.Module):
         )
 
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        counts = lengths.cpu().numpy()
-        clips, times = places(counts)
-        frames = take_rows(features.flatten(0, 1), clips * features.shape[1] + times)
-        means = torch.segment_reduce(frames, "mean", lengths=lengths, unsafe=True)
-        frames, counts = self.layers[0](frames - take_rows(means, clips), counts, self.colour(means))
+        counts, (clips, width, _) = lengths.cpu().long().contiguous().numpy(), features.shape
+        if counts.shape != (clips,) or counts.min() < 0 or counts.max() > width:  # compiled loops trust them
+            raise InputError(f"lengths must give each of the {clips} clips up to {width} frames, not {brief(lengths)}")
+        frames = windows(features.flatten(0, 1), counts, counts, room=np.full(clips, width))
+        means = summed(frames, counts) / lengths[:, None]
+        frames, counts = self.layers[0](frames - repeated(means, counts), counts, self.colour(means))
         for layer in self.layers[1:]:
             frames, counts = layer(frames, counts)
-        padded = windows(frames, counts, np.arange(len(counts)), np.arange(counts.max())[None])
+        padded = windows(frames, counts, np.full(clips, counts.max())).view(clips, counts.max(), -1)
         return padded, torch.from_numpy(counts).to(lengths.device)
 
 
@@ -86,31 +87,24 @@ class _Layer(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, kernel: int, stride: int, dropout: float) -> None:
         super().__init__()
-        self.stride, self.dropout = stride, dropout
-        self.taps = np.arange(kernel) - kernel // 2
+        self.kernel, self.stride, self.dropout = kernel, stride, dropout
         # A product with gathered windows: a convolution library would plan each new input size afresh.
         self.filters = nn.Linear(kernel * inputs, outputs, bias=False)
         self.norm = nn.BatchNorm1d(outputs)
 
     def forward(self, frames: Tensor, counts: np.ndarray, bias: Tensor | None = None) -> tuple[Tensor, np.ndarray]:
         shortened = -(-counts // self.stride)
-        clips, times = places(shortened)
-        output = self.filters(windows(frames, counts, clips, times[:, None] * self.stride + self.taps).flatten(1))
-        output = self.norm(output if bias is None else output + take_rows(bias, clips)).relu_()
-        if self.training and self.dropout:
-            # Several times faster than nn.Dropout on a CPU.
-            output = output * torch.rand_like(output).ge_(self.dropout).div_(1 - self.dropout)
+        heard = windows(frames, counts, shortened, stride=self.stride, span=self.kernel, lead=self.kernel // 2)
+        output = self.filters(heard)
+        output = self.norm(output if bias is None else output.add_(repeated(bias, shortened))).relu_()
+        output = dropped(output, self.dropout * self.training)
         return output + frames if self.stride == 1 and output.shape == frames.shape else output, shortened
 
 
-def places(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each frame's clip, and its time within that clip."""
-    clips = np.repeat(np.arange(len(counts)), counts)
-    return clips, np.arange(len(clips)) - (counts.cumsum() - counts)[clips]
-
-
-def windows(frames: Tensor, counts: np.ndarray, clips: np.ndarray, times: np.ndarray) -> Tensor:
-    """For each of `clips`, its frames at a row of `times`, with zeros for the times that lie outside it."""
-    inside = (times >= 0) & (times < counts[clips, None])
-    rows = np.where(inside, (counts.cumsum() - counts)[clips, None] + times, len(frames))
-    return take_rows(functional.pad(frames, (0, 0, 0, 1)), rows.ravel()).view(*rows.shape, -1)
+def dropped(frames: Tensor, share: float) -> Tensor:
+    """Dropout. On a CPU, torch's generator would take longer than the layer, so it only seeds a quicker one."""
+    if not (share and frames.is_cpu):
+        return functional.dropout(frames, share) if share else frames
+    bits = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(frames.numel() // 4 + 1).view(np.uint16)
+    kept = (bits[: frames.numel()] >= round(share * 2**16)).astype(np.float32)
+    return frames * torch.from_numpy(kept).view_as(frames).div_(1 - share)

@@ -1,16 +1,21 @@
 """The reference encoder with 2-D convolutions in front, as most models for audio have."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
 
 from ablate.augment.core.batch import take_rows
 from ablate.augment.core.parameters import whole_number
-from ablate.models.conv import ConvEncoder, places, windows
+from ablate.augment.signal.kernels import compiled
+from ablate.models.conv import ConvEncoder, dropped
+from ablate.models.windows import is_compiled_for, repeated, windows
 
 FLAT = 1e-3  # a standardised bin that never strays further from its mean holds no sound
+COMPILED_MAPS = 8
 ROUNDED_FRAMES = 64  # the convolution library plans each new size afresh, so it is given few
 
 
@@ -54,7 +59,7 @@ class _Front(nn.Module):
         super().__init__()
         first, second = (stride, 1) if stride % 2 else (2, stride // 2)
         spans = max(first, 3), max(second | 1, 3)
-        self.stride, self.reach = stride, spans[0] // 2 + spans[1] // 2 * first
+        self.stride, self.reach, self.dropout = stride, spans[0] // 2 + spans[1] // 2 * first, dropout
         # No batch norm between them: on so many numbers it would cost as much as they do.
         self.planes = nn.Sequential(
             nn.Conv2d(1, maps, (spans[0], 3), (first, 2), (0, 1)),
@@ -63,20 +68,49 @@ class _Front(nn.Module):
             nn.ReLU(inplace=True),
         ).to(memory_format=torch.channels_last)
         self.project = nn.Linear(-(-bins // 4) * maps, channels, bias=False)
-        self.output = nn.Sequential(nn.BatchNorm1d(channels), nn.ReLU(inplace=True), nn.Dropout(dropout))
+        self.output = nn.Sequential(nn.BatchNorm1d(channels), nn.ReLU(inplace=True))
 
     def forward(self, frames: Tensor, counts: np.ndarray, bias: Tensor) -> tuple[Tensor, np.ndarray]:
         # All clips make one picture, with enough zeros around each that none hears another.
         shortened = -(-counts // self.stride)
         slots = shortened + -(-2 * self.reach // self.stride)
         slots[-1] += -slots.sum() % ROUNDED_FRAMES
-        clips, times = places(slots * self.stride)
-        picture = windows(_with_flat_bins_filled(frames, counts), counts, clips, times[:, None] - self.reach)
-        planes = self.planes(picture.view(1, 1, len(picture), -1))
-        projected = self.project(planes.permute(0, 2, 3, 1).flatten(2).squeeze(0))
-        clips, times = places(shortened)
-        real = take_rows(projected, (slots.cumsum() - slots)[clips] + times)
-        return self.output(real + take_rows(bias, clips)), shortened
+        picture = windows(_with_flat_bins_filled(frames, counts), counts, slots * self.stride, lead=self.reach)
+        planes = self._convolved(picture)
+        slots[-1] -= slots.sum() - len(planes)
+        output = self.project(windows(planes, shortened, shortened, room=slots)).add_(repeated(bias, shortened))
+        return dropped(self.output(output), self.dropout * self.training), shortened
+
+    def _convolved(self, picture: Tensor) -> Tensor:
+        """Return (frames, bins * maps)."""
+        first, _, second, _ = self.planes
+        has_usual_shape = second.weight.shape == (COMPILED_MAPS, COMPILED_MAPS, 3, 3) and first.kernel_size == (3, 3)
+        if has_usual_shape and is_compiled_for(picture) and not picture.requires_grad:
+            filters = (torch.cat([each.weight.permute(2, 3, 1, 0).flatten(), each.bias]) for each in (first, second))
+            return _Planes.apply(picture.numpy(), self.stride, first.stride[0], *filters)
+        return self.planes(picture.view(1, 1, len(picture), -1)).permute(0, 2, 3, 1).flatten(2).squeeze(0)
+
+
+class _Planes(torch.autograd.Function):
+    """`_Front.planes` in a compiled loop. With so few maps, torch's convolutions take three times as long."""
+
+    @staticmethod
+    def forward(context: Any, picture: np.ndarray, stride: int, step: int, first: Tensor, second: Tensor) -> Tensor:
+        out = torch.empty((len(picture) - 2 * step - 3) // stride + 1, -(-picture.shape[1] // 4) * COMPILED_MAPS)
+        context.given = picture, stride, step, first.numpy()
+        context.save_for_backward(second, out)
+        compiled("planes").forward(*context.given, second.numpy(), out.numpy())
+        return out
+
+    @staticmethod
+    @once_differentiable
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        second, out = context.saved_tensors
+        turned = second[:-COMPILED_MAPS].view(9, COMPILED_MAPS, -1).mT.flatten()
+        of_filters = torch.zeros(len(context.given[-1])), torch.zeros_like(second)
+        arrays = (each.numpy(force=True) for each in (turned, out, gradient.contiguous(), *of_filters))
+        compiled("planes").backward(*context.given, *arrays)
+        return None, None, None, *of_filters
 
 
 def _with_flat_bins_filled(frames: Tensor, counts: np.ndarray) -> Tensor:
@@ -84,5 +118,5 @@ def _with_flat_bins_filled(frames: Tensor, counts: np.ndarray) -> Tensor:
     flat = torch.stack([clip.amax(0) < FLAT for clip in frames.split(counts.tolist())])
     if not flat.any():
         return frames
-    flat = take_rows(flat, places(counts)[0])
+    flat = take_rows(flat, np.arange(len(counts)).repeat(counts))
     return torch.where(flat, frames.sum(1, keepdim=True) / (~flat).sum(1, keepdim=True).clamp(min=1), frames)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 from torch import Tensor, nn
-from torch.nn import functional
 
 from ablate.augment import Batch
 from ablate.augment.core.parameters import number, one_of
@@ -16,6 +15,7 @@ from ablate.errors import InputError
 from ablate.tasks.ratings import given_or, names_quality
 from ablate.tasks.task import Evaluation, Head, Tally, Task, class_weights, f1, labels_of, mean_and_peak
 
+SMOOTHING = 0.1  # the share of each label that is spread over all classes
 SKEWED = 2  # the largest class against the smallest, beyond which accuracy hides the small ones
 
 
@@ -130,5 +130,5 @@ class _ClassHead(Head):
 def weighted_cross_entropy(logits: Tensor, batch: Batch, weights: Tensor) -> Tensor:
     """Against soft labels. Weights scale examples, not classes: smoothing would otherwise favour the rare ones."""
     labels = labels_of(batch)
-    losses = functional.cross_entropy(logits, labels, reduction="none", label_smoothing=0.1)
-    return (losses * (labels @ weights)).mean()
+    targets = (labels * (1 - SMOOTHING) + SMOOTHING / labels.shape[1]) * (labels @ weights / -len(labels))[:, None]
+    return (logits.log_softmax(1) * targets).sum()

@@ -213,7 +213,7 @@ def mean_over_time(frames: Tensor, encoded: Batch) -> Tensor:
 
 def mean_and_peak(encoded: Batch) -> Tensor:
     """Each channel's mean over time, and then each one's maximum, which a brief sound moves as much as a long one."""
-    peak = encoded.data.masked_fill(~encoded.valid(), -torch.inf).amax(1)
+    peak = (encoded.data + torch.where(encoded.valid(), 0, -torch.inf)).max(1).values
     return torch.cat([mean_over_time(encoded.data, encoded), peak], 1)
 
 

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import weakref
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +12,15 @@ from cachetools import LRUCache, cached
 
 from ablate.augment import Batch, Compose, LogMel, Standardize, Transform
 from ablate.augment.core.parameters import one_of
+from ablate.augment.core.rows import without_data
+from ablate.augment.signal.clips import unpadded
 from ablate.data import Corpus, Split
 from ablate.data.audio.cache import stamp
 from ablate.errors import InputError
 from ablate.files import work_folder
 
 STATISTICS_CLIPS = 512
-CHUNK_SECONDS = 120  # of padded audio at once, where the batch size is ours to choose
+CHUNK_SAMPLES = 2**21  # of padded audio at once, where the batch size is ours to choose
 
 
 def front_end(
@@ -57,7 +59,7 @@ def chunks(split: Split, indices: np.ndarray) -> Iterator[np.ndarray]:
     """The indices, longest clips first, in batches of a bounded size with little padding."""
     rest = indices[np.argsort(-split.lengths[indices], kind="stable")]
     while len(rest):
-        count = max(1, CHUNK_SECONDS * split.sample_rate // split.lengths[rest[0]])
+        count = max(1, CHUNK_SAMPLES // split.lengths[rest[0]])
         yield rest[:count]
         rest = rest[count:]
 
@@ -74,18 +76,20 @@ class Features:
         self.augments = not all(step.preprocessing for step in steps)
         self.stored = _stored(split, Compose([step for step in steps if step.preprocessing]))
 
-    def clean(self, indices: np.ndarray, epoch: int = 0) -> Batch:
-        return self.stored.fill(self.split.batch(indices, epoch, audio=False), np.zeros(len(indices), dtype=bool))
+    def clean(self, indices: np.ndarray) -> Batch:
+        return self.stored.fill(self.split.batch(indices, audio=False), {})
 
-    def augmented(self, indices: np.ndarray, epoch: int) -> Batch:
+    def augmented(self, indices: np.ndarray, epoch: int) -> tuple[Batch, dict[int, np.ndarray]]:
+        """Return the clips' labels and draws, and by id the frames of those that an augmentation touched."""
         if not self.augments:
-            return self.clean(indices, epoch)
+            return self.split.batch(indices, epoch, audio=False), {}
         audio = self.waveform(self.split.batch(indices, epoch))
-        touched = np.any([drawn["applied"] for drawn in audio.draws.values()], axis=0)
-        if touched.all():
-            return self.front_end(audio)
-        fresh = self.front_end(audio.replace(draws={}).select(np.flatnonzero(touched))) if touched.any() else None
-        return self.stored.fill(audio, touched, fresh)
+        touched = np.flatnonzero(np.any([drawn["applied"] for drawn in audio.draws.values()], axis=0))
+        if not len(touched):
+            return without_data([audio]), {}
+        fresh = self.front_end(audio if len(touched) == len(audio) else audio.replace(draws={}).select(touched))
+        frames = unpadded(fresh.data.numpy(), fresh.sizes)
+        return without_data([audio]), dict(zip(indices[touched].tolist(), frames, strict=True))
 
 
 class _Stored:
@@ -103,17 +107,17 @@ class _Stored:
         self.file.flush()
         self.bins, self.rate = batch.data.shape[2], batch.sample_rate
 
-    def fill(self, batch: Batch, touched: np.ndarray, fresh: Batch | None = None) -> Batch:
-        """`batch` with features for data: `fresh` in the touched rows, and the stored ones elsewhere."""
-        lengths, starts = self.lengths[batch.ids], self.starts[batch.ids]
-        if fresh is not None:
-            lengths[touched] = fresh.sizes
+    def fill(self, batch: Batch, fresh: Mapping[int, np.ndarray]) -> Batch:
+        """`batch` with features for data: the `fresh` ones where its id has some, and the stored ones elsewhere."""
+        ids = np.asarray(batch.ids).tolist()
+        lengths = np.array([len(fresh[index]) if index in fresh else self.lengths[index] for index in ids])
         data = np.zeros((len(batch), lengths.max(), self.bins), dtype=np.float32)
-        if fresh is not None:
-            data[touched, : fresh.data.shape[1]] = fresh.data.numpy()
-        for row in np.flatnonzero(~touched):
-            self.file.seek(starts[row])
-            self.file.readinto(data[row, : lengths[row]].data)
+        for row, index in zip(unpadded(data, lengths), ids, strict=True):
+            if index in fresh:
+                row[:] = fresh[index]
+            else:
+                self.file.seek(self.starts[index])
+                self.file.readinto(row.data)
         return batch.replace(data=torch.from_numpy(data), lengths=torch.from_numpy(lengths), sample_rate=self.rate)
 
 

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
-import numpy as np
 import torch
 from torch import nn
 
@@ -15,14 +17,16 @@ from ablate.errors import DivergedError
 from ablate.tasks import Task
 from ablate.training.draws import DrawLog
 from ablate.training.features import Features
+from ablate.training.feed import feed
 from ablate.training.network import Network, masks_of
-from ablate.training.order import batches, probe
+from ablate.training.optimizer import Optimizer
+from ablate.training.order import probe, steps_of
 from ablate.training.scoring import evaluate
 from ablate.training.settings import Settings
 from ablate.training.state import gpus_of, seed_torch
 
 CURVE_POINTS = 8
-LARGEST_GRADIENT = 5.0
+BUSY_WITH_THE_MODEL = {"cpu"}  # with any other device the host is free to make batches meanwhile
 
 Weights = Mapping[str, torch.Tensor]
 
@@ -53,12 +57,11 @@ class TrainingLoop:
         self.features, self.masks = Features(split, transforms), masks_of(transforms)
         self.network = Network(task, encoder, self.features.stored.bins, settings)
         self.network.check(transforms)
-        self.weights = [weight for weight in self.network.parameters() if weight.requires_grad]
-        groups = [
-            {"params": list(self.network.encoder.parameters()), "factor": 1},
-            {"params": list(self.network.head.parameters()), "factor": settings.head_rate_factor},
-        ]
-        self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+        groups = (self.network.encoder.parameters(), 1), (self.network.head.parameters(), settings.head_rate_factor)
+        self.optimizer = Optimizer(groups, settings.weight_decay)
+        self._steps = partial(steps_of, split=split, batch_size=settings.batch_size, seed=seed, bucketed=task.bucketed)
+        steps = chain.from_iterable(map(self._steps, range(settings.epochs)))
+        self.batches = feed(self.features, steps, ahead=self.network.device.type not in BUSY_WITH_THE_MODEL)
         self.draws = DrawLog("encoder" if self.network.before_masks else "features")
 
     def fit(self, watched: Split | None = None, start: Weights | None = None) -> Fitted:
@@ -69,45 +72,38 @@ class TrainingLoop:
         curves = {name: [math.nan] * epochs for name in ("loss", *self.task.metrics)}
         # The last point is the run's own score, which is not worked out twice.
         measured = {math.ceil(epochs * point / CURVE_POINTS) - 1 for point in range(1, CURVE_POINTS)} - {epochs - 1}
-        for epoch in range(epochs):
-            curves["loss"][epoch] = self.train_epoch(epoch)
-            if watched is not None and epoch in measured:
-                for metric, tally in evaluate(self.task, self.network, watched, self.transforms).tallies.items():
-                    curves[metric][epoch] = tally.value
+        with closing(self.batches):
+            for epoch in range(epochs):
+                curves["loss"][epoch] = self.train_epoch(epoch)
+                if watched is not None and epoch in measured:
+                    for metric, tally in evaluate(self.task, self.network, watched, self.transforms).tallies.items():
+                        curves[metric][epoch] = tally.value
         clips = probe(self.split, self.settings.batch_size, self.seed)
         changed = changed_shares(self.transforms, clips, self.model_input)
         return Fitted(self.network, curves, changed, self.draws.finish())
 
     def train_epoch(self, epoch: int) -> float:
-        """Returns the mean loss."""
-        random = np.random.default_rng([self.seed, epoch])
-        order = batches(self.split, self.settings.batch_size, random, bucketed=self.task.bucketed)
-        losses = []
+        """Return the mean loss. The epochs must come in their order."""
+        steps, losses = self._steps(epoch), []
         self.network.train()
-        for step, indices in enumerate(order):
-            # Afresh at each step: a longer clip uses more numbers, and would shift the dropout of all later steps.
-            seed_torch(int(random.integers(2**63)), gpus_of(self.network.device))
-            encoded = self.network(self.features.augmented(indices, epoch), self.masks, train=True)
-            self.draws.add(encoded, step)
+        for step in steps:
+            seed_torch(step.seed, gpus_of(self.network.device))
+            encoded = self.network(next(self.batches), self.masks, train=True)
+            self.draws.add(encoded, step.number)
             loss = self.network.head.loss(encoded)
-            self._learn(loss, progress=(epoch + (step + 0.5) / len(order)) / self.settings.epochs)
+            loss.backward()
+            self.optimizer.step(self._learning_rate((epoch + (step.number + 0.5) / len(steps)) / self.settings.epochs))
             losses.append(loss.detach())
         self.draws.end_epoch()
         mean = torch.stack(losses).mean()
-        if not all(values.isfinite().all() for values in (mean, *self.weights)):
+        if not all(values.isfinite().all() for values in (mean, *self.optimizer.weights)):
             raise DivergedError(f"training diverged in epoch {epoch + 1}: lower train.learning_rate")
         return mean.item()
 
-    def _learn(self, loss: torch.Tensor, progress: float) -> None:
+    def _learning_rate(self, progress: float) -> float:
         warm_up = self.settings.warm_up
         decay = (1 + math.cos(math.pi * (progress - warm_up) / (1 - warm_up))) / 2
-        share = progress / warm_up if progress < warm_up else decay
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.settings.learning_rate * share * group["factor"]
-        self.optimizer.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(self.weights, LARGEST_GRADIENT, foreach=True)
-        self.optimizer.step()
+        return self.settings.learning_rate * (progress / warm_up if progress < warm_up else decay)
 
     def model_input(self, transforms: Compose, audio: Batch) -> Batch:
         return self.network.eval().augment(transforms.front_end(transforms.waveform(audio)), masks_of(transforms))

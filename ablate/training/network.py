@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from ablate.augment import Batch, Compose, FilterAugment, FreqWarp, Transform
 from ablate.errors import InputError, InputTypeError
+from ablate.models import Conv2dEncoder, ConvEncoder
 from ablate.models.front_ends import FrontEnd
 from ablate.models.pretrained import PretrainedEncoder, Step
 from ablate.tasks import Task
@@ -15,6 +16,7 @@ from ablate.tasks.task import active
 from ablate.training.settings import Settings
 from ablate.training.state import seeded
 
+PAD_WITH_ZEROS = ConvEncoder, Conv2dEncoder
 PROBE_FRAMES = (384, 192)  # both are multiples of every usual stride
 CONTRACT = "an encoder maps (features (batch, frames, bins), lengths) to (frames (batch, frames, channels), lengths)"
 
@@ -63,6 +65,8 @@ class Network(nn.Module):
         frames, lengths = layers(batch.data, batch.lengths.to(self.device))
         lengths = lengths.cpu().long().clamp(1, frames.shape[1])
         encoded = batch.replace(data=frames, lengths=lengths, sample_rate=frame_rate)
+        if type(self.encoder) in PAD_WITH_ZEROS:
+            return encoded
         return encoded.replace(data=torch.where(encoded.valid(), frames, 0))
 
 

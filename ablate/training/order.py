@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,19 @@ from ablate.data import Split
 
 LENGTH_JITTER = 0.5  # buckets are cut from lengths that are off by up to this share, so they differ in each epoch
 PROBE_EXAMPLES = 128
+
+
+class Step(NamedTuple):
+    epoch: int
+    number: int  # within its epoch
+    indices: np.ndarray
+    seed: int  # Afresh at each step: a longer clip uses more numbers, and would shift the dropout of all later steps.
+
+
+def steps_of(epoch: int, split: Split, batch_size: int, seed: int, *, bucketed: bool) -> list[Step]:
+    random = np.random.default_rng([seed, epoch])
+    order = batches(split, batch_size, random, bucketed=bucketed)
+    return [Step(epoch, number, indices, int(random.integers(2**63))) for number, indices in enumerate(order)]
 
 
 def batches(split: Split, batch_size: int, random: np.random.Generator, *, bucketed: bool = False) -> list[np.ndarray]:

@@ -15,4 +15,6 @@ def environments(scratch: Path) -> dict[str, dict[str, str]]:
     source.mkdir()
     archive = subprocess.run(["git", "archive", COMMIT, "ablate", "conf"], cwd=ROOT, capture_output=True, check=True)
     subprocess.run(["tar", "-x"], cwd=source, input=archive.stdout, check=True)
-    return {side: os.environ | ONE_THREAD | {"PYTHONPATH": str(at)} for side, at in {"now": ROOT, COMMIT: source}.items()}
+    return {
+        side: os.environ | ONE_THREAD | {"PYTHONPATH": str(at)} for side, at in {"now": ROOT, COMMIT: source}.items()
+    }

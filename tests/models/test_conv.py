@@ -3,6 +3,7 @@ import torch
 from torch.nn import functional
 
 from ablate.models import Conv2dEncoder, ConvEncoder
+from ablate.models.conv import dropped
 
 
 @pytest.mark.parametrize("stride", [1, 2, 4])
@@ -25,6 +26,33 @@ def test_the_front_is_two_convolutions_centred_on_its_frames(stride):
     frames, lengths = encoder(clip, torch.tensor([63]))
     torch.testing.assert_close(frames[0], front.output(convolved))
     assert lengths.tolist() == [len(range(0, 63, stride))]
+
+
+@pytest.mark.parametrize("model", [ConvEncoder, Conv2dEncoder])
+@pytest.mark.parametrize(("bins", "stride"), [(1, 4), (7, 1), (10, 2), (13, 3), (40, 4), (80, 6)])
+def test_the_compiled_loops_give_the_frames_and_gradients_of_torchs_operations(model, bins, stride):
+    """Doubles take the path that a GPU does."""
+    torch.manual_seed(bins)
+    encoder = model(bins, channels=8, strides=[stride, 2, 1], kernel=7)
+    features, lengths, found = torch.randn(4, 50, bins), torch.tensor([17, 1, 50, 32]), []
+    for dtype in (torch.float32, torch.float64):
+        frames, _ = encoder.to(dtype)(features.to(dtype), lengths)
+        found.append([frames, *torch.autograd.grad(frames.sin().sum(), list(encoder.parameters()))])
+    torch.testing.assert_close(*found, rtol=1e-3, atol=1e-3, check_dtype=False)
+
+
+@pytest.mark.parametrize("lengths", [[51, 3], [-1, 3], [3]])
+def test_lengths_that_do_not_fit_the_features_are_refused(lengths):
+    with pytest.raises(ValueError, match="up to 50 frames"):
+        ConvEncoder(6)(torch.randn(2, 50, 6), torch.tensor(lengths))
+
+
+def test_dropout_drops_its_share_keeps_the_mean_and_follows_torchs_seed():
+    torch.manual_seed(0)
+    first, second = (dropped(torch.ones(1001, 99), 0.1) for _ in range(2))
+    assert ((first == 0).float().mean(), first.mean()) == pytest.approx((0.1, 1), abs=0.005)
+    torch.manual_seed(0)
+    assert torch.equal(first, dropped(torch.ones(1001, 99), 0.1)) and not torch.equal(first, second)
 
 
 def test_a_masked_band_follows_the_loudness_of_its_frame():

@@ -210,7 +210,7 @@ class Batch:
 
     def stretched(self, data: Tensor, lengths: np.ndarray) -> "Batch":
         """The batch after a change of pace: events and `time_stretch_ratio` follow the new lengths."""
-        ratio = lengths / np.maximum(self.sizes, 1)
+        ratio = np.maximum(lengths, 1) / np.maximum(self.sizes, 1)
         return self.replace(
             data=data,
             lengths=torch.from_numpy(lengths.astype(np.int64)),

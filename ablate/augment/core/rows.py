@@ -1,5 +1,6 @@
 """Bookkeeping around a transform's `apply`: keeping padding zero, and putting changed rows back in their batch."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,17 @@ def put_rows(batch: Batch, rows: np.ndarray, part: Batch, *, overwrite: bool) ->
     return out.replace(data=batch.data if array is old else torch.from_numpy(array))
 
 
+def without_data(parts: Sequence[Batch]) -> Batch:
+    """The examples of all the batches as empty clips, which keep their labels and draws."""
+    fields = {name: _joined([getattr(part, name) for part in parts]) for name in PER_EXAMPLE}
+    draws = {
+        name: {key: _joined([part.draws[name][key] for part in parts]) for key in drawn}
+        for name, drawn in parts[0].draws.items()
+    }
+    fields["lengths"] = torch.zeros_like(fields["lengths"])
+    return parts[0].replace(data=torch.empty(len(fields["lengths"]), 0), draws=draws, **fields)
+
+
 def fit_width(data: Tensor, width: int) -> Tensor:
     """The tensor itself if axis 1 has that many steps, else a cropped or zero-padded copy."""
     if data.shape[1] == width:
@@ -56,6 +68,19 @@ def fit_width(data: Tensor, width: int) -> Tensor:
     fitted[:, : data.shape[1]] = data
     fitted[:, data.shape[1] :] = 0
     return fitted
+
+
+def _joined(parts: list[Any]) -> Any:
+    if len(parts) == 1 or parts[0] is None:
+        return parts[0]
+    if isinstance(parts[0], Tensor):
+        return torch.cat(parts)
+    if not isinstance(parts[0], np.ndarray):
+        return [value for part in parts for value in part]
+    if parts[0].ndim == 2:  # a longer clip may have drawn more columns, and zeros stand for none
+        width = max(part.shape[1] for part in parts)
+        parts = [np.hstack([part, np.zeros((len(part), width - part.shape[1]), part.dtype)]) for part in parts]
+    return np.concatenate(parts)
 
 
 def _put(values: Any, rows: np.ndarray, new: Any) -> Any:

@@ -4,24 +4,24 @@ import functools
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, Unpack
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
-from ablate.augment.core.batch import Batch, Draws, beside, host_array
+from ablate.augment.core.batch import Batch, Draws, beside
 from ablate.augment.core.parameters import brief, number, one_of, whole_number
 from ablate.augment.core.transform import Common, Stage, Transform
+from ablate.augment.signal.clips import quick_views
+from ablate.augment.signal.kernels import compiled
 from ablate.documents import check_size
 from ablate.errors import InputError, InputTypeError, MissingModuleError
 
 SETTINGS = ("sample_rate", "bins", "window_ms", "hop_ms")
 POWER_FLOOR = 1e-6  # about white noise at -80 dBFS: digital silence must not become an outlier
-CHUNK_SAMPLES = 2**16  # frames are transformed in chunks that stay in a core's cache
-BAND_BINS = 16  # mel filters per matrix product: each band reads only the frequencies that it covers
 
 
 class Normalize(Transform):
@@ -95,6 +95,7 @@ class LogMel(Transform):
                 "so audio between the windows would be lost: shorten the hop or lengthen the window"
             )
         import_torchaudio()
+        compiled("fourier")
 
     def settings(self) -> dict[str, float]:
         return {key: getattr(self, key) for key in SETTINGS}
@@ -116,22 +117,15 @@ class LogMel(Transform):
         return self.sample_rate
 
     def _frames(self, batch: Batch, hop: int) -> tuple[Tensor, np.ndarray]:
-        rate, device = batch.sample_rate, batch.data.device
-        window_size = round(rate * self.window_ms / 1000)
-        analysis = _analysis(rate, min(rate, self.sample_rate) / 2, self.bins, window_size, device)
-        fft_size, lead = len(analysis.window), window_size // 2
-
-        # The clips are laid end to end, a few silent hops apart, so that no time goes into padding.
-        slots = -(-(batch.sizes + fft_size - lead) // hop)
-        chunk = max(CHUNK_SAMPLES // fft_size, 1) if batch.data.is_cpu else max(int(slots.sum()), 1)
-        frames = _end_to_end(batch, slots * hop, lead, chunk * hop + fft_size).unfold(0, fft_size, hop)
-        # Whole chunks only: a product of another shape may round differently, and a clip must not feel its batch.
-        mel = torch.cat([analysis.mel(frames[at : at + chunk]) for at in range(0, max(slots.sum(), 1), chunk)])
-
+        rate, (clips,) = batch.sample_rate, quick_views(batch.data)
+        analysis = _analysis(rate, min(rate, self.sample_rate) / 2, self.bins, round(rate * self.window_ms / 1000))
         counts = np.where(batch.sizes > 0, batch.sizes // hop + 1, 0)
-        rows = (np.cumsum(slots) - slots)[:, None] + np.arange(counts.max(initial=0))
-        index = beside(mel, np.minimum(rows, len(mel) - 1))
-        return torch.nn.functional.embedding(index, mel.add_(POWER_FLOOR).log_()), counts
+        if isinstance(clips, np.ndarray):
+            return torch.from_numpy(analysis(clips, counts, hop)).add_(POWER_FLOOR).log_(), counts
+        window = beside(clips, analysis.window)
+        frames = pad(clips, (len(window) // 2, len(window))).unfold(1, len(window), hop)[:, : counts.max(initial=0)]
+        power = torch.view_as_real(torch.fft.rfft(frames * window, analysis.size)).square().sum(3)
+        return (power @ beside(clips, analysis.filters) + POWER_FLOOR).log(), counts
 
 
 class Standardize(Transform):
@@ -198,21 +192,6 @@ def import_torchaudio() -> ModuleType:
     return torchaudio
 
 
-def _end_to_end(batch: Batch, spans: np.ndarray, before: int, after: int) -> Tensor:
-    """The clips in one row, each padded with silence to its span."""
-    sizes = batch.sizes.tolist()
-    if (array := host_array(batch.data)) is not None:
-        joined = np.zeros(before + spans.sum() + after, dtype=array.dtype)
-        for clip, size, start in zip(array, sizes, (before + spans.cumsum() - spans).tolist(), strict=True):
-            joined[start : start + size] = clip[:size]
-        return torch.from_numpy(joined)
-    silence = batch.data.new_zeros(after)
-    pieces = [silence[:before]]
-    for clip, size, span in zip(batch.data, sizes, spans.tolist(), strict=True):
-        pieces += [clip[:size], silence[: span - size]]
-    return torch.cat([*pieces, silence])
-
-
 def _setting(name: str) -> str:
     return f"{name} (features.{name} in a study)"
 
@@ -233,28 +212,11 @@ def _statistic(name: str, given: Any) -> list[float] | None:
     return values.tolist()
 
 
-@dataclass(frozen=True)
-class _Analysis:
-    window: Tensor  # padded with zeros to the size of the FFT
-    bands: list[tuple[slice, Tensor]]  # a run of real and imaginary parts, and its filters
-
-    def mel(self, frames: Tensor) -> Tensor:
-        parts = torch.view_as_real(torch.fft.rfft(frames * self.window)).flatten(1)
-        squares = parts * parts
-        return torch.cat([squares[:, span] @ filters for span, filters in self.bands], dim=1)
-
-
 @functools.lru_cache(maxsize=16)
-@torch.inference_mode(False)  # a tensor first made during inference could never take part in training
-def _analysis(rate: float, top_hz: float, bins: int, window_size: int, device: torch.device) -> _Analysis:
+def _analysis(rate: float, top_hz: float, bins: int, window_size: int) -> Any:
     # The FFT is long enough for the narrowest filter, the first, to hold one of its frequencies.
     narrowest_hz = 700 * ((1 + top_hz / 700) ** (2 / (bins + 1)) - 1)
     fft_size = 2 ** math.ceil(math.log2(max(window_size, 1.01 * rate / narrowest_hz)))
-    filters = import_torchaudio().functional.melscale_fbanks(fft_size // 2 + 1, 0, top_hz, bins, round(rate))
-    bands = []
-    for band in filters.repeat_interleave(2, dim=0).split(BAND_BINS, dim=1):
-        used = band.any(dim=1).nonzero()
-        span = slice(int(used[0]), int(used[-1]) + 1)
-        bands.append((span, band[span].contiguous().to(device)))
-    window = torch.nn.functional.pad(torch.hann_window(window_size), (0, fft_size - window_size))
-    return _Analysis(window.to(device), bands)
+    with torch.device("cpu"):
+        filters = import_torchaudio().functional.melscale_fbanks(fft_size // 2 + 1, 0, top_hz, bins, round(rate))
+        return compiled("fourier").MelPower(torch.hann_window(window_size).float().numpy(), filters.float().numpy())

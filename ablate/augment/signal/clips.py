@@ -1,6 +1,5 @@
 """Small operations on rows of audio that the waveform transforms share."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -49,25 +48,11 @@ def empty_rows(like: Samples, width: int) -> Samples:
     return like.new_empty((len(like), width))
 
 
-def collect(clips: Iterable[Samples], like: Samples, width: int) -> Samples:
-    """The clips as zero-padded rows."""
-    rows = empty_rows(like, width)
-    for row, clip in enumerate(clips):
-        rows[row, : len(clip)] = clip
-        rows[row, len(clip) :] = 0
-    return rows
-
-
-def norms(rows: Samples) -> Samples:
-    """The root of each row's energy. No gradient flows through it."""
-    if isinstance(rows, np.ndarray):
-        return np.sqrt(np.vecdot(rows, rows))
+def norms(rows: Samples, sizes: np.ndarray) -> Samples:
+    """The root of each zero-padded row's energy. No gradient flows through it."""
+    if isinstance(rows, np.ndarray):  # without the padding, whose width would change how the sum is rounded
+        return np.sqrt(np.array([clip.dot(clip) for clip in unpadded(rows, sizes)], dtype=rows.dtype))
     return torch.linalg.vector_norm(rows.detach(), dim=1)
-
-
-def level_ratio(target: Samples, rows: Samples) -> Samples:
-    """The gain, as (batch, 1), that gives each row the energy of `target`'s. It is finite for a silent row too."""
-    return (norms(target) / (norms(rows) + 1e-20))[:, None]
 
 
 def scaled_lengths(lengths: np.ndarray, ratios: np.ndarray) -> np.ndarray:

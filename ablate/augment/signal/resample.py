@@ -1,5 +1,6 @@
 """Band-limited resampling as a matrix product."""
 
+import functools
 import math
 
 import numpy as np
@@ -7,15 +8,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ablate.augment.core.batch import sent
+from ablate.augment.core.batch import beside, sent
 from ablate.augment.signal.cache import remembered
 from ablate.augment.signal.clips import Samples
+from ablate.augment.signal.kernels import compiled
 
 # The filter's phases repeat every PERIOD output samples, so a factor is a multiple of 1 / PERIOD.
 PERIOD = 800
 # A period is cut into bands, each multiplied by only the input samples that reach it.
-BANDS = 25
-PERIODS_AT_ONCE = 48  # about what fits the processor's cache
+BANDS = 50
 # A Kaiser-windowed sinc: flat to 84% of the lower Nyquist frequency, and over 60 dB down from there on.
 HALF_WIDTH = 26
 CUTOFF = 0.92
@@ -32,24 +33,14 @@ def resample(clip: Samples, factor: float, length: int) -> Samples:
     advance = round(factor * PERIOD)
     if advance == PERIOD:
         return clip
-    filters, periods = _filters(advance), math.ceil(length / PERIOD)
-    step, before = _layout(advance)
-    shape, strides = (BANDS, periods, filters.shape[1]), (step, advance, 1)
-    needed = (periods - 1) * advance + (BANDS - 1) * step + filters.shape[1]
-    if isinstance(clip, Tensor):
-        windows = pad(clip, (before, needed - before - len(clip))).as_strided(shape, strides)
-        # Inside a model's autocast, half precision would leave errors louder than the aliases.
-        with torch.autocast("cuda" if clip.is_cuda else "cpu", enabled=False):
-            return torch.bmm(windows, _filters_on(advance, clip.device)).transpose(0, 1).reshape(-1)[:length]
-    # Numpy's product is quicker at these sizes, and writes each band straight to its place.
-    padded = np.zeros(max(needed, before + len(clip)), np.float32)
-    padded[before : before + len(clip)] = clip
-    inputs = np.ndarray(shape, np.float32, padded, strides=[stride * padded.itemsize for stride in strides])
-    out = np.empty((periods, BANDS, PERIOD // BANDS), dtype=np.float32)
-    for first in range(0, periods, PERIODS_AT_ONCE):
-        part = slice(first, first + PERIODS_AT_ONCE)
-        np.matmul(inputs[:, part], filters, out=out[part].swapaxes(0, 1))
-    return out.reshape(-1)[:length]
+    filters, (starts, before) = _filters(advance), _layout(advance)
+    if isinstance(clip, np.ndarray):
+        return compiled("banded").product(clip, filters, starts, advance, before, length)
+    places, taps = starts[:, None] + np.arange(math.ceil(length / PERIOD)) * advance, filters.shape[1]
+    windows = pad(clip, (before, places.max() + taps)).unfold(0, taps, 1)[beside(clip, places)]
+    # Inside a model's autocast, half precision would leave errors louder than the aliases.
+    with torch.autocast("cuda" if clip.is_cuda else "cpu", enabled=False):
+        return torch.bmm(windows, _filters_on(advance, clip.device)).transpose(0, 1).reshape(-1)[:length]
 
 
 def _widening(advance: int) -> float:
@@ -57,10 +48,10 @@ def _widening(advance: int) -> float:
     return max(advance / PERIOD, 1)
 
 
-def _layout(advance: int) -> tuple[int, int]:
-    """Input samples from one band's window to the next, and how many before its period the first one starts."""
-    step = round(advance / BANDS)
-    return step, math.ceil(HALF_WIDTH * _widening(advance)) + max(step * BANDS - advance, 0)
+@functools.cache
+def _layout(advance: int) -> tuple[np.ndarray, int]:
+    """Where each band's window starts in a clip that has some zeros before it, and how many those are."""
+    return np.arange(BANDS) * advance // BANDS, math.floor(HALF_WIDTH * _widening(advance))
 
 
 @remembered
@@ -71,14 +62,14 @@ def _filters_on(advance: int, device: torch.device) -> Tensor:
 @remembered
 def _filters(advance: int) -> np.ndarray:
     """Weights of shape (band, input sample, output sample), for `advance` input samples a period."""
-    (step, before), widening = _layout(advance), _widening(advance)
+    (starts, before), widening = _layout(advance), _widening(advance)
     reach, table = HALF_WIDTH * PERIOD * widening, _windowed_sinc()
     # The weight at each distance from an output, in 1 / PERIOD input samples. The last is zero, like all past it.
     index = np.arange(math.ceil(reach) + 1, dtype=np.float32) * ((len(table) - 1) / reach)
     weights = table.take(np.rint(index).astype(np.intp), mode="clip") / widening
     # Where each output falls in its band's window.
     centres = np.arange(PERIOD).reshape(BANDS, 1, -1) * advance
-    centres -= (np.arange(BANDS).reshape(-1, 1, 1) * step - before) * PERIOD
+    centres -= (starts.reshape(-1, 1, 1) - before) * PERIOD
     taps = np.arange(math.ceil(centres.max() / PERIOD + HALF_WIDTH * widening)).reshape(-1, 1) * PERIOD
     distances = taps - centres
     return weights.take(np.abs(distances, out=distances), mode="clip")

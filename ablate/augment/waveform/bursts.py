@@ -11,7 +11,7 @@ from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.background import SYNTHETIC_SECONDS, Background
-from ablate.augment.signal.clips import norms, on_host, unpadded
+from ablate.augment.signal.clips import norms, on_host, quick_views, to_tensor, unpadded
 from ablate.augment.signal.sources import Source
 from ablate.augment.waveform.noise import SNR_LIMITS
 
@@ -71,8 +71,9 @@ class Bursts(Transform):
         starts, onsets = (random.integers(0, room - lengths + 1, columns) for room in (totals, sizes))
         stretches = {"source": names.ravel(), "start": starts.ravel()}
         used = self._background.audible(stretches, lengths.ravel(), rate).reshape(lengths.shape)
+        (clips,) = quick_views(batch.data.float())
         return {
-            "applied": used.any(axis=1) & (on_host(norms(batch.data)) > 0),
+            "applied": used.any(axis=1) & (on_host(norms(clips, batch.sizes)) > 0),
             "snr_db": snr_db,
             "source": np.where(used, names, ""),
             "start": starts * used,
@@ -94,8 +95,10 @@ class Bursts(Transform):
                 sound *= np.exp(np.arange(length, dtype=np.float32) * (-DECAY / length))
             sound[: len(fade)] *= fade[:length]
             sound[::-1][: len(fade)] *= fade[:length]
-            track[row, onset : onset + length] += sound * (levels[row] * length**0.5 / (norms(sound) + 1e-20))
-        return batch.replace(data=beside(batch.data, track).mul_(batch.rms().detach()).add_(batch.data))
+            track[row, onset : onset + length] += sound * (levels[row] * length**0.5 / (np.linalg.norm(sound) + 1e-20))
+        (clips,) = quick_views(batch.data)
+        rms = to_tensor(norms(clips, batch.sizes))[:, None] / batch.column(batch.sizes**0.5)
+        return batch.replace(data=beside(batch.data, track).mul_(rms).add_(batch.data))
 
     def source_files(self) -> list[Path]:
         return self._background.paths()

@@ -1,21 +1,26 @@
 """Additive noise."""
 
+import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+
 from ablate.augment.core import strength, words
-from ablate.augment.core.batch import Batch, Draws
+from ablate.augment.core.batch import Batch, Draws, beside, host_array
 from ablate.augment.core.parameters import Parameter, one_of, parameter
 from ablate.augment.core.randomness import Random
-from ablate.augment.core.transform import Common, Stage, Transform
+from ablate.augment.core.transform import Common, Stage
 from ablate.augment.signal.background import COLORS, Background
-from ablate.augment.signal.clips import alike, level_ratio, norms, on_host, quick_views, to_tensor
+from ablate.augment.signal.clips import Samples, norms, on_host, quick_views
 from ablate.augment.signal.sources import Source
+from ablate.augment.waveform.clipwise import ClipWise
 
 SNR_LIMITS = (-100, 200)
 
 
-class Noise(Transform):
+class Noise(ClipWise):
     """Adds noise at a signal-to-noise ratio, for a model that will listen in noisy places.
 
     The ratio compares RMS over the clip's valid samples. Silence has no ratio, so where the clip or the stretch of
@@ -52,15 +57,24 @@ class Noise(Transform):
         stretch = self._background.draw(batch.sizes, batch.sample_rate, random)
         audible = self._background.audible(stretch, batch.sizes, batch.sample_rate)
         (clips,) = quick_views(batch.data.float())
-        sounding = on_host(norms(clips)) > 0
+        sounding = on_host(norms(clips, batch.sizes)) > 0
         return {"snr_db": snr_db, **stretch, "applied": audible & sounding}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        (clips,) = quick_views(batch.data)
-        noise = alike(clips, self._background.read(draws, batch.sizes, batch.sample_rate, clips.shape[1]))
-        noise *= level_ratio(clips, noise) * alike(clips, 10 ** (draws["snr_db"][:, None] / -20))
-        noise += clips
-        return batch.replace(data=to_tensor(noise))
+        """On a GPU, the whole batch at once."""
+        clips, sizes = batch.data, batch.sizes
+        if host_array(clips) is not None:
+            return super().apply(batch, draws)
+        noise = beside(clips, self._background.read(draws, sizes, batch.sample_rate, clips.shape[1]))
+        ratio = (norms(clips, sizes) / (norms(noise, sizes) + 1e-20))[:, None]
+        return batch.replace(data=clips + noise * ratio * batch.column(10 ** (draws["snr_db"] / -20)))
+
+    def _changed(self, clips: list[Samples], lengths: list[int], draws: Draws, sample_rate: float) -> Iterable[Samples]:
+        noises = self._background.stretches(draws, np.array(lengths), sample_rate)
+        for clip, noise, level in zip(clips, noises, (10 ** (draws["snr_db"] / -20)).tolist(), strict=True):
+            noisy = noise * (level * math.sqrt(clip.dot(clip)) / (math.sqrt(noise.dot(noise)) + 1e-20))
+            noisy += clip
+            yield noisy
 
     def source_files(self) -> list[Path]:
         return self._background.paths()

@@ -1,5 +1,6 @@
 """A change of pitch alone."""
 
+from collections.abc import Iterable
 from typing import Any, Unpack
 
 import numpy as np
@@ -8,15 +9,17 @@ from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
-from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.clips import collect, quick_views, scaled_lengths, to_tensor
+from ablate.augment.core.transform import Common, Stage
+from ablate.augment.signal.clips import Samples, scaled_lengths
+from ablate.augment.signal.kernels import compiled
 from ablate.augment.signal.resample import achievable, resample
-from ablate.augment.signal.wsola import compiled, stretch
+from ablate.augment.signal.wsola import stretch
+from ablate.augment.waveform.clipwise import ClipWise
 
 SEMITONE_LIMITS = (-24, 24)
 
 
-class Pitch(Transform):
+class Pitch(ClipWise):
     """Raises or lowers a clip's pitch and formants and keeps its length, for voices that training lacks.
 
     The clip is stretched in time, then resampled to its old length. The record holds the shift that was achieved,
@@ -39,17 +42,16 @@ class Pitch(Transform):
     def __init__(self, semitones: Parameter = (-2, 2), **common: Unpack[Common]) -> None:
         super().__init__(**common)
         self.semitones = parameter("semitones", semitones, *SEMITONE_LIMITS)
-        compiled()
+        compiled("splices")
+        compiled("banded")
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"semitones": 12 * np.log2(achievable(2 ** (random.sample(self.semitones) / 12)))}
 
-    def apply(self, batch: Batch, draws: Draws) -> Batch:
+    def _changed(self, clips: list[Samples], lengths: list[int], draws: Draws, sample_rate: float) -> Iterable[Samples]:
         factors = achievable(2 ** (draws["semitones"] / 12))
-        (rows,) = quick_views(batch.data)
-        stretched = stretch(batch, scaled_lengths(batch.sizes, factors))
-        clips = map(resample, stretched, factors.tolist(), batch.sizes.tolist())
-        return batch.replace(data=to_tensor(collect(clips, rows, rows.shape[1])))
+        stretched = stretch(clips, scaled_lengths(np.array(lengths), factors).tolist(), sample_rate)
+        return map(resample, stretched, factors.tolist(), lengths)
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"semitones": strength.times(self.semitones, factor, *SEMITONE_LIMITS)}

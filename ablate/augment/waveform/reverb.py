@@ -1,5 +1,7 @@
 """Reverberation."""
 
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -9,17 +11,19 @@ from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
-from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.clips import level_ratio, quick_views, to_tensor
-from ablate.augment.signal.rooms import Room, SyntheticRoom, direct_tap, reverberate
+from ablate.augment.core.transform import Common, Stage
+from ablate.augment.signal.clips import Samples
+from ablate.augment.signal.kernels import compiled
+from ablate.augment.signal.rooms import Room, SyntheticRoom, response_of, reverberate, reverberate_tensors
 from ablate.augment.signal.sources import BLOCK_SECONDS, Recordings, Source
+from ablate.augment.waveform.clipwise import ClipWise
 
-# Synthetic rooms are a finite set, so that their spectra can be kept: this many for each 10 ms of rt60.
+# Synthetic rooms are a finite set, so that they can be kept: this many for each 10 ms of rt60.
 VARIANTS = 8
 RT60_LIMITS = (0.02, BLOCK_SECONDS)
 
 
-class Reverb(Transform):
+class Reverb(ClipWise):
     """Plays a clip in a room, for a model that will listen from a distance.
 
     The room's first arrival is put at time zero, so a sound starts when its label says, even where an echo is louder.
@@ -54,22 +58,21 @@ class Reverb(Transform):
         self.wet = parameter("wet", wet, 0, 1)
         self.rt60 = parameter("rt60", rt60, *RT60_LIMITS)
         self._recordings = None if source is None else Recordings(source)
+        compiled("fourier")
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         wet = random.sample(self.wet)
         if not self._recordings:
             return {"wet": wet, "rt60": random.sample(self.rt60).round(2), "room": random.integers(0, VARIANTS)}
         names = self._recordings.pick(random.uniform())
-        audible = [direct_tap(self._recordings[name], round(batch.sample_rate)) >= 0 for name in names]
+        audible = [response_of(self._recordings[name], round(batch.sample_rate)).direct >= 0 for name in names]
         return {"wet": wet, "source": np.array(names, dtype=str), "applied": np.array(audible, dtype=bool)}
 
-    def apply(self, batch: Batch, draws: Draws) -> Batch:
-        (dry,) = quick_views(batch.data)
-        heard = reverberate(dry, batch.sizes, self._rooms(draws), round(batch.sample_rate))
-        if draws["wet"].min() < 1:
-            to_tensor(heard).lerp_(batch.data, batch.column(1 - draws["wet"]))
-        heard *= level_ratio(dry, heard)
-        return batch.replace(data=to_tensor(heard))
+    def _changed(self, clips: list[Samples], lengths: list[int], draws: Draws, sample_rate: float) -> Iterable[Samples]:
+        rooms, rate = self._rooms(draws), round(sample_rate)
+        if isinstance(clips[0], np.ndarray):
+            return map(partial(reverberate, sample_rate=rate), clips, rooms, draws["wet"].tolist())
+        return reverberate_tensors(clips, rooms, draws["wet"].tolist(), rate)
 
     def source_files(self) -> list[Path]:
         return self._recordings.paths() if self._recordings else []

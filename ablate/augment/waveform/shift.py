@@ -11,7 +11,7 @@ from ablate.augment.core.parameters import Parameter, number, one_of, parameter
 from ablate.augment.core.randomness import Random, RandomForOne
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.background import Background
-from ablate.augment.signal.clips import Samples, alike, empty_rows, level_ratio, quick_views, to_tensor
+from ablate.augment.signal.clips import Samples, alike, empty_rows, norms, quick_views, to_tensor
 from ablate.augment.signal.sources import Source
 from ablate.errors import InputError
 
@@ -97,7 +97,7 @@ class Shift(Transform):
     def _noise(self, batch: Batch, clips: Samples, draws: Draws, gaps: np.ndarray) -> Samples:
         noise = alike(clips, self._background.read(draws, gaps, batch.sample_rate, int(gaps.max())))
         share = 10 ** (self.ambient_db / 20) * np.sqrt(gaps / batch.sizes)
-        noise *= level_ratio(clips, noise) * alike(clips, share[:, None])
+        noise *= (norms(clips, batch.sizes) / (norms(noise, gaps) + 1e-20) * alike(clips, share))[:, None]
         return noise
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:

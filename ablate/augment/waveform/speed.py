@@ -1,19 +1,22 @@
 """A change of pace and pitch together."""
 
+from collections.abc import Iterable
 from typing import Any, Unpack
 
 from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
-from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.clips import collect, quick_views, scaled_lengths, to_tensor, unpadded
+from ablate.augment.core.transform import Common, Stage
+from ablate.augment.signal.clips import Samples
+from ablate.augment.signal.kernels import compiled
 from ablate.augment.signal.resample import achievable, resample
+from ablate.augment.waveform.clipwise import ClipWise
 
 FACTOR_LIMITS = (0.25, 4)
 
 
-class Speed(Transform):
+class Speed(ClipWise):
     """Plays a clip faster or slower, which changes its pitch too and passes for another speaker.
 
     Args:
@@ -29,19 +32,18 @@ class Speed(Transform):
     """
 
     stage = Stage.SPEED
+    _pace = "factor"
 
     def __init__(self, factor: Parameter = (0.9, 1.1), **common: Unpack[Common]) -> None:
         super().__init__(**common)
         self.factor = parameter("factor", factor, *FACTOR_LIMITS)
+        compiled("banded")
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"factor": achievable(random.sample(self.factor))}
 
-    def apply(self, batch: Batch, draws: Draws) -> Batch:
-        lengths = scaled_lengths(batch.sizes, 1 / draws["factor"])
-        (rows,) = quick_views(batch.data)
-        clips = map(resample, unpadded(rows, batch.sizes), draws["factor"].tolist(), lengths.tolist())
-        return batch.stretched(to_tensor(collect(clips, rows, int(lengths.max()))), lengths)
+    def _changed(self, clips: list[Samples], lengths: list[int], draws: Draws, sample_rate: float) -> Iterable[Samples]:
+        return map(resample, clips, draws["factor"].tolist(), lengths)
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"factor": strength.ratio_times(self.factor, factor, *FACTOR_LIMITS)}

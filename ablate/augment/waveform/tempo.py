@@ -1,19 +1,22 @@
 """A change of pace alone."""
 
+from collections.abc import Iterable
 from typing import Any, Unpack
 
 from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
-from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.clips import collect, quick_views, scaled_lengths, to_tensor
-from ablate.augment.signal.wsola import compiled, stretch
+from ablate.augment.core.transform import Common, Stage
+from ablate.augment.signal.clips import Samples
+from ablate.augment.signal.kernels import compiled
+from ablate.augment.signal.wsola import stretch
+from ablate.augment.waveform.clipwise import ClipWise
 
 FACTOR_LIMITS = (0.25, 4)
 
 
-class Tempo(Transform):
+class Tempo(ClipWise):
     """Makes a clip faster or slower at the same pitch, for other rates of speaking.
 
     It repeats or skips whole periods of the waveform (WSOLA), which suits a voice or one sound better than chords.
@@ -30,19 +33,18 @@ class Tempo(Transform):
     """
 
     stage = Stage.SPEED
+    _pace = "factor"
 
     def __init__(self, factor: Parameter = (0.8, 1.25), **common: Unpack[Common]) -> None:
         super().__init__(**common)
         self.factor = parameter("factor", factor, *FACTOR_LIMITS)
-        compiled()
+        compiled("splices")
 
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"factor": random.sample(self.factor)}
 
-    def apply(self, batch: Batch, draws: Draws) -> Batch:
-        lengths = scaled_lengths(batch.sizes, 1 / draws["factor"])
-        (rows,) = quick_views(batch.data)
-        return batch.stretched(to_tensor(collect(stretch(batch, lengths), rows, int(lengths.max()))), lengths)
+    def _changed(self, clips: list[Samples], lengths: list[int], draws: Draws, sample_rate: float) -> Iterable[Samples]:
+        return stretch(clips, lengths, sample_rate)
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"factor": strength.ratio_times(self.factor, factor, *FACTOR_LIMITS)}

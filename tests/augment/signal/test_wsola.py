@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 import torch
 
-from ablate.augment import Batch, Tempo
+from ablate.augment import Tempo
 from ablate.augment.signal import wsola
+from ablate.augment.signal.kernels import compiled, jit
 from tests.augment.tones import RATE, hiss
 
 
@@ -18,7 +19,7 @@ def test_each_splice_is_the_best_match_within_reach_of_its_ideal_place():
         size, hop, tolerance = random.integers([1, 2, 0], [600, 45, 25]).tolist()
         length = max(round(size * random.uniform(0.25, 4)), 1)
         clip, starts = hiss(size, seed=seed), np.empty(-(-length // hop), np.int64)
-        wsola.compiled().find_starts(clip, length, hop, tolerance, starts)
+        compiled("splices").find_starts(clip, length, hop, tolerance, starts)
         pieces = np.lib.stride_tricks.sliding_window_view(np.pad(clip.astype(float), (0, 2 * hop)), hop)
         for frame in np.flatnonzero(np.diff(starts) != hop) + 1:
             ideal = round((frame + 1) * hop * size / length) - hop
@@ -37,10 +38,11 @@ def test_at_any_length_they_stay_within_the_clip_and_agree_with_the_path_that_pa
     data, lengths = torch.from_numpy(hiss(len(sizes), 900)), np.rint(np.resize([0.6, 4, 1.1, 0.9], len(sizes)) * sizes)
     data[torch.arange(900) >= torch.tensor(sizes)[:, None]] = torch.nan  # a read past the end would show
     plain, tracked = (
-        wsola.stretch(Batch(rows, rate, sizes), lengths.astype(int)) for rows in (data, data.clone().requires_grad_())
+        wsola.stretch([row[:size] for row, size in zip(rows, sizes, strict=True)], lengths.astype(int).tolist(), rate)
+        for rows in (data.numpy(), data.clone().requires_grad_())
     )
-    for compiled, in_torch in zip(plain, tracked, strict=True):
-        np.testing.assert_allclose(compiled, in_torch.detach(), atol=1e-6, equal_nan=False)
+    for in_numba, in_torch in zip(plain, tracked, strict=True):
+        np.testing.assert_allclose(in_numba, in_torch.detach(), atol=1e-6, equal_nan=False)
 
 
 def test_samples_that_are_not_finite_stay_in_their_clip():
@@ -52,9 +54,9 @@ def test_samples_that_are_not_finite_stay_in_their_clip():
 
 
 def test_building_a_transform_loads_them_so_that_forked_workers_need_not():
-    wsola.compiled.cache_clear()
+    compiled.cache_clear()
     Tempo()
-    assert wsola.compiled.cache_info().currsize == 1
+    assert compiled.cache_info().currsize == 1
 
 
 @pytest.mark.parametrize("has_a_home", [True, False])
@@ -63,13 +65,13 @@ def test_a_read_only_install_keeps_them_in_the_users_cache_or_compiles_them_each
     has_a_home, tmp_path, monkeypatch
 ):
     """A file in place of a folder stops even root from writing there. A tiny loop stands in for the real ones."""
-    splices, home = wsola.compiled(), tmp_path / ("home" if has_a_home else "__pycache__")
+    splices, home = compiled("splices"), tmp_path / ("home" if has_a_home else "__pycache__")
     assert splices.find_starts.stats.cache_path and splices.overlap_add.stats.cache_path
     (tmp_path / "__pycache__").touch()
     (tmp_path / "loop.py").write_text("def doubled(x): return 2 * x")
     monkeypatch.setenv("XDG_CACHE_HOME", str(home))
     monkeypatch.setattr("numba.config.CACHE_DIR", "")
     for hits in (0, has_a_home):
-        kernel = splices._kernel("int64(int64)")(runpy.run_path(str(tmp_path / "loop.py"), run_name="loop")["doubled"])
+        kernel = jit.kernel("int64(int64)")(runpy.run_path(str(tmp_path / "loop.py"), run_name="loop")["doubled"])
         assert (kernel(21), len(kernel.stats.cache_hits)) == (42, hits)
         assert str(kernel.stats.cache_path).startswith(str(home) if has_a_home else "None")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ablate.augment import Batch, Event, Pitch
+from ablate.augment.signal.kernels import compiled
 from tests.augment.tones import RATE, burst, cents, decibels, envelope, frequency, hiss, sounding_span, tone
 
 
@@ -48,14 +49,14 @@ def test_a_wavering_voice_in_noise_moves_within_5_cents_too():
 
 def test_no_step_from_minus_12_to_12_semitones_is_a_cliff_in_work_or_memory(monkeypatch):
     """The usual cliff is the resampler's, whose filter grows with the terms of the ratio."""
-    clip, products, matmul = tone(440, 5, 44100), [], np.matmul
+    clip, products, product = tone(440, 5, 44100), [], compiled("banded").product
 
-    def counted(windows, weights, out):
-        products[-1] += out.size * windows.shape[-1]
-        assert weights.nbytes < 2**20
-        return matmul(windows, weights, out=out)
+    def counted(clip, filters, *layout):
+        products[-1] += layout[-1] * filters.shape[1]
+        assert filters.nbytes < 2**20
+        return product(clip, filters, *layout)
 
-    monkeypatch.setattr(np, "matmul", counted)
+    monkeypatch.setattr(compiled("banded"), "product", counted)
     tracemalloc.start()
     for semitones in range(-12, 13):
         products.append(0)

@@ -1,44 +1,13 @@
-"""WSOLA's inner loops, compiled by Numba. Importing this module is slow, so only `wsola.compiled` does it.
+"""WSOLA's inner loops. Each runs over the length of a slice, which cannot pass its array's end."""
 
-Compiled code checks no index. Each loop therefore runs over the length of a slice, which cannot pass its array's end.
-"""
-
-import pickle
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
-import numba
 import numpy as np
 
-# Sums keep their order, so that the width of a processor's vectors cannot change which splice wins.
-_jit: Any = partial(numba.njit, nogil=True, fastmath={"contract"}, error_model="numpy")
+from ablate.augment.signal.kernels.jit import fill, inner, kernel
+
 _STEP = 8  # samples that one pass over the lags takes in
 
 
-def _kernel(signature: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Compile now, or load what an earlier process left beside this file or in the user's cache folder."""
-
-    def build(function: Callable[..., Any]) -> Callable[..., Any]:
-        try:
-            return _jit(signature, cache=True)(function)
-        except (RuntimeError, OSError, EOFError, pickle.UnpicklingError):  # nowhere to write, or a damaged file
-            return _jit(signature)(function)
-
-    return build
-
-
-@_jit
-def _fill(target: np.ndarray, source: np.ndarray) -> None:
-    """As much of `source` as fits, then zeros."""
-    for i in range(min(len(source), len(target))):
-        target[i] = source[i]
-    rest = target[len(source) :]
-    for i in range(len(rest)):
-        rest[i] = 0
-
-
-@_jit
+@inner
 def _best_match(span: np.ndarray, piece: np.ndarray, hop: int, match: np.ndarray, energy: np.ndarray) -> int:
     """The lag at which `span` is most like `piece`, by normalised correlation. The last two are room to work in."""
     for lag in range(len(match)):
@@ -66,7 +35,7 @@ def _best_match(span: np.ndarray, piece: np.ndarray, hop: int, match: np.ndarray
     return best if highest else len(match) // 2  # in silence, the middle puts off the next splice
 
 
-@_kernel("void(float32[::1], int64, int64, int64, int64[::1])")
+@kernel("void(float32[::1], int64, int64, int64, int64[::1])")
 def find_starts(clip: np.ndarray, length: int, hop: int, tolerance: int, starts: np.ndarray) -> None:
     """For each hop of `length` samples of output, write where in the clip the piece that fades in over it starts.
 
@@ -83,20 +52,20 @@ def find_starts(clip: np.ndarray, length: int, hop: int, tolerance: int, starts:
         high = min(max(ideal + tolerance, 2 * tolerance), last)
         low = max(high - 2 * tolerance, 0)
         if frame and not low <= start <= high:
-            _fill(span, clip[low : high + hop])
-            _fill(piece, clip[start : start + hop])
+            fill(span, clip[low : high + hop])
+            fill(piece, clip[start : start + hop])
             start = low + _best_match(span, piece, hop, match[: high - low + 1], energy)
         starts[frame] = start
         start += hop
 
 
-@_kernel("void(float32[::1], int64[::1], float32[::1], float32[::1])")
+@kernel("void(float32[::1], int64[::1], float32[::1], float32[::1])")
 def overlap_add(clip: np.ndarray, starts: np.ndarray, fade: np.ndarray, out: np.ndarray) -> None:
     """Write the pieces one after another. At a splice, what would have come next fades out."""
     hop, following = len(fade), 0
     for frame in range(len(starts)):
         start, target = starts[frame], out[frame * hop : (frame + 1) * hop]
-        _fill(target, clip[start:])
+        fill(target, clip[start:])
         if start != following:
             old = clip[following : following + len(target)]
             for i in range(len(target)):
