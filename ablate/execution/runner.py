@@ -190,6 +190,7 @@ class Runner:
         self._deliver()
 
     def _deliver(self) -> None:
+        self.store.catch_up()
         delivered = self.outbox.deliver(self.store)
         for run in delivered:
             self.results[run.key] = run

@@ -10,7 +10,7 @@ from typing import Any
 
 from ablate.analysis.measurements import PILOT, Measurements, Objective
 from ablate.config.spec import Spec
-from ablate.execution.runner import LoneRunner, Runner
+from ablate.execution.runner import LoneRunner, Runner, trains_in_this_process
 from ablate.experiment import names, publishing, work
 from ablate.experiment.jobs import Jobs, Request
 from ablate.experiment.plan import Plan, PlanEntry
@@ -19,6 +19,7 @@ from ablate.experiment.result import StudyResult
 from ablate.experiment.setup import Setup
 from ablate.records import RunRecord
 from ablate.tracking import Store
+from ablate.tracking.late import LateStore
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +79,9 @@ class Experiment:
             self._follow(strategies)
 
     def _open(self, runner: type[Runner]) -> None:
-        self.store = Store()
+        # While a script runs, this process is idle. Our own training would share its generators with MLflow's import.
+        is_idle = runner is Runner and self.spec.setup.runs_script and trains_in_this_process(self.spec)
+        self.store = LateStore() if is_idle else Store()
         self.name = names.choose_name(self.spec, self._setups(), self.store, self.plan.kind)
         self.stored = StoredRuns(self.store, self.name)
         self.runner = runner(self.name, self.store, partial(work.perform, self.name), self.spec)
@@ -120,7 +123,8 @@ class Experiment:
         self.store.note_test_use(self.name, records)
         # A script's first result may show that the user has more to say, which should not cost a whole round.
         is_first_look = not self.results and not self.setup.knows_direction(self.plan.goal.metric)
-        for some in (new[:1], new[1:]) if is_first_look else (new,):
+        # Nor should a script start while MLflow's import has changed the environment.
+        for some in (new[:1], new[1:]) if is_first_look or self.store.is_missing() else (new,):
             self.runner.finish(some)
             if is_published and self._has_finished_run():
                 _ = self.objective

@@ -121,6 +121,13 @@ class Store:
         else:
             self._client.find_experiment("Default")  # a server is not called until it is asked something
 
+    def is_missing(self) -> bool:
+        """Whether its database has yet to be made. Only a `LateStore` waits with that."""
+        return False
+
+    def catch_up(self) -> None:
+        """Make the database and write to it what was held back, if anything was."""
+
     def close(self) -> None:
         """Let go of an SQLite file until the next call, so that Windows can move or delete it."""
         if self.is_sqlite:

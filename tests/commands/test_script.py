@@ -9,7 +9,8 @@ import pytest
 import ablate as api
 from ablate.augment import Compose
 from ablate.directions import usual_direction
-from ablate.tracking import Store
+from ablate.files import work_folder
+from ablate.tracking import Store, database
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PYTHON = shlex.quote(sys.executable)
@@ -49,6 +50,27 @@ def trained():
 
 def cautions(result):
     return [caution.kind for caution in result.reports[""].decision.cautions]
+
+
+def test_a_new_store_is_made_while_the_first_run_trains(write, monkeypatch):
+    Path("mlflow.db").unlink()
+    create, begun = database.create, []
+
+    def create_later(*arguments):
+        begun.append(len(list(work_folder("jobs").rglob("*.started"))) or len(trained()))
+        create(*arguments)
+
+    monkeypatch.setattr(database, "create", create_later)
+    result = api.study(COMMAND, "noise=white", "seeds=2", "metric=wer", "target=street")
+    assert begun == [1]
+    assert len(Store().runs(result.name)) == 8
+
+
+def test_no_run_starts_where_no_store_can_be_made(write, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///train.py/mlflow.db")
+    with pytest.raises(OSError):
+        api.study(COMMAND, "noise=white", "seeds=2")
+    assert not trained()
 
 
 def test_a_study_reads_the_scripts_conditions_and_confirms_on_its_test_split(write):
