@@ -1,10 +1,14 @@
-"""Where ablate keeps its working files, and how it writes any file."""
+"""Where ablate keeps its working files, how it names a path, and how it writes any file."""
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PurePath
+from typing import TypeVar
+
+AnyPath = TypeVar("AnyPath", bound=PurePath)
 
 
 def work_folder(name: str) -> Path:
@@ -20,6 +24,19 @@ def relative_path(path: str | Path, start: str | Path = ".") -> str:
         return os.path.relpath(path, start)
     except ValueError:
         return os.path.abspath(path)  # noqa: PTH100
+
+
+def shared_folders(paths: Iterable[PurePath]) -> list[str]:
+    """The parts of the deepest folder that holds all these files. Unlike `commonpath`, it accepts two drives."""
+    levels = zip(*{path.parts[:-1] for path in paths}, strict=False)
+    return [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
+
+
+def short_names(paths: Iterable[AnyPath]) -> dict[AnyPath, str]:
+    """Each path below the deepest folder that holds them all. Paths on two drives have none, and stay whole."""
+    parts = {path: path.parts for path in paths}
+    depth = len(shared_folders(parts))
+    return {path: "/".join(each[depth:]) if depth else path.as_posix() for path, each in parts.items()}
 
 
 @contextmanager

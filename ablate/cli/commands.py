@@ -18,12 +18,11 @@ if TYPE_CHECKING:
 
 def data(arguments: Namespace) -> int:
     from ablate.commands.survey import survey
-    from ablate.config.reading import run_spec
+    from ablate.config.call import Call
 
     if arguments.cfg:
         return _show_config(arguments)
-    with _composing(arguments) as composer:
-        text, usable = survey(run_spec(composer))
+    text, usable = survey(Call("data", arguments.overrides, arguments.config_dir))
     print(text)
     return 0 if usable else 2
 

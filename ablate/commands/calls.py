@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ablate.config.call import Call, read_call
+from ablate.config.call import Call
 from ablate.config.composer import Composer, own_hydra
+from ablate.config.python_call import read_call
 from ablate.experiment.caller import left_as_found
 from ablate.experiment.setup import forget_setups
 from ablate.usercode import objects

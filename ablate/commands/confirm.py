@@ -17,10 +17,11 @@ from ablate.analysis.measurements import CONFIRM
 from ablate.commands.calls import composing
 from ablate.commands.tune import needs_of
 from ablate.config import script
-from ablate.config.call import Call, read_call
+from ablate.config.call import Call
 from ablate.config.components import flatten
 from ablate.config.overrides import command_line, parse
 from ablate.config.pretrained import OF_THE_MODEL
+from ablate.config.python_call import read_call
 from ablate.config.reading import tune_spec
 from ablate.config.spec import PartSpec, Spec
 from ablate.config.tuning import Budget

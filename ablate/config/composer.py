@@ -21,7 +21,7 @@ from ablate.config import groups, script
 from ablate.config.call import Call
 from ablate.config.components import Config, flatten
 from ablate.config.overrides import Override, combinations, parse, quote
-from ablate.data.conditions.building import READY_RECIPES
+from ablate.data.conditions import READY_RECIPES
 from ablate.documents import read_yaml
 from ablate.errors import InputError, nearest
 from ablate.files import work_folder

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Collection
 
+from ablate import models
 from ablate.config import groups
 from ablate.config.components import Component, Config, mapping
 from ablate.documents import read_yaml
 from ablate.errors import InputError
-from ablate.models.checkpoint import Checkpoint
-from ablate.models.pretrained import fine_tuning
 
 # Settings that are chosen for one model, and say nothing of another that is trained in a different way.
 OF_THE_MODEL = re.compile(
@@ -16,10 +15,10 @@ OF_THE_MODEL = re.compile(
 )
 
 
-def checkpoint_of(model: Component) -> Checkpoint | None:
+def checkpoint_of(model: Component) -> "models.Checkpoint | None":
     if not (model.target.startswith("ablate.") and model.target.endswith(".PretrainedEncoder")):
         return None
-    return Checkpoint.find(model.arguments.get("name"), model.arguments.get("revision"))
+    return models.Checkpoint.find(model.arguments.get("name"), model.arguments.get("revision"))
 
 
 def brought_by_model(settings: Config, typed: Collection[str], task: str | None) -> Config:
@@ -36,7 +35,7 @@ def brought_by_model(settings: Config, typed: Collection[str], task: str | None)
     shipped = task if task in groups.options()["task"] else "classify"  # which a user's own task starts from
     of_task = read_yaml(groups.CONF / "task" / f"{shipped}.yaml")["train"]
     train = mapping("train", settings["train"])
-    for key, value in fine_tuning(checkpoint, model.arguments.get("freeze"), of_task["epochs"]).items():
+    for key, value in models.fine_tuning(checkpoint, model.arguments.get("freeze"), of_task["epochs"]).items():
         if f"train.{key}" not in typed and train.get(key, of_task[key]) == of_task[key]:
             train[key] = value
     features = checkpoint.front_end(16000)[0].settings()

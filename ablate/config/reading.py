@@ -7,7 +7,7 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from ablate.augment import Compose, Standardize, Transform
+from ablate import augment
 from ablate.config import script
 from ablate.config.components import Component, Config, mapping, names, require
 from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, TUNE_KEYS, Composer, is_auto_epochs, resolve
@@ -207,10 +207,12 @@ def _without_inherited(composer: Composer, key: str, node: Config) -> Config:
     return replace(component, arguments=kept).to_config()
 
 
-def _with_base(setup: SetupSpec, recipe: Compose | None, file: str | None) -> SetupSpec:
+def _with_base(setup: SetupSpec, recipe: "augment.Compose | None", file: str | None) -> SetupSpec:
     """It is read now, so that later edits reach no arm. Its front end gives way to ours, from `features`."""
     if recipe is None:
-        recipe = Compose.load(Path(file)) if file else Compose([])
+        if not file:
+            return setup
+        recipe = augment.Compose.load(Path(file))
     if recipe.p != 1:
         raise InputError(
             f"{file or 'base'} has p={recipe.p} for the whole recipe, but a base is always on: give its parts a p"
@@ -221,7 +223,7 @@ def _with_base(setup: SetupSpec, recipe: Compose | None, file: str | None) -> Se
     is_ours = setup.trainer is None and setup.train.masks_on == "features"
     masks = recipe.features_for(setup.features.bins, setup.features.hop_ms) if is_ours else recipe.features
     steps = [*recipe.waveform.transforms, *masks.transforms]
-    return replace(setup, base=tuple(config_of(step) for step in steps if not isinstance(step, Standardize)))
+    return replace(setup, base=tuple(config_of(step) for step in steps if not isinstance(step, augment.Standardize)))
 
 
 def _with_own_recordings(config: DictConfig) -> frozenset[str]:
@@ -289,7 +291,7 @@ def _objects(composer: Composer) -> list[PartSpec]:
     return [_part_of(transform) for transform in composer.call.transforms]
 
 
-def _part_of(transform: Transform) -> PartSpec:
+def _part_of(transform: "augment.Transform") -> PartSpec:
     name = transform.name
     if name in (*SETUP_KEYS, "seed", "fold", "folds", "arm", "baseline") or any(mark in name for mark in "+:"):
         raise InputError(f"a candidate cannot be named {name}: give {type(transform).__name__} another, with name=...")

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from ablate import data
 from ablate.config.components import Config
 from ablate.data.checks import naming
-from ablate.data.conditions.division import divide_recordings
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def own_recordings(settings: Config) -> OwnRecordings:
         condition = conditions.get(use.condition) if isinstance(conditions, dict) else None
         if isinstance(condition, dict) and condition.get(use.key) == "builtin" and not is_script:
             with naming(use.setting):
-                division = divide_recordings(source)
+                division = data.divide_recordings(source)
             source = division.training if division.held_out else source
             conditions = conditions | {use.condition: condition | {use.key: division.held_out or "builtin"}}
             notes.append(f"{use.setting.capitalize()}: {division.in_words}.")

@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from ablate.augment import Transform, from_config
-from ablate.augment.adapters import foreign
+from ablate import augment
 from ablate.config.components import Component, Config
 from ablate.errors import InputError, InputTypeError
 from ablate.usercode import objects
@@ -20,12 +19,12 @@ _keys_of_originals: set[str] = set()
 _copies: dict[str, Any] = {}  # by key
 
 
-def config_of(transform: Transform) -> Config:
+def config_of(transform: "augment.Transform") -> Config:
     """`to_config`, with a reference to the very class wherever its name would not do."""
     # Two classes can share a name, as those from one factory do. Members and their configs come in the same order.
     by_name = defaultdict(list)
     for _, member in transform.named_modules(remove_duplicate=False):
-        if isinstance(member, Transform) and not importable_name(cls := type(member)):
+        if isinstance(member, augment.Transform) and not importable_name(cls := type(member)):
             by_name[f"{cls.__module__}.{cls.__qualname__}"].append(cls)
 
     def annotated(node: Any) -> Any:
@@ -49,17 +48,17 @@ def _function_reference(node: Mapping[str, Any]) -> Config:
     if node.get("_target_") != "ablate.augment.Foreign" or not isinstance(node["function"], str):
         return {}
     name, _, mark = node["function"].partition("@")
-    function = foreign.locate(node["function"])
+    function = augment.foreign.locate(node["function"])
     key = next((key for key, copy in _copies.items() if copy is function), None)
     if key is None and (key := objects.reference(function).get(objects.KEY)):
         _keys_of_originals.add(key)
     return {"function": f"{name}@{key}" if mark else name, FUNCTION_KEY: key} if key else {}
 
 
-def check_rebuilds(transform: Transform) -> None:
+def check_rebuilds(transform: "augment.Transform") -> None:
     """Each run builds its transforms from their arguments, so whatever was set on one afterwards would be lost."""
     for given, fresh in zip(transform.modules(), build_transform(config_of(transform)).modules(), strict=False):
-        if not isinstance(given, Transform) or type(given).__module__.startswith("ablate."):
+        if not isinstance(given, augment.Transform) or type(given).__module__.startswith("ablate."):
             continue
         names = [name for name in vars(given) if hasattr(fresh, name) and not name.startswith("_")]
         states = [{name: getattr(each, name) for name in names} | each.state_dict() for each in (given, fresh)]
@@ -85,5 +84,5 @@ def build_transform(node: Any) -> Any:
         if key not in _keys_of_originals:
             _copies[key] = arguments["function"]
     elif f'{objects.KEY}"' not in json.dumps(node):
-        return from_config(node)
+        return augment.from_config(node)
     return Component.from_config("transform", node).locate()(**build_transform(arguments))

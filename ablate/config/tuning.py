@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ablate.augment.pipelines.presets import ALIASES, STRENGTHS
+from ablate import augment
 from ablate.config.components import require
 
 FEWEST_RUNS = 4  # two seeds each for the baseline and the default
@@ -40,5 +40,6 @@ class TuningSpec:
 
 
 def strengths_of(preset: Any) -> Mapping[str, float]:
-    require(preset in [*STRENGTHS, *ALIASES], "preset", f"one of {', '.join(STRENGTHS)}", preset)
-    return STRENGTHS[ALIASES.get(preset, preset)]
+    strengths, aliases = augment.presets.STRENGTHS, augment.presets.ALIASES
+    require(preset in [*strengths, *aliases], "preset", f"one of {', '.join(strengths)}", preset)
+    return strengths[aliases.get(preset, preset)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ablate.augment import Event
+from ablate import augment
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Clip:
     name: str
     label: str | None = None
     text: str | None = None
-    events: tuple[Event, ...] | None = None
+    events: tuple["augment.Event", ...] | None = None
     speaker: str | None = None
     group: str | None = None
     value: Any = None

@@ -8,9 +8,8 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-import torch
 
-from ablate.augment import Batch
+from ablate import augment
 from ablate.data.audio.bank import Bank
 from ablate.data.audio.cache import digest
 from ablate.data.checks import counted, some
@@ -109,8 +108,12 @@ class Split:
     def audio(self, index: int) -> np.ndarray:
         return self._read([index])[0]
 
-    def batch(self, indices: Iterable[int], epoch: int = 0, *, audio: bool = True) -> Batch:
+    def batch(self, indices: Iterable[int], epoch: int = 0, *, audio: bool = True) -> "augment.Batch":
         """Without `audio` the clips are empty, for a caller that has their features and needs only the labels."""
+        import torch  # reading a corpus needs none
+
+        from ablate.augment import Batch
+
         ids = [int(index) for index in indices]
         return Batch(
             torch.from_numpy(self._read(ids)) if audio else torch.empty(len(ids), 0),

@@ -25,8 +25,9 @@ from ablate.data import (
 from ablate.data.conditions.building import flattery_warnings
 from ablate.digests import fingerprint
 from ablate.directions import usual_direction
-from ablate.errors import AblateError, InputError, InputTypeError
+from ablate.errors import AblateError, InputError
 from ablate.experiment import doubts, identity
+from ablate.experiment.loading import label_kind, load_corpus
 from ablate.experiment.script import Script
 from ablate.records import About, PartRecord
 from ablate.tasks import Task
@@ -59,14 +60,9 @@ class Setup:
         self._chance: dict[str, dict[str, float]] = {}
         own = [code for code in (spec.task, spec.model, spec.trainer) if code and not code.target.startswith("ablate.")]
         self.folders = folders.named_in([list(code.arguments.values()) for code in own])
-        task_class = spec.task.locate()
-        if not (isinstance(task_class, type) and issubclass(task_class, Task)):
-            raise InputTypeError(f"task._target_ must name a subclass of ablate.tasks.Task, not {spec.task.target}")
-        self.kind = task_class.kind
+        self.kind = label_kind(spec)
         code = (spec.trainer or spec.model).with_arguments()  # before the data, which is slow to load
-        self.corpus: Corpus = corpus or spec.data.build(kind=self.kind)
-        if not isinstance(self.corpus, Corpus):
-            raise InputTypeError(f"{spec.data.target} must return an ablate.data.Corpus, not {self.corpus!r:.60}")
+        self.corpus: Corpus = corpus or load_corpus(spec)
         if spec.untested and not corpus:
             self.corpus = _without_test_clips(self.corpus, set(spec.untested))
         self.task: Task = spec.task.build(corpus=self.corpus)

@@ -4,21 +4,19 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import chain, groupby, pairwise
+from functools import lru_cache, partial
+from itertools import chain, groupby
 
-import torch
 from rapidfuzz.distance import Levenshtein
-from torch import Tensor, nn
-from torch.nn import functional
 
-from ablate.augment import Batch, Concatenate, MixStyle, Transform
+from ablate import augment
 from ablate.augment.core.parameters import one_of
 from ablate.data import Corpus, Split
 from ablate.data.checks import some
 from ablate.data.kinds import TEXT
 from ablate.errors import InputError
-from ablate.tasks.task import Evaluation, Head, Tally, Task, active
+from ablate.tasks import heads
+from ablate.tasks.task import Evaluation, Tally, Task, active
 
 UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 APOSTROPHES = "(MODIFIER LETTER |FULLWIDTH )?APOSTROPHE|(LEFT|RIGHT) SINGLE QUOTATION MARK|(ACUTE|GRAVE) ACCENT"
@@ -68,10 +66,11 @@ class Asr(Task):
                 f"{some(silent, 3)}). Remove any that are merely not transcribed."
             ]
 
-    def head(self, width: int, balance: bool) -> Head:
+    def head(self, width: int, balance: bool) -> "heads.Head":
         if balance:
             raise InputError("transcripts have no classes to balance: leave train.balance out with task=asr")
-        return _CtcHead(width, self.vocabulary, " " if self.tokens == "words" else "", self.dotless)
+        separator = " " if self.tokens == "words" else ""
+        return heads.CtcHead(width, self.vocabulary, separator, partial(plain_text, dotless=self.dotless))
 
     def score(self, predictions: Sequence[str], split: Split) -> Evaluation:
         dotless = self.dotless or _has_dotless_i(predictions)
@@ -84,9 +83,10 @@ class Asr(Task):
         words = Counter(word for text in texts for word in text.split())
         return ["", *(text for counts in (Counter(texts), words) for text, _ in counts.most_common(5))]
 
-    def check(self, transforms: Sequence[Transform]) -> list[str]:
+    def check(self, transforms: Sequence["augment.Transform"]) -> list[str]:
         for transform in active(transforms):
-            if transform.mixes and not isinstance(transform, Concatenate | MixStyle):  # those two keep transcripts
+            keeps_transcripts = isinstance(transform, augment.Concatenate | augment.MixStyle)
+            if transform.mixes and not keeps_transcripts:
                 raise InputError(
                     f"task=asr cannot use {transform.name}: a mix of two utterances has no single transcript "
                     "to align with; leave it out, or add other voices with noise=recordings"
@@ -149,51 +149,3 @@ def _references(split: Split, dotless: bool) -> list[str]:
 def _error_rate(references: Sequence[Sequence[str]], hypotheses: Sequence[Sequence[str]]) -> Tally:
     edits = [Levenshtein.distance(*pair) for pair in zip(references, hypotheses, strict=True)]
     return Tally.of(edits, [len(reference) for reference in references])
-
-
-class _CtcHead(Head):
-    def __init__(self, width: int, vocabulary: Sequence[str], separator: str, dotless: bool) -> None:
-        super().__init__()
-        self.vocabulary = vocabulary
-        self.separator, self.dotless = separator, dotless
-        self.numbers = {token: number for number, token in enumerate(vocabulary, 1)}  # 0 is the blank
-        self.output = nn.Linear(width, len(vocabulary) + 1)
-        self.heard = self.too_short = 0
-
-    def loss(self, encoded: Batch) -> Tensor:
-        if encoded.transcripts is None:
-            raise InputError("the batch lost its text: a transform must return batch.replace(...), not a new Batch")
-        targets = [self._encode(text) for text in encoded.transcripts]
-        needed = [len(target) + sum(a == b for a, b in pairwise(target)) for target in targets]  # a blank per repeat
-        self.heard += len(targets)
-        self.too_short += int((encoded.sizes < needed).sum())
-        return functional.ctc_loss(
-            self.output(encoded.data).log_softmax(2).transpose(0, 1),
-            torch.tensor(list(chain(*targets)), dtype=torch.int64, device=encoded.data.device),
-            encoded.lengths,
-            torch.tensor([len(target) for target in targets]),
-            reduction="sum",
-            zero_infinity=True,
-        ) / len(targets)
-
-    def predict(self, encoded: Batch) -> list[str]:
-        best = self.output(encoded.data).argmax(2).tolist()
-        return [
-            self.separator.join(self.vocabulary[number - 1] for number, _ in groupby(row[:size]) if number)
-            for row, size in zip(best, encoded.sizes, strict=True)
-        ]
-
-    def notes(self) -> list[str]:
-        if not self.too_short:
-            return []
-        return [
-            f"{self.too_short:,} of {self.heard:,} training examples had too few frames for their transcript and were "
-            "left out of the loss: use a milder speed-up, or smaller model.strides"
-        ]
-
-    def _encode(self, text: str) -> list[int]:
-        words = plain_text(text, self.dotless).split()
-        # Joined transcripts get a space, which a corpus of single words or of Chinese has no token for.
-        space = " " if " " in self.numbers else ""
-        tokens = words if self.separator else space.join(words)
-        return [self.numbers[token] for token in tokens]

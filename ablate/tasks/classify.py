@@ -4,18 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from torch import Tensor, nn
 
-from ablate.augment import Batch
 from ablate.augment.core.parameters import number, one_of
 from ablate.data import Corpus, Split
 from ablate.data.kinds import LABEL
 from ablate.data.kinds.label import are_fractions
 from ablate.errors import InputError
+from ablate.tasks import heads
 from ablate.tasks.ratings import given_or, names_quality
-from ablate.tasks.task import Evaluation, Head, Tally, Task, class_weights, f1, labels_of, mean_and_peak
+from ablate.tasks.task import Evaluation, Tally, Task, f1
 
-SMOOTHING = 0.1  # the share of each label that is spread over all classes
 SKEWED = 2  # the largest class against the smallest, beyond which accuracy hides the small ones
 
 
@@ -61,8 +59,8 @@ class Classify(Task):
             for split in corpus.splits.values():
                 self._is_wake_word(split)
 
-    def head(self, width: int, balance: bool) -> Head:
-        return _ClassHead(width, class_weights(self.counts, balance))
+    def head(self, width: int, balance: bool) -> "heads.Head":
+        return heads.ClassHead(width, heads.class_weights(self.counts, balance))
 
     def score(self, predictions: Sequence[np.ndarray], split: Split) -> Evaluation:
         log_probabilities = np.stack(predictions)
@@ -107,28 +105,3 @@ def miss_rate(confidence: np.ndarray, is_target: np.ndarray, false_accept_rate: 
     numerator = missed.astype(float)
     numerator[~is_target] = between.sum() / (lenient - strict) * (accepted - accepted.mean())
     return Tally.of(numerator, is_target)
-
-
-class _ClassHead(Head):
-    weights: Tensor
-
-    def __init__(self, width: int, weights: Tensor) -> None:
-        super().__init__()
-        self.register_buffer("weights", weights)
-        self.output = nn.Sequential(nn.Dropout(0.2), nn.Linear(2 * width, len(weights)))
-
-    def forward(self, encoded: Batch) -> Tensor:
-        return self.output(mean_and_peak(encoded))
-
-    def loss(self, encoded: Batch) -> Tensor:
-        return weighted_cross_entropy(self(encoded), encoded, self.weights)
-
-    def predict(self, encoded: Batch) -> list[np.ndarray]:
-        return list(self(encoded).cpu().double().log_softmax(1).numpy())
-
-
-def weighted_cross_entropy(logits: Tensor, batch: Batch, weights: Tensor) -> Tensor:
-    """Against soft labels. Weights scale examples, not classes: smoothing would otherwise favour the rare ones."""
-    labels = labels_of(batch)
-    targets = (labels * (1 - SMOOTHING) + SMOOTHING / labels.shape[1]) * (labels @ weights / -len(labels))[:, None]
-    return (logits.log_softmax(1) * targets).sum()

@@ -5,18 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import torch
-from scipy.ndimage import median_filter
 from scipy.optimize import linear_sum_assignment
-from torch import Tensor, nn
-from torch.nn import functional
 
-from ablate.augment import Batch, Event
+from ablate.augment import Event
 from ablate.augment.core.parameters import number
 from ablate.data import Corpus, Split
 from ablate.data.kinds import EVENTS
-from ablate.errors import InputError
-from ablate.tasks.task import Evaluation, Head, Task, class_weights, f1
+from ablate.tasks import heads
+from ablate.tasks.task import Evaluation, Task, f1
 
 OFFSET_SHARE = 0.2  # an offset may also be out by this share of the event's duration, as in the DCASE challenges
 
@@ -55,8 +51,10 @@ class Events(Task):
         self.metrics = {"segment_f1": True, "event_f1": True}
         self.default_metric = "segment_f1"
 
-    def head(self, width: int, balance: bool) -> Head:
-        return _FrameHead(width, self.classes, class_weights(self.seconds.tolist(), balance), self.smoothing_seconds)
+    def head(self, width: int, balance: bool) -> "heads.Head":
+        return heads.FrameHead(
+            width, self.classes, heads.class_weights(self.seconds.tolist(), balance), self.smoothing_seconds
+        )
 
     def score(self, predictions: Sequence[Sequence[Event]], split: Split) -> Evaluation:
         segments, events = np.zeros((2, 3, len(split), len(self.classes)))
@@ -106,49 +104,5 @@ class Events(Task):
         return int(close[linear_sum_assignment(close, maximize=True)].sum())
 
 
-def frame_targets(batch: Batch, classes: Sequence[str]) -> Tensor:
-    """(batch, frames, classes): the share of each frame that events cover, times their weight."""
-    if batch.events is None:
-        raise InputError("the batch lost its events: a transform must return batch.replace(...), not a new Batch")
-    starts = np.arange(batch.data.shape[1])
-    targets = np.zeros((len(batch), len(starts), len(classes)), dtype=np.float32)
-    for row, events in enumerate(batch.events):
-        for event in events:
-            onset, offset = event.onset * batch.sample_rate, event.offset * batch.sample_rate
-            covered = np.maximum(np.minimum(offset, starts + 1) - np.maximum(onset, starts), 0)
-            targets[row, :, classes.index(event.label)] += event.weight * covered
-    return torch.from_numpy(np.minimum(targets, 1)).to(batch.data.device)
-
-
 def _references(split: Split) -> list[Sequence[Event]]:
     return [clip.events or () for clip in split.clips]
-
-
-class _FrameHead(Head):
-    weights: Tensor
-
-    def __init__(self, width: int, classes: Sequence[str], weights: Tensor, smoothing_seconds: float) -> None:
-        super().__init__()
-        self.classes = classes
-        self.smoothing_seconds = smoothing_seconds
-        self.register_buffer("weights", weights)
-        self.output = nn.Linear(width, len(classes))
-        nn.init.constant_(self.output.bias, -math.log(len(classes)))  # most classes are silent most of the time
-
-    def loss(self, encoded: Batch) -> Tensor:
-        logits, targets = self.output(encoded.data), frame_targets(encoded, self.classes)
-        losses = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none", pos_weight=self.weights)
-        return (losses * encoded.valid()).sum() / int(encoded.sizes.sum())
-
-    def predict(self, encoded: Batch) -> list[list[Event]]:
-        is_on = (self.output(encoded.data) > 0).cpu().numpy()
-        return [self._events(rows[:size], encoded.sample_rate) for rows, size in zip(is_on, encoded.sizes, strict=True)]
-
-    def _events(self, is_on: np.ndarray, rate: float) -> list[Event]:
-        window = 2 * round(self.smoothing_seconds * rate / 2) + 1
-        events = []
-        for column in np.flatnonzero(is_on.any(0)).tolist():
-            smooth = median_filter(is_on[:, column].astype(np.int8), window, mode="nearest")
-            edges = np.flatnonzero(np.diff(smooth, prepend=0, append=0)) / rate
-            events += [Event(self.classes[column], *span) for span in edges.reshape(-1, 2).tolist()]
-        return events

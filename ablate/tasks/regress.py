@@ -3,20 +3,17 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
 
-from ablate.augment import Batch, Concatenate, EventMix, Transform
+from ablate import augment
 from ablate.data import Corpus, Split
 from ablate.data.kinds import NUMBER
 from ablate.errors import InputError
+from ablate.tasks import heads
 from ablate.tasks.ratings import given_or, names_source
-from ablate.tasks.task import Evaluation, Head, Tally, Task, active, labels_of, mean_and_peak
+from ablate.tasks.task import Evaluation, Tally, Task, active
 
 LARGEST = 1e30  # batches carry the numbers as float32
 LONGEST_UNIT = 30
-ROUNDED_WITHIN = 0.1  # the loss is the absolute error, rounded off within this many standard deviations of 0
 
 
 class Regress(Task):
@@ -59,10 +56,10 @@ class Regress(Task):
             if not np.ptp(values)
         ]
 
-    def head(self, width: int, balance: bool) -> Head:
+    def head(self, width: int, balance: bool) -> "heads.Head":
         if balance:
             raise InputError("numbers have no classes to balance: leave train.balance out with task=regress")
-        return _NumberHead(width, self.centre, self.spread)
+        return heads.NumberHead(width, self.centre, self.spread)
 
     def score(self, predictions: Sequence[float], split: Split) -> Evaluation:
         predicted, truth = np.array(predictions, dtype=float), _numbers(split)
@@ -72,9 +69,11 @@ class Regress(Task):
     def constant_guesses(self, split: Split) -> Iterable[float]:
         return [float(np.median(_numbers(split)))]
 
-    def check(self, transforms: Sequence[Transform]) -> list[str]:
+    def check(self, transforms: Sequence["augment.Transform"]) -> list[str]:
         for transform in active(transforms):
-            if isinstance(transform, EventMix) or (isinstance(transform, Concatenate) and transform.labels == "union"):
+            if isinstance(transform, augment.EventMix) or (
+                isinstance(transform, augment.Concatenate) and transform.labels == "union"
+            ):
                 raise InputError(
                     f"task=regress cannot use {transform.name}: it keeps both clips' labels, and a clip has one "
                     "number; use mixup, which takes their weighted mean"
@@ -93,24 +92,3 @@ def correlation(first: np.ndarray, second: np.ndarray) -> Tally:
 
 def _numbers(split: Split) -> np.ndarray:
     return np.array([clip.value for clip in split.clips], dtype=float)
-
-
-class _NumberHead(Head):
-    """It learns in standard deviations from the median, so that training is the same in any unit."""
-
-    def __init__(self, width: int, centre: float, spread: float) -> None:
-        super().__init__()
-        self.centre, self.spread = centre, spread
-        self.output = nn.Linear(2 * width, 1)
-        for weights in self.output.parameters():
-            nn.init.zeros_(weights)  # so it starts as the best constant guess, whatever the encoder's scale
-
-    def forward(self, encoded: Batch) -> Tensor:
-        return self.output(mean_and_peak(encoded))
-
-    def loss(self, encoded: Batch) -> Tensor:
-        targets = (labels_of(encoded) - self.centre) / self.spread
-        return functional.smooth_l1_loss(self(encoded), targets, beta=ROUNDED_WITHIN)
-
-    def predict(self, encoded: Batch) -> list[float]:
-        return (self(encoded)[:, 0].cpu().to(torch.float64) * self.spread + self.centre).tolist()

@@ -4,22 +4,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
 
-from ablate.augment import Batch, FreqWarp, Pitch, Speed, Transform
+from ablate import augment
 from ablate.augment.core.parameters import bounds
 from ablate.data import Corpus, Split
 from ablate.data.kinds import SPEAKER
 from ablate.errors import InputError
-from ablate.tasks.classify import weighted_cross_entropy
-from ablate.tasks.task import Evaluation, Head, Tally, Task, active, class_weights, mean_over_time
+from ablate.tasks import heads
+from ablate.tasks.task import Evaluation, Tally, Task, active
 
-EMBEDDING_SIZE = 64
-COSINE_SCALE = 15
 MOST_CLIPS = 2000  # every pair is a trial, so a larger split is scored on a fixed sample
-SAME_VOICE = ((Speed, "factor", 0.95, 1.05), (Pitch, "semitones", -1, 1), (FreqWarp, "factor", 0.95, 1.05))
+SAME_VOICE = (("Speed", "factor", 0.95, 1.05), ("Pitch", "semitones", -1, 1), ("FreqWarp", "factor", 0.95, 1.05))
 
 
 class Speaker(Task):
@@ -47,8 +42,8 @@ class Speaker(Task):
         for split in corpus.splits.values():
             _scored_clips(split)
 
-    def head(self, width: int, balance: bool) -> Head:
-        return _EmbeddingHead(width, class_weights(self.counts, balance))
+    def head(self, width: int, balance: bool) -> "heads.Head":
+        return heads.EmbeddingHead(width, heads.class_weights(self.counts, balance))
 
     def score(self, predictions: Sequence[np.ndarray], split: Split) -> Evaluation:
         rows, speakers = _scored_clips(split)
@@ -61,11 +56,11 @@ class Speaker(Task):
     def constant_guesses(self, split: Split) -> Iterable[np.ndarray]:
         return [np.ones(1)]
 
-    def check(self, transforms: Sequence[Transform]) -> list[str]:
+    def check(self, transforms: Sequence["augment.Transform"]) -> list[str]:
         warnings = []
         for transform in active(transforms):
             for family, setting, low, high in SAME_VOICE:
-                if isinstance(transform, family):
+                if isinstance(transform, getattr(augment, family)):
                     least, most = bounds(getattr(transform, setting))
                     if least < low or most > high:
                         warnings.append(
@@ -102,25 +97,3 @@ def _scored_clips(split: Split) -> tuple[np.ndarray, np.ndarray]:
     if not 1 < len(names) < len(rows):
         raise InputError("task=speaker needs two speakers in each split, one of them with two clips: add speakers")
     return rows, speakers
-
-
-class _EmbeddingHead(Head):
-    weights: Tensor
-
-    def __init__(self, width: int, weights: Tensor) -> None:
-        super().__init__()
-        self.register_buffer("weights", weights)
-        self.embed = nn.Sequential(nn.Linear(2 * width, EMBEDDING_SIZE, bias=False), nn.BatchNorm1d(EMBEDDING_SIZE))
-        self.speakers = nn.Parameter(torch.randn(len(weights), EMBEDDING_SIZE) * 0.1)
-
-    def forward(self, encoded: Batch) -> Tensor:
-        mean = mean_over_time(encoded.data, encoded)
-        variance = mean_over_time(encoded.data.square(), encoded) - mean.square()
-        return functional.normalize(self.embed(torch.cat([mean, variance.clamp(min=1e-4).sqrt()], 1)))
-
-    def loss(self, encoded: Batch) -> Tensor:
-        cosines = self(encoded) @ functional.normalize(self.speakers).T
-        return weighted_cross_entropy(COSINE_SCALE * cosines, encoded, self.weights)
-
-    def predict(self, encoded: Batch) -> list[np.ndarray]:
-        return list(self(encoded).cpu().numpy())

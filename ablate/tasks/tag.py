@@ -3,16 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
 
-from ablate.augment import Batch, Concatenate, Transform
+from ablate import augment
 from ablate.data import Corpus, Split
 from ablate.data.checks import some
 from ablate.data.kinds import TAGS
 from ablate.errors import InputError
-from ablate.tasks.task import Evaluation, Head, Tally, Task, active, class_weights, f1, labels_of, mean_and_peak
+from ablate.tasks import heads
+from ablate.tasks.task import Evaluation, Tally, Task, active, f1
 
 MOST_NAMED = 50
 
@@ -48,9 +46,9 @@ class Tag(Task):
             if (absent := set(self.classes).difference(*map(self.kind.classes, corpus.splits[part].clips)))
         ]
 
-    def head(self, width: int, balance: bool) -> Head:
-        shares = torch.tensor((self.counts + 0.5) / (self.clips + 1), dtype=torch.float32)
-        return _TagHead(width, shares, class_weights(self.counts.tolist(), balance))
+    def head(self, width: int, balance: bool) -> "heads.Head":
+        shares = (self.counts + 0.5) / (self.clips + 1)
+        return heads.TagHead(width, shares, heads.class_weights(self.counts.tolist(), balance))
 
     def score(self, predictions: Sequence[np.ndarray], split: Split) -> Evaluation:
         logits, truth = np.stack(predictions), self._truth(split)
@@ -74,9 +72,9 @@ class Tag(Task):
         """A random order has a higher average precision than a tie."""
         return list(random.standard_normal((len(split), len(self.classes))))
 
-    def check(self, transforms: Sequence[Transform]) -> list[str]:
+    def check(self, transforms: Sequence["augment.Transform"]) -> list[str]:
         for transform in active(transforms):
-            if isinstance(transform, Concatenate) and transform.labels == "blend":
+            if isinstance(transform, augment.Concatenate) and transform.labels == "blend":
                 raise InputError(
                     f"task=tag cannot blend the labels of {transform.name}, as each clip's tags are wholly there: "
                     'use concatenate=tags, or labels="union"'
@@ -101,24 +99,3 @@ def average_precision(scores: np.ndarray, truth: np.ndarray) -> Tally:
         raised, lowered = (np.cumsum((hits * part / accepted)[::-1])[::-1] for part in (1, precision))
         numerator[:, column] = is_true * (precision + raised)[rank] - lowered[rank]
     return Tally.of(numerator, truth)
-
-
-class _TagHead(Head):
-    weights: Tensor
-
-    def __init__(self, width: int, shares: Tensor, weights: Tensor) -> None:
-        super().__init__()
-        self.register_buffer("weights", weights)
-        self.dropout, self.output = nn.Dropout(0.2), nn.Linear(2 * width, len(shares))
-        self.output.bias = nn.Parameter(shares.logit())  # or the first epochs go to learning that most tags are rare
-
-    def forward(self, encoded: Batch) -> Tensor:
-        return self.output(self.dropout(mean_and_peak(encoded)))
-
-    def loss(self, encoded: Batch) -> Tensor:
-        logits, labels = self(encoded), labels_of(encoded)
-        losses = functional.binary_cross_entropy_with_logits(logits, labels, reduction="none", pos_weight=self.weights)
-        return losses.sum(1).mean()
-
-    def predict(self, encoded: Batch) -> list[np.ndarray]:
-        return list(self(encoded).float().cpu().numpy())

@@ -4,15 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from ablate.augment import Batch, Transform
+from ablate import augment
 from ablate.data import Corpus, Split
-from ablate.errors import InputError
+from ablate.tasks import heads
+
+if TYPE_CHECKING:
+    from torch import nn
 
 GUESSED_CLIPS = 2000
 
@@ -80,35 +81,6 @@ class Evaluation:
     per_class: dict[str, float] = field(default_factory=dict)
 
 
-class Head(nn.Module, ABC):
-    """A task's last layers. It gets the encoder's frames as a zero-padded Batch that still has its labels.
-
-    Example:
-        >>> import torch
-        >>> from ablate.augment import Batch
-        >>> from ablate.tasks import Head
-        >>> class MeanHead(Head):
-        ...     def loss(self, encoded):
-        ...         return (encoded.data.mean((1, 2)) - encoded.labels[:, 0]).abs().mean()
-        ...     def predict(self, encoded):
-        ...         return encoded.data.mean((1, 2)).tolist()
-        >>> MeanHead().loss(Batch(torch.ones(2, 5, 8), sample_rate=25, labels=torch.tensor([[1.0], [4.0]])))
-        tensor(1.5000)
-    """
-
-    @abstractmethod
-    def loss(self, encoded: Batch) -> Tensor:
-        """The mean over the batch."""
-
-    @abstractmethod
-    def predict(self, encoded: Batch) -> list[Any]:
-        """One prediction per example, in the form that the task's `score` takes."""
-
-    def notes(self) -> list[str]:
-        """What the user should know about the training so far."""
-        return []
-
-
 class Task(ABC):
     """What is learnt from a corpus, and how it is scored.
 
@@ -142,7 +114,7 @@ class Task(ABC):
         self.classes = corpus.classes
 
     @abstractmethod
-    def head(self, width: int, balance: bool) -> Head:
+    def head(self, width: int, balance: bool) -> "heads.Head":
         """A fresh head for frames of `width` channels. With `balance`, each class weighs the same in its loss."""
 
     @abstractmethod
@@ -173,7 +145,7 @@ class Task(ABC):
         by_metric = zip(self.metrics.items(), zip(*scores, strict=True), strict=True)
         return {metric: (max if higher else min)(each) for (metric, higher), each in by_metric}
 
-    def check(self, transforms: Sequence[Transform]) -> list[str]:
+    def check(self, transforms: Sequence["augment.Transform"]) -> list[str]:
         """Warnings about these transforms. Raises InputError for one that the task cannot train with."""
         return []
 
@@ -186,38 +158,11 @@ def f1(truth: np.ndarray, predicted: np.ndarray, hits: np.ndarray) -> Tally:
     return Tally.of(2 * hits, truth.astype(float) + predicted)
 
 
-def class_weights(amounts: Sequence[float], balance: bool) -> Tensor:
-    """With `balance`, the inverse of each class's amount in training, scaled so that the loss keeps its size.
-
-    Weighting the loss, unlike resampling, keeps every example in every epoch exactly once.
-    """
-    amount = torch.tensor(amounts, dtype=torch.float32)
-    present = amount > 0
-    return torch.where(present, amount[present].mean() / amount, 1.0) if balance else torch.ones_like(amount)
-
-
-def active(transforms: Iterable[nn.Module]) -> Iterator[Transform]:
+def active(transforms: Iterable["nn.Module"]) -> Iterator["augment.Transform"]:
     """The transforms that can be applied, those inside containers included."""
     for transform in transforms:
-        if isinstance(transform, Transform):
+        if isinstance(transform, augment.Transform):
             if transform.p == 0:
                 continue
             yield transform
         yield from active(transform.children())
-
-
-def mean_over_time(frames: Tensor, encoded: Batch) -> Tensor:
-    """The mean of zero-padded frames over each example's own length."""
-    return frames.sum(1) / encoded.lengths.clamp(min=1).to(frames.device)[:, None]
-
-
-def mean_and_peak(encoded: Batch) -> Tensor:
-    """Each channel's mean over time, and then each one's maximum, which a brief sound moves as much as a long one."""
-    peak = (encoded.data + torch.where(encoded.valid(), 0, -torch.inf)).max(1).values
-    return torch.cat([mean_over_time(encoded.data, encoded), peak], 1)
-
-
-def labels_of(batch: Batch) -> Tensor:
-    if batch.labels is None:
-        raise InputError("the batch lost its labels: a transform must return batch.replace(...), not a new Batch")
-    return batch.labels

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
-
-import torch
+from typing import TYPE_CHECKING
 
 from ablate.augment.core.parameters import number, one_of, whole_number
 from ablate.data.checks import check_flag
 from ablate.errors import InputError
-from ablate.training.state import gpu_count
+
+if TYPE_CHECKING:
+    import torch
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,12 @@ class Settings:
         if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(self.device)):
             raise InputError(f"train.device must be auto, cpu, cuda or cuda:N, not {self.device!r}")
 
-    def torch_device(self) -> torch.device:
+    def torch_device(self) -> "torch.device":
         """Not settled any earlier, since the machine that plans a run may not be the one that trains it."""
+        import torch  # reading the settings needs none
+
+        from ablate.training.state import gpu_count
+
         if self.device == "cpu" or (self.device == "auto" and not torch.cuda.is_available()):
             return torch.device("cpu")
         index = int(self.device.partition(":")[2] or 0)

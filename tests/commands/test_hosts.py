@@ -102,7 +102,7 @@ def test_a_hydra_app_is_left_as_it_was_found():
     assert "still heard" in Path("theirs/app.log").read_text()
 
 
-def test_importing_ablate_imports_nothing_else():
-    script = "import importlib, sys; before = set(sys.modules); import ablate; print(*set(sys.modules) - before)"
+def test_importing_ablate_imports_none_of_its_packages():
+    script = "import importlib, sys, typing; old = set(sys.modules); import ablate; print(*set(sys.modules) - old)"
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert imported.split() == ["ablate"]
+    assert sorted(imported.split()) == ["ablate", "ablate.exports"]

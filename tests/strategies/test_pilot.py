@@ -4,7 +4,7 @@ import pytest
 
 import ablate
 from ablate.commands.calls import composing
-from ablate.config.call import read_call
+from ablate.config.python_call import read_call
 from ablate.config.reading import tune_spec
 from ablate.experiment import work
 from ablate.experiment.plan import Pilot

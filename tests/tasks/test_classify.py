@@ -4,7 +4,8 @@ import torch
 
 from ablate.augment import Batch
 from ablate.tasks import Classify
-from ablate.tasks.classify import miss_rate, weighted_cross_entropy
+from ablate.tasks.classify import miss_rate
+from ablate.tasks.heads.clips import weighted_cross_entropy
 from tests.tasks.corpora import corpus_of, values_of
 
 

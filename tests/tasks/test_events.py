@@ -8,7 +8,7 @@ import torch
 
 from ablate.augment import Batch, Event, Mixup
 from ablate.tasks import Events
-from ablate.tasks.events import frame_targets
+from ablate.tasks.heads.frames import frame_targets
 from tests.tasks.corpora import corpus_of, values_of
 
 CLASSES = ["bell", "cat", "dog"]

@@ -16,6 +16,7 @@ from ablate.data.audio.cache import digest_files
 from ablate.data.audio.files import progress
 from ablate.data.checks import RULES, check_flag, check_number, naming, some
 from ablate.data.clip import Fit
+from ablate.data.conditions import READY_RECIPES
 from ablate.data.conditions.surroundings import builtin_noises, builtin_rooms
 from ablate.data.corpus import SPLITS, Corpus, Split, sharing_warnings
 from ablate.data.kinds import Kind, as_kind
@@ -28,8 +29,6 @@ from ablate.data.splits.leaks import with_keys
 from ablate.errors import InputError
 
 Spec = Mapping[str, Any]
-
-READY_RECIPES = {file.stem: file for file in sorted(Path(__file__).with_name("recipes").glob("*.yaml"))}
 
 _VERSION = 2  # of the cached conditions: raise it when a transform's output changes
 _CORRUPTION_KEYS = {"noise", "snr_db", "rir", "recipe"}

@@ -6,9 +6,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from ablate.augment.signal.sources import Recordings, Source, expanded, short_names
+from ablate.augment.signal.sources import Recordings, Source, expanded
 from ablate.data.audio.cache import digest, digest_files
 from ablate.data.checks import some
+from ablate.files import short_names
 
 HELD_OUT_SHARE = 1 / 3
 MOST_ENTRIES = 2000  # each is a line of the recipe

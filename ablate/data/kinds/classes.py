@@ -3,9 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import torch
-
-from ablate.augment import Batch
+from ablate import augment
 from ablate.data.checks import some
 from ablate.data.clip import Clip
 from ablate.data.kinds.kind import Kind
@@ -22,16 +20,18 @@ class OneClass(Kind):
     def targets(self, clips: Sequence[Clip], classes: Mapping[str, int]) -> dict[str, Any]:
         if not classes:
             return {}
+        import torch  # reading a corpus needs none
+
         labels = torch.zeros(len(clips), len(classes))
         labels[range(len(clips)), [classes[getattr(clip, self.field)] for clip in clips]] = 1
         return {"labels": labels}
 
-    def cells(self, batch: Batch, row: int, classes: Sequence[str]) -> dict[str, Any]:
+    def cells(self, batch: "augment.Batch", row: int, classes: Sequence[str]) -> dict[str, Any]:
         if not (weights := label_weights(batch, row, classes)):
             return {}
         return {"label": max(weights, key=weights.__getitem__), "label_weights": weights if len(weights) > 1 else None}
 
-    def caption(self, batch: Batch, row: int, classes: Sequence[str]) -> str:
+    def caption(self, batch: "augment.Batch", row: int, classes: Sequence[str]) -> str:
         return in_words(label_weights(batch, row, classes))
 
 
@@ -44,7 +44,7 @@ def in_words(weights: Mapping[str, float]) -> str:
     return ", ".join(name if weight == 1 else f"{name} {weight:.2f}" for name, weight in weights.items())
 
 
-def label_weights(batch: Batch, row: int, classes: Sequence[str]) -> dict[str, float]:
+def label_weights(batch: "augment.Batch", row: int, classes: Sequence[str]) -> dict[str, float]:
     if batch.labels is None:
         return {}
     return {name: weight for name, weight in zip(classes, batch.labels[row].tolist(), strict=True) if weight}

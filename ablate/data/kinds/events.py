@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ablate.augment import Event
+from ablate import augment
 from ablate.data.clip import Clip
 from ablate.data.columns import Columns
 from ablate.data.entries import Entry
@@ -32,13 +32,13 @@ class TimedEvents(Kind):
         columns.require("label")
         columns.require("offset", "end", "duration")
 
-    def read(self, columns: Columns) -> Sequence[tuple[Event, ...]]:
+    def read(self, columns: Columns) -> Sequence[tuple["augment.Event", ...]]:
         return [()] * len(columns.table)  # `gather` adds them
 
     def gather(self, rows: list[Entry], columns: Columns) -> list[Entry]:
         """Rows that share a file are one clip, and a row without a label adds no event to it."""
         entries: dict[tuple, Entry] = {}
-        events: dict[tuple, list[Event]] = defaultdict(list)
+        events: dict[tuple, list[augment.Event]] = defaultdict(list)
         for row, (onset, offset) in zip(rows, columns.times(), strict=True):
             key, entry = row.audio, first_row_of(row, entries)
             if row.clip.label is None:
@@ -50,7 +50,7 @@ class TimedEvents(Kind):
                 problem = f"an event cannot last from {onset:g} to {offset:g} s"
                 entries[key] = replace(entry, where=row.where, problem=problem)
             elif onset < offset:
-                events[key].append(Event(row.clip.label, onset, offset))
+                events[key].append(augment.Event(row.clip.label, onset, offset))
         return [
             replace(entry, clip=replace(entry.clip, label=None, events=_merged(events[key])))
             for key, entry in entries.items()
@@ -79,9 +79,9 @@ def first_row_of(row: Entry, entries: dict[tuple, Entry]) -> Entry:
     return entry
 
 
-def _merged(events: list[Event]) -> tuple[Event, ...]:
+def _merged(events: list["augment.Event"]) -> tuple["augment.Event", ...]:
     """In order of onset. Events of a class that touch become one, as no detector could report them apart."""
-    merged: list[Event] = []
+    merged: list[augment.Event] = []
     latest: dict[str, int] = {}
     for event in sorted(events, key=lambda event: event.onset):
         place = latest.get(event.label)

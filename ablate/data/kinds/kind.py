@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import torch
-
-from ablate.augment import Batch
+from ablate import augment
 from ablate.data.audio.synthesis import Voice
 from ablate.data.clip import Clip, Fit
 from ablate.data.columns import Columns
@@ -116,17 +114,19 @@ class Kind(str):
 
     def targets(self, clips: Sequence[Clip], classes: Mapping[str, int]) -> dict[str, Any]:
         """The clips' labels as arguments of `Batch`. `classes` gives the number of each of the split's classes."""
+        import torch  # reading a corpus needs none
+
         values = torch.tensor([getattr(clip, self.field) for clip in clips], dtype=torch.float32)
         return {"labels": values.reshape(len(clips), -1)}
 
-    def cells(self, batch: Batch, row: int, classes: Sequence[str]) -> dict[str, Any]:
+    def cells(self, batch: "augment.Batch", row: int, classes: Sequence[str]) -> dict[str, Any]:
         """An example's label after the transforms, as the cells that `ablate export` writes for it."""
         if batch.labels is None:
             return {}
         digits = batch.labels[row].squeeze().numpy().astype(str)  # the shortest: 3.4, and not 3.4000000953674316
         return {str(self): digits.astype(float).tolist()}
 
-    def caption(self, batch: Batch, row: int, classes: Sequence[str]) -> str:
+    def caption(self, batch: "augment.Batch", row: int, classes: Sequence[str]) -> str:
         """The same in a few words, for `ablate preview`."""
         return "" if batch.labels is None else ", ".join(f"{value:.4g}" for value in batch.labels[row].tolist())
 

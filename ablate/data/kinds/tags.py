@@ -6,9 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import torch
-
-from ablate.augment import Batch
+from ablate import augment
 from ablate.data.audio.synthesis import Voice
 from ablate.data.clip import Clip
 from ablate.data.columns import Columns
@@ -81,16 +79,18 @@ class Tags(Kind):
         check_some_are_trained(split, present, in_training)
 
     def targets(self, clips: Sequence[Clip], classes: Mapping[str, int]) -> dict[str, Any]:
+        import torch  # reading a corpus needs none
+
         labels = torch.zeros(len(clips), len(classes))
         for row, clip in enumerate(clips):
             labels[row, [classes[tag] for tag in self.classes(clip)]] = 1
         return {"labels": labels}
 
-    def cells(self, batch: Batch, row: int, classes: Sequence[str]) -> dict[str, Any]:
+    def cells(self, batch: "augment.Batch", row: int, classes: Sequence[str]) -> dict[str, Any]:
         weights = label_weights(batch, row, classes)
         return {"tags": list(weights), "tag_weights": weights if min(weights.values(), default=1) < 1 else None}
 
-    def caption(self, batch: Batch, row: int, classes: Sequence[str]) -> str:
+    def caption(self, batch: "augment.Batch", row: int, classes: Sequence[str]) -> str:
         return in_words(label_weights(batch, row, classes)) or "no tags"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ablate.augment import Batch
+from ablate import augment
 from ablate.data.clip import Clip, Fit
 from ablate.data.columns import Columns
 from ablate.data.kinds.kind import DemoPlan, Kind
@@ -31,7 +31,7 @@ class Transcript(Kind):
     def targets(self, clips: Sequence[Clip], classes: Mapping[str, int]) -> dict[str, Any]:
         return {"transcripts": [clip.text or "" for clip in clips]}
 
-    def caption(self, batch: Batch, row: int, classes: Sequence[str]) -> str:
+    def caption(self, batch: "augment.Batch", row: int, classes: Sequence[str]) -> str:
         return (batch.transcripts[row] or "no speech") if batch.transcripts else ""
 
 

@@ -10,13 +10,13 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ablate.augment.signal.sources import shared_folders
 from ablate.data.audio.folder import all_files, is_clip, subfolders
 from ablate.data.checks import some
 from ablate.data.columns import Columns
 from ablate.data.entries import Reading
 from ablate.data.layouts.source import Source
 from ablate.errors import InputError
+from ablate.files import shared_folders
 
 _SEARCH_DEPTH = 3
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ablate.augment.signal.sources import short_names
 from ablate.data.clip import Clip
 from ablate.data.columns import TAG_COLUMNS, TIME_FIELDS, Columns
 from ablate.data.entries import Entry, Reading, ReadingNotes, split_named
 from ablate.data.layouts.source import Source
 from ablate.errors import InputError
+from ablate.files import short_names
 
 _NO_VALUE = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NULL"})  # as R, pandas or Excel put it
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from ablate.augment.signal.sources import short_names
 from ablate.data.audio.bank import Bank
 from ablate.data.audio.files import MAX_CLIP_SECONDS, Header, read_headers
 from ablate.data.checks import RULES, check_flag, check_number, counted, some
@@ -25,6 +24,7 @@ from ablate.data.splits.leaks import audio_in_two_splits, label_warnings, record
 from ablate.data.splits.splitting import divide
 from ablate.data.splits.subset import subset
 from ablate.errors import InputError, InputTypeError
+from ablate.files import short_names
 
 
 @dataclass(frozen=True)

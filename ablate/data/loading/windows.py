@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ablate.augment import Event
+from ablate import augment
 from ablate.data.audio.files import MAX_CLIP_SECONDS
 from ablate.data.entries import Entry
 from ablate.errors import InputError
@@ -48,7 +48,7 @@ def cut(entry: Entry, seconds: float, window: float) -> Iterator[Window]:
     """An entry of `seconds` as windows, end to end. An event that crosses a boundary is in both, in part."""
     count = _count(seconds, window)
     edges = [*(round(number * window, _DIGITS) for number in range(count)), seconds]
-    events: list[list[Event]] = [[] for _ in range(count)]
+    events: list[list[augment.Event]] = [[] for _ in range(count)]
     for event in entry.clip.events or ():
         for number in range(min(int(event.onset / window), count - 1), count):
             start, end = edges[number : number + 2]

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ablate.augment.signal.sources import short_names
 from ablate.data.audio.bank import Bank
 from ablate.data.checks import counted, some
 from ablate.data.corpus import SPLITS
 from ablate.data.entries import Entry
 from ablate.data.kinds import Kind
+from ablate.files import short_names
 
 _HARMLESS_OVERLAP = 0.25  # of the shorter segment: talkers interrupt each other, and segments are cut with margins
 

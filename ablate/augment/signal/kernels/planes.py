@@ -50,7 +50,7 @@ def _room(bins: int) -> tuple[np.ndarray, np.ndarray]:
 def forward(
     picture: np.ndarray, stride: int, step: int, first: np.ndarray, second: np.ndarray, out: np.ndarray
 ) -> None:
-    """`first` and `second` are the filters and then the bias. `step` is the first's stride, and `stride` that of both."""
+    """`first` and `second` are filters and then a bias. `step` is the first's stride, and `stride` that of both."""
     rows, hidden = _room(picture.shape[1])
     width = len(hidden) // 3
     for time in range(len(out)):

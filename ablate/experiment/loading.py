@@ -1,0 +1,20 @@
+"""The data of a setup, loaded for its task. No model is involved, so this needs no torch."""
+
+from ablate.config.spec import SetupSpec
+from ablate.data import Corpus
+from ablate.errors import InputTypeError
+from ablate.tasks import Task
+
+
+def label_kind(spec: SetupSpec) -> str:
+    task_class = spec.task.locate()
+    if not (isinstance(task_class, type) and issubclass(task_class, Task)):
+        raise InputTypeError(f"task._target_ must name a subclass of ablate.tasks.Task, not {spec.task.target}")
+    return task_class.kind
+
+
+def load_corpus(spec: SetupSpec) -> Corpus:
+    corpus = spec.data.build(kind=label_kind(spec))
+    if not isinstance(corpus, Corpus):
+        raise InputTypeError(f"{spec.data.target} must return an ablate.data.Corpus, not {corpus!r:.60}")
+    return corpus
