@@ -52,7 +52,7 @@ def test_the_walkthrough_leads_from_a_folder_of_clips_to_a_model_that_has_learnt
 
     assert "16 kHz" in seen
     assert "as if no two had the same speaker" not in " ".join(seen.split())
-    assert again.strip().splitlines()[0] in tuned
+    assert again.splitlines()[1] in tuned
     torch.manual_seed(0)
     found = run_examples("docs/walkthrough.md")
     assert found["predictions"].tolist() == [0] * 24 + [1] * 8

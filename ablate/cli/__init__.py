@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from ablate.cli.arguments import parse
+from ablate.cli.start import start
 from ablate.errors import AblateError, RunFailedError
 
 
@@ -22,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        start(arguments)
         return getattr(commands, arguments.command)(arguments) or 0
     except KeyboardInterrupt:
         print("\nStopped. Finished runs are kept: the same command goes on from there.", file=sys.stderr)

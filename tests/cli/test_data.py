@@ -1,6 +1,8 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +27,16 @@ def test_it_shows_the_splits_and_the_guesses_and_ends_with_the_next_command(abla
     assert any(line.startswith("Sound above 8 kHz was dropped") for line in lines)
     assert lines[-1] == "ablate tune data=manifest data.path=clips.csv"
     assert not (working_folder / "results").exists()
+
+
+@pytest.mark.parametrize("task", [[], ["task=asr", "data.columns.text=category"]])
+def test_it_imports_none_of_the_libraries_that_take_seconds(clips, task):
+    script = "import sys; from ablate.cli import main; assert not main(); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script, "data", *clips, *task], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.startswith("Reading the data")
+    slow = {"torch", "pandas", "mlflow", "numba", "matplotlib", "jinja2", "scipy.optimize", "scipy.signal"}
+    assert not slow & set(done.stdout.split())
 
 
 def test_it_shows_the_rest_beside_the_missing_files_and_its_next_command_works(ablate, clips, working_folder):
