@@ -4,12 +4,10 @@ import glob
 import os
 import warnings
 import wave
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import takewhile
-from pathlib import Path, PurePath
-from typing import TypeVar
+from pathlib import Path
 
 import numpy as np
 
@@ -18,9 +16,9 @@ from ablate.augment.signal.cache import briefly_remembered, remembered
 from ablate.augment.signal.decoder import AUDIO_SUFFIXES, Decoder, mixed_down
 from ablate.augment.signal.rates import REACH, change_rate
 from ablate.errors import InputError, InputTypeError, MissingFileError
+from ablate.files import short_names
 
 Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-AnyPath = TypeVar("AnyPath", bound=PurePath)
 
 # Long recordings are decoded a block at a time, so a draw costs the same whatever their size.
 BLOCK_SECONDS = 10
@@ -140,19 +138,6 @@ def expanded(path: str | os.PathLike[str]) -> Path:
     if "\0" in os.fspath(path):
         raise InputError(f"{brief(path)} is not a path: it holds a null character")
     return Path(os.path.expanduser(path))  # noqa: PTH111
-
-
-def shared_folders(paths: Iterable[PurePath]) -> list[str]:
-    """The parts of the deepest folder that holds all these files. Unlike `commonpath`, it accepts two drives."""
-    levels = zip(*{path.parts[:-1] for path in paths}, strict=False)
-    return [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
-
-
-def short_names(paths: Iterable[AnyPath]) -> dict[AnyPath, str]:
-    """Each path below the deepest folder that holds them all. Paths on two drives have none, and stay whole."""
-    parts = {path: path.parts for path in paths}
-    depth = len(shared_folders(parts))
-    return {path: "/".join(each[depth:]) if depth else path.as_posix() for path, each in parts.items()}
 
 
 def _find(entry: str | os.PathLike[str]) -> dict[str, Recording]:

@@ -16,7 +16,8 @@ from ablate.augment import Batch, Compose, Noise, Reverb, Shift
 from ablate.augment.signal import background, cache
 from ablate.augment.signal.decoder import Decoder
 from ablate.augment.signal.rates import change_rate
-from ablate.augment.signal.sources import Recordings, short_names
+from ablate.augment.signal.sources import Recordings
+from ablate.files import short_names
 from tests.augment.tones import RATE, hiss, rms, tone, write
 
 
