@@ -5,6 +5,8 @@ import sys
 from argparse import Namespace
 from importlib import import_module
 
+from ablate.execution.allocator import keep_freed_memory
+
 LOADING = "Loading PyTorch and the data..."
 # For each command, its first line, and the module that brings in its libraries.
 STARTS = {
@@ -27,6 +29,7 @@ def start(arguments: Namespace) -> None:
         print(line, flush=True)
     if module in sys.modules:
         return
+    keep_freed_memory()
     # Imports make a million objects that stay. The collector would walk through them again and again, also at exit.
     gc.disable()
     try:

@@ -104,7 +104,7 @@ def _conduct(spec: Spec, store: Store, name: str, tuned: Plan, changed: set[str]
     preflight.check_and_describe(spec, experiment.setup, [candidates[part] for part in sorted(used)])
     needs = needs_of(experiment, Budget())
     seeds, seen = needs.seeds or USUAL_SEEDS, {entry.key for entry in (*tuned.runs, *searched.runs)}
-    strategies: list[Strategy] = [partial(pilot, needs.affords_pilot_run)] if tuning.auto_epochs else []
+    strategies: list[Strategy] = [partial(pilot, needs)] if tuning.auto_epochs else []
     return experiment.conduct([*strategies, partial(confirmation, seeds, seen=seen)], needs.confirming_runs(seeds))
 
 

@@ -38,7 +38,7 @@ def run_tune(spec: Spec) -> StudyResult:
     if spec.dry_run:
         name = names.usual_name(spec, experiment.setup, plan.kind)
         return StudyResult(name, describe_tune(experiment, needs, tuning.auto_epochs))
-    strategies: list[Strategy] = [partial(pilot, needs.affords_pilot_run)] if tuning.auto_epochs else []
+    strategies: list[Strategy] = [partial(pilot, needs)] if tuning.auto_epochs else []
     strategies.append(partial(search_and_confirm, needs))
     return experiment.conduct(strategies, 0 if tuning.budget.seconds else tuning.budget.runs)
 

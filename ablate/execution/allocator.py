@@ -5,7 +5,7 @@ import platform
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 LARGEST_KEPT_BLOCK = 32 * 2**20  # the most that glibc takes
-MOST_KEPT_BYTES = 256 * 2**20
+MOST_KEPT_BYTES = 128 * 2**20
 
 
 def keep_freed_memory() -> None:

@@ -17,6 +17,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from ablate.errors import MissingFileError
+from ablate.execution.allocator import keep_freed_memory
 from ablate.files import work_folder
 
 T = TypeVar("T")
@@ -28,6 +29,7 @@ _seats: list[object] = []  # a lock that nothing refers to is released
 def start_local_worker(parent: int, gpus: Sequence[str]) -> None:
     """Leave Ctrl-C to the parent, and end with it: one that is killed cannot stop its workers."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    keep_freed_memory()
 
     def watch() -> None:
         with suppress(psutil.Error):
@@ -54,6 +56,7 @@ def start_slurm_job() -> None:
     """submitit ignores the signal that cancels a job, which would then hold its node until Slurm loses patience."""
     if os.environ.get("SUBMITIT_EXECUTOR") == "slurm":
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        keep_freed_memory()
 
 
 def is_requeue(error: BaseException) -> bool:

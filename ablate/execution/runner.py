@@ -26,6 +26,7 @@ from ablate.files import work_folder, write_atomically
 from ablate.records import RunRecord
 from ablate.tracking import Store
 from ablate.tracking.outbox import Outbox
+from ablate.training.state import watching_cores
 from ablate.usercode import constants, objects
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,10 @@ def runs_at_once(spec: Spec) -> int:
 
 def trains_in_this_process(spec: Spec) -> bool:
     return spec.launcher.engine == "basic" or (spec.launcher.engine == "joblib" and runs_at_once(spec) == 1)
+
+
+def _workers_here(spec: Spec) -> int:
+    return runs_at_once(spec) if spec.launcher.engine == "joblib" else 1
 
 
 def end_local_workers() -> None:
@@ -106,7 +111,8 @@ class Runner:
         engine, at_once = self.spec.launcher.engine, runs_at_once(self.spec)
         in_this_process = trains_in_this_process(self.spec)
         objects.save(needed=not in_this_process)
-        work = partial(worker.work, self.train, self.outbox, self.folder, list(sys.path), constants.noticed)
+        workers = _workers_here(self.spec)
+        work = partial(worker.work, self.train, self.outbox, self.folder, list(sys.path), constants.noticed, workers)
         self.launcher = cleanup.enter_context(self.spec.launcher.start(work))
         plugin = self.launcher.plugin
         if engine == "joblib":
@@ -212,7 +218,8 @@ class LoneRunner(Runner):
         for run in (run for run in runs if run.key not in stored):
             log.info("Training %s with seed %d.", run.arm, run.seed)
             objects.save(needed=False)
-            worker.attempt(self.train, self.outbox, run)
+            with watching_cores(lambda: _workers_here(self.spec) > 1):
+                worker.attempt(self.train, self.outbox, run)
             self.outbox.deliver(self.store)
         self.results |= {run.key: run for run in self.store.runs(self.name, {run.key for run in runs})}
 

@@ -12,6 +12,7 @@ from ablate.records import RunRecord
 from ablate.tracking.credentials import redact
 from ablate.tracking.outbox import Outbox
 from ablate.training.command import JOB_FOLDER, STREAMS, ScriptFailedError
+from ablate.training.state import watching_cores
 from ablate.usercode import constants
 
 Train = Callable[[RunRecord], tuple[RunRecord, dict[str, bytes]]]  # a waiting run in; it finished, and its files, out
@@ -20,9 +21,15 @@ HALT = "halt.json"
 
 
 def work(
-    train: Train, outbox: Outbox, folder: Path, import_path: list[str], changes: constants.Changes, key: str
+    train: Train,
+    outbox: Outbox,
+    folder: Path,
+    import_path: list[str],
+    changes: constants.Changes,
+    workers: int,
+    key: str,
 ) -> None:
-    """One job. Its two files tell the parent whether it began and whether it ended."""
+    """One job. Its two files tell the parent whether it began and whether it ended. `workers` share this machine."""
     start_slurm_job()
     sys.path += [entry for entry in import_path if entry not in sys.path]
     constants.apply(changes)
@@ -32,7 +39,8 @@ def work(
     job.with_suffix(".started").touch()
     token = JOB_FOLDER.set(folder)
     try:
-        attempt(train, outbox, RunRecord(**json.loads(job.read_bytes())))
+        with watching_cores(lambda: len(list(folder.glob("*.json"))) < workers):
+            attempt(train, outbox, RunRecord(**json.loads(job.read_bytes())))
     except OSError:  # the result could not be kept, and nor could those of the jobs that still wait
         job.replace(folder / HALT)  # renaming needs no room on a full disk
         raise

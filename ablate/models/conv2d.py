@@ -83,10 +83,11 @@ class _Front(nn.Module):
 
     def _convolved(self, picture: Tensor) -> Tensor:
         """Return (frames, bins * maps)."""
-        first, _, second, _ = self.planes
+        first, second = (layer for layer in self.planes if isinstance(layer, nn.Conv2d))
         has_usual_shape = second.weight.shape == (COMPILED_MAPS, COMPILED_MAPS, 3, 3) and first.kernel_size == (3, 3)
         if has_usual_shape and is_compiled_for(picture) and not picture.requires_grad:
-            filters = (torch.cat([each.weight.permute(2, 3, 1, 0).flatten(), each.bias]) for each in (first, second))
+            pairs = first.parameters(), second.parameters()
+            filters = (torch.cat([weight.permute(2, 3, 1, 0).flatten(), bias]) for weight, bias in pairs)
             return _Planes.apply(picture.numpy(), self.stride, first.stride[0], *filters)
         return self.planes(picture.view(1, 1, len(picture), -1)).permute(0, 2, 3, 1).flatten(2).squeeze(0)
 

@@ -2,7 +2,6 @@
 
 import logging
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ablate.analysis.measurements import PILOT
@@ -10,6 +9,7 @@ from ablate.experiment.jobs import Request
 from ablate.experiment.loop import Experiment, Rounds
 from ablate.experiment.plan import Pilot
 from ablate.records import RunRecord
+from ablate.strategies.budget import Needs
 
 log = logging.getLogger(__name__)
 
@@ -20,25 +20,31 @@ MOST_TIMES = 4  # the usual epochs
 FEW_STEPS, MOST_TIMES_FOR_FEW_STEPS = 1000, 16  # little data needs more epochs, and they cost little
 
 
-def pilot(affords_next: Callable[[Sequence[RunRecord]], bool], experiment: Experiment) -> Rounds:
-    """Find the epochs for every later run. `affords_next` is asked before each run, with those so far."""
+def pilot(needs: Needs, experiment: Experiment) -> Rounds:
+    """Find the epochs for every later run."""
     spec, plan, usual = experiment.spec, experiment.plan, experiment.spec.setup.train
     steps = math.ceil(len(experiment.setup.corpus.splits["train"]) / usual.batch_size)
     arm = plan.arm_at(plan.default_levels if any(plan.default_levels.values()) else dict.fromkeys(plan.ladders, 1))
     fold = spec.seed % spec.folds if spec.folds > 1 else None
+
+    def request(epochs: int) -> Request:
+        label, remark = f"pilot of {epochs} epochs", f"{epochs} epochs"
+        return Request(arm, spec.seed, PILOT, fold, spec=spec.with_epochs(epochs), label=label, remark=remark)
+
     found, runs = Pilot(chosen=usual.epochs), list[RunRecord]()
     while not (is_settled(found) or found.stopped_by):
         if runs and not may_double(found, steps):
             found = replace(found, stopped_by="limit")
-        elif not affords_next(runs):
+        elif not needs.affords_pilot_run(runs):
             found = replace(found, stopped_by="budget")
         else:
             epochs = usual.epochs * 2 ** len(runs)
-            label, remark = f"pilot of {epochs} epochs", f"{epochs} epochs"
-            runs += yield [
-                Request(arm, spec.seed, PILOT, fold, spec=spec.with_epochs(epochs), label=label, remark=remark)
-            ]
-            found = _after(found, epochs, runs[-1], experiment)
+            # The second run is sure to follow the first, unless a budget of time has to see its pace.
+            lengths = [epochs] if runs or needs.budget.seconds else [epochs, 2 * epochs]
+            records = yield list(map(request, lengths))
+            runs += records
+            for length, run in zip(lengths, records, strict=True):
+                found = found if found.stopped_by else _after(found, length, run, experiment)
     experiment.spec = spec.with_epochs(found.chosen)
     experiment.revise(pilot=found)
     log.info("Every arm will train for %d epochs.", found.chosen)

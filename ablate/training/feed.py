@@ -1,5 +1,6 @@
-"""The batches of a run, made many steps at a time, and on a GPU ahead of the model."""
+"""The batches of a run, made many steps at a time, and ahead of the model where a GPU or a spare core allows."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +13,7 @@ from ablate.augment import Batch, Foreign
 from ablate.augment.core.rows import without_data
 from ablate.training.features import Features, chunks
 from ablate.training.order import Step
+from ablate.training.state import has_spare_core
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -20,8 +22,8 @@ ROUND_SAMPLES = 2**23  # of audio, whose features are held at once
 ROUNDS_AHEAD = 2
 
 
-def feed(features: Features, steps: Iterable[Step], *, ahead: bool) -> Generator[Batch]:
-    """Yield each step's batch of features. With `ahead`, a thread makes the next ones meanwhile."""
+def feed(features: Features, steps: Iterable[Step], *, on_gpu: bool) -> Generator[Batch, None, None]:
+    """Yield each step's batch of features. They are the same whichever thread makes them."""
     leaves = [*features.waveform.leaves(), *features.front_end.leaves()]
     # Other code may look at its whole batch, or use the global generators, which each step seeds.
     are_ours = all(type(leaf).__module__.startswith("ablate.") and not isinstance(leaf, Foreign) for leaf in leaves)
@@ -39,20 +41,26 @@ def feed(features: Features, steps: Iterable[Step], *, ahead: bool) -> Generator
         ]
 
     rounds = _rounds(steps, features.split.lengths) if regroups else ([step] for step in steps)
-    for batches in (_made_ahead if ahead and are_ours else map)(make, rounds):
+    for batches in _made_ahead(make, rounds, lambda: are_ours and (on_gpu or has_spare_core())):
         yield from batches
 
 
 def _rounds(steps: Iterable[Step], lengths: np.ndarray) -> Iterator[list[Step]]:
-    count = max(ROUND_SAMPLES // int(lengths.mean()), 1)
-    for _, some in groupby(steps, lambda step: (step.epoch, step.number // -(-count // len(step.indices)))):
-        yield list(some)
+    """Runs of steps within an epoch."""
+    for _, of_epoch in groupby(steps, lambda step: step.epoch):
+        some = list(of_epoch)
+        count = math.ceil(len(some) * ROUND_SAMPLES / lengths.sum())
+        yield from (some[first : first + count] for first in range(0, len(some), count))
 
 
-def _made_ahead(make: Callable[[T], U], tasks: Iterable[T]) -> Iterator[U]:
+def _made_ahead(make: Callable[[T], U], tasks: Iterable[T], may_start: Callable[[], bool]) -> Iterator[U]:
+    """`map`, which from the moment that `may_start` goes on in a thread, a few tasks ahead."""
     thread, waiting = ThreadPoolExecutor(1), deque[Future[U]]()
     try:
         for task in tasks:
+            if not (waiting or may_start()):
+                yield make(task)
+                continue
             waiting.append(thread.submit(make, task))
             if len(waiting) > ROUNDS_AHEAD:
                 yield waiting.popleft().result()

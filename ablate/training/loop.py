@@ -26,7 +26,6 @@ from ablate.training.settings import Settings
 from ablate.training.state import gpus_of, seed_torch
 
 CURVE_POINTS = 8
-BUSY_WITH_THE_MODEL = {"cpu"}  # with any other device the host is free to make batches meanwhile
 
 Weights = Mapping[str, torch.Tensor]
 
@@ -61,7 +60,7 @@ class TrainingLoop:
         self.optimizer = Optimizer(groups, settings.weight_decay)
         self._steps = partial(steps_of, split=split, batch_size=settings.batch_size, seed=seed, bucketed=task.bucketed)
         steps = chain.from_iterable(map(self._steps, range(settings.epochs)))
-        self.batches = feed(self.features, steps, ahead=self.network.device.type not in BUSY_WITH_THE_MODEL)
+        self.batches = feed(self.features, steps, on_gpu=self.network.device.type != "cpu")
         self.draws = DrawLog("encoder" if self.network.before_masks else "features")
 
     def fit(self, watched: Split | None = None, start: Weights | None = None) -> Fitted:

@@ -1,11 +1,14 @@
-"""The process's global generators and thread count, which a run borrows and gives back."""
+"""The process's global generators and threads, which a run borrows and gives back."""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 import torch
+
+_SPARE_CORE: ContextVar[Callable[[], bool]] = ContextVar("spare core", default=lambda: False)
 
 
 @contextmanager
@@ -28,6 +31,20 @@ def seed_torch(seed: int, gpus: Iterable[int]) -> None:
     torch.default_generator.manual_seed(int(seed))
     for gpu in gpus:
         torch.cuda.default_generators[gpu].manual_seed(int(seed))
+
+
+@contextmanager
+def watching_cores(is_one_spare: Callable[[], bool]) -> Iterator[None]:
+    """Whoever starts a run knows whether others keep the machine busy."""
+    token = _SPARE_CORE.set(is_one_spare)
+    try:
+        yield
+    finally:
+        _SPARE_CORE.reset(token)
+
+
+def has_spare_core() -> bool:
+    return _SPARE_CORE.get()()
 
 
 def gpu_count() -> int:

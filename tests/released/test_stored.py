@@ -56,7 +56,7 @@ def test_released_designs_sweeps_failures_and_single_runs_open_whole(ablate):
     np.testing.assert_allclose(soundfile.read("again.wav")[0], soundfile.read("replay.wav")[0], atol=1e-6)
 
 
-def test_released_tunes_confirmations_scripts_and_folds_open_whole_and_can_be_confirmed_again(ablate):
+def test_released_tunes_confirmations_scripts_and_folds_open_whole(ablate):
     unpack("format-1-tunes")
     then, picks = tables(), {path.parent: path.read_text() for path in Path("results").glob("*/recipe.yaml")}
     assert (len(then), len(picks)) == (12, 4)
@@ -64,6 +64,10 @@ def test_released_tunes_confirmations_scripts_and_folds_open_whole_and_can_be_co
         ablate("report", folder.name)
         assert pick in [file.read_text() for file in folder.glob("*.yaml") if file.stem in ("recipe", "searched")]
     assert_hold_the_same(tables(), {path: table for path, table in then.items() if path.stem != "parts"})
+
+
+def test_a_released_tune_can_be_confirmed_again(ablate):
+    unpack("format-1-files")  # of audio files, since each kind of processor rounds the demo's samples in its own way
     assert "as tuned" in ablate("confirm", "tuned", "train.epochs=5", "seeds=2", "hydra.launcher.n_jobs=1").out
 
 

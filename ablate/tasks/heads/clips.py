@@ -11,7 +11,6 @@ from ablate.tasks.heads.head import Head, labels_of, mean_and_peak, mean_over_ti
 ROUNDED_WITHIN = 0.1  # the loss is the absolute error, rounded off within this many standard deviations of 0
 EMBEDDING_SIZE = 64
 COSINE_SCALE = 15
-
 SMOOTHING = 0.1  # the share of each label that is spread over all classes
 
 

@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
+
+intrinsic: Any = extending.intrinsic  # its own type hints keep the first argument, which callers never give
 
 LANES = 8
 _LLVM_VECTOR = ir.VectorType(ir.FloatType(), LANES)
