@@ -7,6 +7,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -121,7 +122,8 @@ def measure(fsdd: Path, scratch: Path, epochs: int) -> None:
     print(f"CPU seconds for an epoch of {len(split):,} clips, the median of {epochs} after one to warm up.\n")
     print("| augmentation | ablate | by hand | ratio |\n|---|---|---|---|")
     for title, (ours, theirs) in rows.items():
-        run = TrainingLoop(Classify(corpus), split, augment.Compose([*ours, *features], seed=0), ENCODER, 0, SETTINGS)
+        transforms = augment.Compose([*ours, *features], seed=0)
+        run = TrainingLoop(Classify(corpus), split, transforms, ENCODER, 0, replace(SETTINGS, epochs=epochs + 1))
         sides = run.train_epoch, by_hand(corpus, files, theirs)
         _, *rounds = ([seconds(side, epoch) for side in sides] for epoch in range(epochs + 1))
         own, peer = map(statistics.median, zip(*rounds, strict=True))

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import soundfile
+from cores import watched
 
 RATE = 8000
 BATCH_SIZE = 32
@@ -25,7 +26,7 @@ Stretches = list[tuple[str, int, int]]  # for the peer: a file, the first sample
 
 # Each measurement gets a process of its own, which starts with the imports done.
 PROCESSES = get_context("forkserver")
-PROCESSES.set_forkserver_preload(["ablate.data", "torch.utils.data"])
+PROCESSES.set_forkserver_preload(["ablate.data.readers.sources", "ablate.augment", "torch.utils.data"])
 
 
 def ours(source: Path, kind: str, home: Path) -> None:
@@ -99,6 +100,14 @@ def events(files: list[Path], seconds: int) -> None:
     compare(f"events in {len(files) * seconds / 3600:g} h of recordings", table, "events", stretches)
 
 
+def worker(table: Path) -> float:
+    """Peak megabytes of a worker that trains on those events for an epoch, at 16 kHz and with six augmentations."""
+    recipe = ["speed=range", "pitch=two", "shift=zeros", "reverb=room", "noise=white", "gain=mild"]
+    data = ["task=events", "data=manifest", f"data.path={table}", "data.sample_rate=16000", "conditions=null"]
+    with tempfile.TemporaryDirectory() as folder:
+        return watched(["train", "-m", *data, *recipe, "train.epochs=1", "hydra.launcher.n_jobs=2"], Path(folder))[1]
+
+
 def segments(files: list[Path], seconds: int, count: int, rng: np.random.Generator) -> None:
     """Scattered over all the recordings, and listed in no order."""
     slots, length = round(seconds / ROW_SECONDS), round(ROW_SECONDS * RATE)
@@ -113,13 +122,14 @@ def segments(files: list[Path], seconds: int, count: int, rng: np.random.Generat
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, nargs="*", default=[3000])
-    parser.add_argument("--hours", type=float, nargs="*", default=[1, 10], help="each takes 175 MB of disk for a while")
+    parser.add_argument("--hours", type=float, nargs="*", default=[1, 10], help="each takes 500 MB of disk for a while")
     parser.add_argument("--rows", type=int, nargs="*", default=[10_000, 100_000], help="within the last of those hours")
     sizes, rng = parser.parse_args(), np.random.default_rng(0)
     print("| input | hours used | first time, CPU s | from the cache, CPU s | peak memory, MB |\n" + "|---" * 5 + "|")
     for count in sizes.files:
         with tempfile.TemporaryDirectory() as scratch:
             short_files(Path(scratch), count, rng)
+    workers = []
     for hours in sizes.hours:
         with tempfile.TemporaryDirectory() as scratch:
             files = [Path(scratch, f"{number}.wav") for number in range(RECORDINGS)]
@@ -127,8 +137,10 @@ def main() -> None:
             for file in files:
                 write_noise(file, seconds, rng)
             events(files, seconds)
+            workers.append(f"{worker(files[0].with_name('events.csv')):,.0f} MB with {hours:g} h")
             for rows in sizes.rows if hours == sizes.hours[-1] else ():
                 segments(files, seconds, rows, rng)
+    print(f"\nA worker that trains on the events holds at most {', and '.join(workers)}.")
 
 
 if __name__ == "__main__":
