@@ -19,6 +19,7 @@ import torch
 from peers import RATE, Row, Runner, build_rows
 
 from ablate import augment
+from ablate.augment.signal.sources import Recordings
 from ablate.data.audio.synthesis import speech
 
 SECONDS_PER_CELL = 1.0
@@ -107,7 +108,7 @@ def figure(value: float) -> str:
 def load_speech(folder: Path | None, seconds: int) -> np.ndarray:
     if folder is None:
         return np.concatenate([speech(4, RATE, seed) for seed in range(seconds // 4)]).astype(np.float32)
-    recordings = augment.sources.Recordings(folder)
+    recordings = Recordings(folder)
     parts: list[np.ndarray] = []
     for name in recordings.pick(np.random.default_rng(0).random(100 * seconds)):
         if sum(map(len, parts)) < seconds * RATE:
