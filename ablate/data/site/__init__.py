@@ -1,0 +1,1 @@
+"""A site: unlabelled recordings from where a model will listen, measured blind, and the transforms that match it."""
