@@ -22,6 +22,7 @@ class Hearing:
     pauses: np.ndarray  # (count, 2): the samples at which each starts and ends
     pause_seconds: float
     level: float  # of the signal alone, while it sounds
+    noise: float  # of the pauses, and of any bursts of background
     mean_power: float  # over the whole stretch, which is what `Noise` goes by
     clipped: float  # the share of the signal's samples
     signal: np.ndarray  # by band, less the background
@@ -39,6 +40,8 @@ def hear(audio: np.ndarray, rate: int, is_speech: bool, clipped: int) -> Hearing
         background = bands[pauses].mean(axis=0)
         swing = ndimage.uniform_filter1d(bands[pauses], FRAMES_ALIKE, axis=0).std(axis=0)
     sounding = active if active.any() else np.ones_like(active)
+    bursts, powers = activity.bursts & is_speech & pauses.any(), bands.sum(axis=1)
+    noise = powers[pauses | bursts].mean() if pauses.any() else 0.0
     ends = np.flatnonzero(np.diff(pauses, prepend=False, append=False)).reshape(-1, 2)
     return Hearing(
         seconds=len(audio) / rate,
@@ -46,7 +49,8 @@ def hear(audio: np.ndarray, rate: int, is_speech: bool, clipped: int) -> Hearing
         silent_seconds=float(activity.silent.sum() * HOP_SECONDS),
         pauses=np.minimum((2 * ends + 1) * hop_of(rate) // 2, len(audio)),
         pause_seconds=float(pauses.sum() * HOP_SECONDS),
-        level=_level((bands.sum(axis=1) - background.sum()) * sounding),
+        level=_level((powers - noise) * (sounding & ~bursts)),
+        noise=float(noise),
         mean_power=float(np.mean(np.square(audio, dtype=float))),
         clipped=min(clipped / (int(sounding.sum()) * hop_of(rate)), 1),
         signal=bands[sounding].mean(axis=0) - background,

@@ -42,7 +42,7 @@ def summarise(hearings: Sequence[Hearing], rate: int, is_speech: bool, recording
         top=tops[1] if tops else top,
         tops=tops,
         level=level,
-        snr=_spread([each.level / each.background.sum() for each in used]) if pauses == "noisy" else None,
+        snr=_spread([each.level / each.noise for each in used]) if pauses == "noisy" else None,
         pauses=pauses,
         pause_seconds=round(sum(each.pause_seconds for each in used), 1) if pauses == "noisy" else 0,
         clipped_stretches=round(len(clipped) / len(sounding), 3),
