@@ -52,7 +52,7 @@ def tune(*settings: Any, **keywords: Any) -> "StudyResult":
     Args:
         settings: overrides and mappings, as for `study`.
         keywords: as for `study`, and `budget` (runs, or a time such as "20m"), `target` (conditions, or their
-            weights), `guard` (the largest loss by condition), `noises`, `rooms` and `preset`.
+            weights), `guard` (the largest loss by condition), `site`, `noises`, `rooms` and `preset`.
 
     Example:
         >>> import ablate

@@ -47,6 +47,7 @@ class Profile:
     background_db: tuple[float | None, ...] = field(repr=False)
     doubt: str = field(default="", repr=False)  # why all its figures may be wrong
     training: "Profile | None" = field(default=None, repr=False)  # of the training clips, beside a site's
+    noise_file: str = field(default="", repr=False)  # the pauses that are for training
     notes: tuple[str, ...] = field(default=(), repr=False)  # on what was read, and on what was made of it
 
     @property
@@ -68,15 +69,15 @@ class Profile:
     @property
     def unknown(self) -> dict[str, str]:
         """What was not measured, each with the reason."""
-        hidden = "the background or the signal's own shape hides the edge"
+        hidden = "the background or the sound's own shape hides it"
         reasons = {"silent": "the pauses are digital silence", "none": "there are too few pauses"}
         return {
             **({} if self.bottom.is_sure else {"the bottom of the band": hidden}),
             **({} if self.top.is_sure else {"the top of the band": hidden}),
             **({} if self.snr else {"the SNR": reasons[self.pauses]}),
-            "the room and the microphone's response": "neither can be told from the sound's own character",
-            "background that resembles the signal": "it counts as signal and raises the SNR",
-            "codecs": "they leave no sure trace, and they hide earlier clipping",
+            "the room and the microphone's response": "they blend with the sound's own character",
+            "background that resembles the signal": "it counts as signal, which raises the SNR",
+            "codecs": "they also hide earlier clipping",
         }
 
     @classmethod

@@ -1,7 +1,7 @@
 """What is stored about a run and a study: plain data that survives a trip through JSON."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 FORMAT = 2
 
@@ -37,6 +37,7 @@ class About(TypedDict):
     warnings: list[str]
     doubts: dict[str, str]  # what could void any answer from this setup, by the kind of caution
     arm_doubts: dict[str, str]  # the same for this run's augmentations
+    site: NotRequired[dict[str, Any]]  # its `Profile`, where the setup has a site
 
 
 @dataclass(frozen=True)

@@ -38,10 +38,11 @@ name: null # the MLflow experiment and the folder under results/; by default aft
 seed: 0 # a run's seed, or a study's first
 base: null # a recipe or PaddleSpeech config that is on in every arm
 metric: null # the metric that decides; by default the one that suits the task and data
-target: clean # the condition that decides
+target: clean # the condition that decides; with site=, site
 noises: null # your recordings of noise: some train the candidate noise, and the others make the noisy condition
 rooms: null # your impulse responses: likewise for reverb and the reverberant condition
-conditions: # conditions=telephone and conditions=other_microphone add those
+site: null # unlabelled recordings from where the model will listen: they make the target, and candidates that match it
+conditions: # conditions=telephone and conditions=other_microphone add those, with their candidates
   noisy: { noise: builtin, snr_db: [5, 15] }
   reverberant: { rir: builtin }
 trainer:

@@ -41,11 +41,13 @@ settings (--cfg job shows them all, with their values):
   data.speaker_pattern='_(.+)_' finds the speaker in a clip's name
   data.label_pattern='^(.+)_'   finds the label there
   data.window=10                cut long recordings into clips of this many seconds
+  site=~/recordings             set unlabelled audio from where the model will listen beside the clips
   data.skip_bad=true            leave out the clips that cannot be used
 """
 MORE_SETTINGS = {
     "study": """\
   candidates=[pitch,gain]  groups to try at their usual option
+  site=~/recordings        unlabelled audio from where the model will listen: judge by that place
   seeds=5                  seeds per arm, or auto
   folds=1                  keep the validation split; by default a small one is rotated with the training split
   dry_run=true             list the runs and estimate the time
@@ -54,6 +56,7 @@ MORE_SETTINGS = {
   budget=75                runs, the confirmation included; or a time, such as 20m or 2h
   candidates=[pitch,gain]  groups to tune; by default the task's usual ones and the preset's
   noises=~/noise           your recordings for noise; likewise rooms=~/rirs
+  site=~/recordings        unlabelled audio from where the model will listen: tune for that place
   target=clean:1,noisy:2   the conditions to average, and their weights; by default all alike
   guard.clean=0.01         the largest loss allowed on a condition
   folds=1                  keep the validation split; by default a small one is rotated with the training split

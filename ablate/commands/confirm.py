@@ -87,9 +87,7 @@ def _conduct(spec: Spec, store: Store, name: str, tuned: Plan, changed: set[str]
     """`changed` are the roots of the keys that the user gave."""
     assert spec.tuning and tuned.origin
     tuning, searched = spec.tuning, stored_plan(store, tuned.origin.confirms)
-    spec, doubts = _on_fresh_test_clips(
-        preflight.sparing_ratings(spec), store, tuned.origin.confirms, searched, changed
-    )
+    spec, doubts = _on_fresh_test_clips(preflight.fitted_to_data(spec), store, tuned.origin.confirms, searched, changed)
     spec = with_folds(
         replace(spec, auto_folds=False), load_setup(spec.setup), [searched.folds] if searched.folds > 1 else []
     )

@@ -16,6 +16,7 @@ from ablate.augment import Batch, Compose, Speed, Transform, in_default_order
 from ablate.config.spec import SetupSpec, Spec
 from ablate.errors import InputError, nearest
 from ablate.experiment.arms import Candidates
+from ablate.experiment.preflight import with_site_measured
 from ablate.experiment.publishing import summarise
 from ablate.experiment.records import StoredRuns, stored_plan
 from ablate.experiment.result import DEFAULT_FILE, RECIPE_FILE, SEARCHED_FILE
@@ -132,7 +133,7 @@ def _find_run(store: Store, name: str, arm: str, seed: int | None) -> RunRecord:
 
 
 def _load(spec: Spec) -> tuple[Setup, list[PartRecord]]:
-    parts = [identify(part) for part in spec.parts]
+    parts = [identify(part) for part in with_site_measured(spec).parts]
     setup = load_setup(spec.setup)
     for warning in setup.warnings_of(parts):
         log.warning(warning)

@@ -27,9 +27,8 @@ def run_study(spec: Spec) -> StudyResult:
     design = spec.design.build()
     if not isinstance(design, Design):
         raise InputTypeError(f"design must be a subclass of ablate.designs.Design, and {spec.design.target} is not")
-    candidates = Candidates(map(identify, spec.parts)).by_name  # before the data, which is slow to load
-    spec = preflight.sparing_ratings(spec)
-    candidates = {name: part for name, part in candidates.items() if any(part["group"] == p.group for p in spec.parts)}
+    spec = preflight.fitted_to_data(spec)
+    candidates = Candidates(map(identify, preflight.candidates_of(spec))).by_name
     setup = load_setup(spec.setup)
     spec = with_auto_folds(spec, setup, FOLD_COUNTS)
     question = _question(spec, setup, tuple(candidates))
@@ -52,7 +51,8 @@ def run_study(spec: Spec) -> StudyResult:
     ]
     if spec.dry_run:
         first = next(strategies[0](experiment))
-        return StudyResult(names.usual_name(spec, setup, plan.kind), describe_study(experiment, first, most_runs))
+        name, answer = names.usual_name(spec, setup, plan.kind), describe_study(experiment, first, most_runs)
+        return StudyResult(name, answer, site=setup.site_profile)
     return experiment.conduct(strategies, most_runs)
 
 

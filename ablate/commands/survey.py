@@ -46,4 +46,8 @@ def _survey(spec: Spec) -> tuple[str, bool]:
             halves |= {f"{name}, valid": valid, f"{name}, test": test}
             warnings += data.condition_warnings(corpus, name, valid, test)
     text = data.describe(replace(corpus, warnings=warnings), halves)
+    if spec.setup.site:
+        from ablate.report import site  # slow to import
+
+        text += f"\n\n{site.as_text(data.match_site(spec.setup.site, corpus).profile)}"
     return f"{text}\n\nIf that is what you meant, find the best recipe for it:\n  ablate tune{overrides}", True

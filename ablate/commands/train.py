@@ -30,8 +30,9 @@ log = logging.getLogger(__name__)
 
 
 def train_one(spec: Spec) -> StudyResult:
+    spec = preflight.fitted_to_data(spec)
     parts = [identify(part) for part in spec.parts]
-    experiment = Experiment(preflight.sparing_ratings(spec), Plan("run", goal=spec.goal))
+    experiment = Experiment(spec, Plan("run", goal=spec.goal))
     preflight.check_and_describe(experiment.spec, experiment.setup, parts)
     experiment.conduct_unpublished(
         [partial(fixed, [Request(Candidates(parts).arm_with(parts), spec.seed, role="run")])]
@@ -49,9 +50,9 @@ def train_one(spec: Spec) -> StudyResult:
 
 
 def train_sweep(sweeps: Sequence[SweepSpec]) -> StudyResult:
-    choices = [[_identified(group) for group in sweep.alternatives] for sweep in sweeps]
+    choices = [[_identified(group, sweep.spec) for group in sweep.alternatives] for sweep in sweeps]
     candidates = Candidates(part for groups in choices for group in groups for part in group if part)
-    specs = [preflight.sparing_ratings(sweep.spec) for sweep in sweeps]
+    specs = [preflight.fitted_to_data(sweep.spec) for sweep in sweeps]
     experiment = Experiment(specs[-1], Plan("sweep", goal=specs[-1].goal), others=specs[:-1])
     setups = list(map(experiment.jobs.setup, specs))
     if len({names.usual_name(spec, setup, "sweep") for spec, setup in zip(specs, setups, strict=True)}) > 1:
@@ -87,8 +88,9 @@ def train_with_sweeper(composer: Composer) -> StudyResult:
     return StudyResult(names.usual_name(spec, setup, "run"), f"\n{best.read_text()}{advice}" if best.exists() else "")
 
 
-def _identified(alternatives: Sequence[PartSpec | None]) -> list[PartRecord | None]:
-    return [identify(part) if part else None for part in alternatives]
+def _identified(alternatives: Sequence[PartSpec | None], spec: Spec) -> list[PartRecord | None]:
+    measured = (preflight.with_site_measured(replace(spec, parts=(part,) if part else ())) for part in alternatives)
+    return [identify(each.parts[0]) if each.parts else None for each in measured]
 
 
 def _trial(call: Call, shared: Spec, overrides: list[str]) -> float:

@@ -27,9 +27,10 @@ FOLD_COUNTS = (4, 3)  # more would not each get a round of the usual budget, and
 
 def run_tune(spec: Spec) -> StudyResult:
     assert spec.tuning
-    tuning, spec = spec.tuning, preflight.sparing_ratings(spec)
-    origin = Origin(tuning.preset, tuning.overrides, tuning.config_dir, spec.setup.base)
-    plan = with_ladders(Plan("tune", goal=spec.goal, origin=origin), spec.parts, strengths_of(tuning.preset))
+    tuning, spec = spec.tuning, preflight.fitted_to_data(spec)
+    origin = Origin(tuning.preset, tuning.overrides, tuning.config_dir, spec.setup.base, matched=spec.matched)
+    default = {**strengths_of(tuning.preset), **dict.fromkeys(spec.matched, 1)}
+    plan = with_ladders(Plan("tune", goal=spec.goal, origin=origin), preflight.candidates_of(spec), default)
     experiment = Experiment(with_auto_folds(spec, load_setup(spec.setup), FOLD_COUNTS), plan)
     needs = needs_of(experiment, tuning.budget)
     weakest = plan.arm_at(dict.fromkeys(plan.ladders, 1))
@@ -37,7 +38,8 @@ def run_tune(spec: Spec) -> StudyResult:
     log.info("Candidates: %s\n", ", ".join(plan.ladders))
     if spec.dry_run:
         name = names.usual_name(spec, experiment.setup, plan.kind)
-        return StudyResult(name, describe_tune(experiment, needs, tuning.auto_epochs))
+        answer = describe_tune(experiment, needs, tuning.auto_epochs)
+        return StudyResult(name, answer, site=experiment.setup.site_profile)
     strategies: list[Strategy] = [partial(pilot, needs)] if tuning.auto_epochs else []
     strategies.append(partial(search_and_confirm, needs))
     return experiment.conduct(strategies, 0 if tuning.budget.seconds else tuning.budget.runs)

@@ -89,7 +89,9 @@ class Composer:
     def first_option(self, group: str) -> str:
         """The option to suggest: one that needs no files and assumes no channel, `mild` where there is one."""
         usable = [
-            option for option in self.options[group] if option not in ("none", "recordings", "telephone", "stream")
+            option
+            for option in self.options[group]
+            if option not in ("none", "recordings", "site", "telephone", "stream")
         ]
         return "mild" if "mild" in usable else (usable or self.options[group])[-1]
 

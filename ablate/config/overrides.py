@@ -20,7 +20,8 @@ DEEPEST = 20  # brackets within brackets, which Hydra's parser takes ever longer
 
 # Paths and names: Hydra would trip over `=`, `~` or `é`, split at a comma, and read `2024` as a number.
 TEXT_KEYS = re.compile(
-    r"name|base|target|noises|rooms|task\.wake_word|data\.(train|valid|test|background)|conditions\..*\.(noise|rir|recipe)"
+    r"name|base|target|noises|rooms|site|task\.wake_word|data\.(train|valid|test|background)"
+    r"|conditions\..*\.(noise|rir|recipe|site)"
     r"|model\.(name|revision)|trainer\.(command|inputs)|.*\.(path|source|audio_root|columns\..*)"
 )
 PATTERN_KEYS = (".speaker_pattern", ".label_pattern")  # their values are taken as typed

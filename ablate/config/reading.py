@@ -13,9 +13,10 @@ from ablate.config.components import Component, Config, mapping, names, require
 from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, TUNE_KEYS, Composer, is_auto_epochs, resolve
 from ablate.config.goal import Goal, target_of, weights_of
 from ablate.config.launchers import LauncherSpec
+from ablate.config.matched import SITE, SITE_GROUPS, ready_options
 from ablate.config.overrides import Override, check_runs, combinations, command_line, parse
 from ablate.config.pretrained import brought_by_model
-from ablate.config.recordings import SETTINGS, USES, own_recordings
+from ablate.config.recordings import SETTINGS, USES, own_recordings, speech_warnings
 from ablate.config.spec import CommandLines, PartSpec, SetupSpec, Spec, SweepSpec
 from ablate.config.transforms import check_rebuilds, config_of
 from ablate.config.tuning import Budget, TuningSpec, strengths_of
@@ -29,7 +30,7 @@ MOST_ALTERNATIVES = 1000  # of one group in a study
 def study_spec(composer: Composer) -> Spec:
     config = composer.compose(composer.fixed)
     parts, are_usual = _candidates(composer, config)
-    return replace(_spec(composer, config, composer.fixed, parts), usual_candidates=are_usual)
+    return _spec(composer, config, composer.fixed, parts, are_usual)
 
 
 def tune_spec(composer: Composer) -> Spec:
@@ -40,7 +41,7 @@ def tune_spec(composer: Composer) -> Spec:
     settings = resolve(config, [*TUNE_KEYS, "task"])
     preset = settings["preset"] or mapping("task", settings["task"]).get("preset") or "keywords"
     parts, are_usual = _candidates(composer, config, strengths_of(preset)) if call.command == "tune" else ([], False)
-    spec = _spec(composer, config, composer.fixed, parts)
+    spec = _spec(composer, config, composer.fixed, parts, are_usual)
     inherited = {*SETUP_KEYS, *SETTINGS, *composer.options, "seed", "seeds", "metric", "target", "guard", "level"}
     inherited -= {*composer.groups, "base"}
     tuning = TuningSpec(
@@ -50,7 +51,7 @@ def tune_spec(composer: Composer) -> Spec:
         overrides=tuple(each.typed for each in composer.shared if each.root in inherited or _is_own_key(each)),
         config_dir=str(call.config_dir) if call.config_dir else None,
     )
-    return replace(spec, tuning=tuning, usual_candidates=are_usual)
+    return replace(spec, tuning=tuning)
 
 
 def _model_for_tunes(composer: Composer, config: DictConfig) -> str | None:
@@ -74,26 +75,38 @@ def _is_own_key(override: Override) -> bool:
 
 def _candidates(composer: Composer, config: DictConfig, also: Iterable[str] = ()) -> tuple[list[PartSpec], bool]:
     """The groups that are switched on or listed, or else the task's usual ones and `also`; and whether the latter."""
-    settings = resolve(config, ["candidates", "task", "data"])
+    settings = resolve(config, ["candidates", "task", "data", "conditions"])
     chosen = {override.key: override for override in composer.overrides if override.key in composer.groups}
     on = [group for group in composer.groups if group not in chosen and config.get(group)]
     on += [group for group, override in chosen.items() if set(override.values) - {"none"}]
     wanted = {*on, *_known_groups(composer, names("candidates", settings["candidates"]))}
+    ready = ready_options(settings["conditions"])
     if by_default := not wanted and not composer.call.transforms:
-        wanted = {*_known_groups(composer, list(_options(settings["task"], "candidates"))), *also}
+        wanted = {*_known_groups(composer, list(_options(settings["task"], "candidates"))), *also, *ready}
+
+    def usual(group: str) -> Override:
+        return parse(f"{group}={ready[group]}") if group in ready else _usual(composer, settings["task"], group)
 
     by_group = {}
     for group in composer.groups:
         overrides = _overrides_for(composer, config, group)
         if group in wanted and group not in on and all(override.key != group for override in overrides):
-            overrides = [_usual(composer, settings["task"], group), *overrides]
+            overrides = [usual(group), *overrides]
         if math.prod(len(override.values) for override in overrides) > MOST_ALTERNATIVES:
             raise InputError(f"{group} has more than {MOST_ALTERNATIVES:,} alternatives: try fewer")
         if overrides or group in wanted:
             by_group[group] = overrides
     parts = [part for each in _all_alternatives(composer, composer.shared, by_group) for part in each if part]
+    replaced = [part.group for part in parts if part.option == SITE and part.group in wanted - {*on}]
+    instead = {group: [usual(group), *composer.overrides_for(group)] for group in replaced}
+    stand_ins = dict(zip(instead, _all_alternatives(composer, composer.shared, instead), strict=True))
+    parts = [replace(part, stand_in=stand_ins.get(part.group, [None])[0]) for part in parts]
     if by_default and mapping("data", settings["data"]).get("_target_") == script.NO_DATA:
-        parts = [part for part in parts if script.suits_any_script(part.config) or composer.overrides_for(part.group)]
+        parts = [
+            part
+            for part in parts
+            if part.option == SITE or script.suits_any_script(part.config) or composer.overrides_for(part.group)
+        ]
     parts += _objects(composer)
     if not parts:
         raise InputError("every augmentation is off, so there is nothing to study")
@@ -138,7 +151,13 @@ def _sweep_spec(composer: Composer, shared: Sequence[Override], seeds: Sequence 
     return SweepSpec(spec, (*alternatives, *((part,) for part in _objects(composer))), tuple(seeds) or (spec.seed,))
 
 
-def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], parts: Sequence[PartSpec]) -> Spec:
+def _spec(
+    composer: Composer,
+    config: DictConfig,
+    shared: Sequence[Override],
+    parts: Sequence[PartSpec],
+    are_usual: bool = False,
+) -> Spec:
     """`config` is composed from `shared` alone."""
     composer.refuse_unread(config, [*KEYS, *TUNE_KEYS * composer.is_tune])
     settings = resolve(config, KEYS)
@@ -171,6 +190,8 @@ def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], pa
         folds=1 if settings["folds"] == "auto" else settings["folds"],
         auto_folds=settings["folds"] == "auto" and composer.chooses_own_runs,
         groups=tuple(composer.groups),
+        usual_candidates=are_usual,
+        matched=tuple(ready_options(setup.conditions)) if are_usual else (),
         usual_conditions=_usual_conditions(settings, shared, goal),
         design=Component.from_config("design", settings["design"]),
         longer_arms=names("longer.arms", longer.get("arms")),
@@ -179,13 +200,15 @@ def _spec(composer: Composer, config: DictConfig, shared: Sequence[Override], pa
         launcher=LauncherSpec(config),
         commands=_command_lines(composer, config, shared),
         notes=recordings.notes,
-        warnings=tuple(script.unread_warnings(shared)),
+        warnings=(*script.unread_warnings(shared), *speech_warnings(settings["noises"])),
     )
 
 
 def _goal(composer: Composer, config: DictConfig, setup: SetupSpec) -> Goal:
     settings = resolve(config, ["metric", "target", "guard", *REPORT_KEYS])
     target, guards = settings.pop("target"), settings.pop("guard")
+    if setup.site and not setup.runs_script and not composer.overrides_for("target"):
+        target = SITE
     if not composer.is_tune:
         return Goal(**settings, weights=target_of(target))
     guards = {
@@ -232,17 +255,20 @@ def _with_own_recordings(config: DictConfig) -> frozenset[str]:
     return frozenset(group for group, use in USES.items() if given[use.setting] is not None)
 
 
+def _implied_options(config: DictConfig) -> dict[str, str]:
+    """By group, what `site=`, `noises=` and `rooms=` switch on."""
+    of_site = dict.fromkeys(SITE_GROUPS, SITE) if resolve(config, [SITE])[SITE] is not None else {}
+    return of_site | dict.fromkeys(_with_own_recordings(config), "recordings")
+
+
 def _overrides_for(composer: Composer, config: DictConfig, group: str) -> list[Override]:
     overrides = composer.overrides_for(group)
-    if group not in USES or group not in _with_own_recordings(config):
-        return overrides
-    if any(override.key == f"{group}.source" for override in overrides):
+    option = _implied_options(config).get(group) if group in (*USES, *SITE_GROUPS) else None
+    if option == "recordings" and any(override.key == f"{group}.source" for override in overrides):
         raise InputError(f"{USES[group].setting} sets {group}.source: give one or the other")
-    return (
-        overrides
-        if any(override.key == group for override in overrides)
-        else [parse(f"{group}=recordings"), *overrides]
-    )
+    if option is None or any(override.key == group for override in overrides):
+        return overrides
+    return [parse(f"{group}={option}"), *overrides]
 
 
 def _all_alternatives(
@@ -281,6 +307,8 @@ def _alternatives(
             if option == "recordings" and group in _with_own_recordings(config):
                 own = {"source": own_recordings(resolve(config, [*SETTINGS, "conditions", "trainer"])).sources[group]}
                 config[group].source = None
+            if option == SITE and group in SITE_GROUPS and resolve(config, [SITE])[SITE] is None:
+                raise InputError(f"{group}=site takes its values from recordings: add site=FOLDER")
             node = resolve(config, [group])[group]
             typed = tuple(override.typed for override in pick)
             parts.append(PartSpec(group, option, mapping(group, node) | own, typed) if node else None)
@@ -329,5 +357,5 @@ def _command_lines(composer: Composer, config: DictConfig, shared: Sequence[Over
         setup_overrides=None if call.python or composer.is_tune else setup,
         follow_up=command_line(override.typed for override in composer.overrides if override.root in of_study),
         preset=frozenset(group for group in composer.groups if config.get(group)),
-        implied=_with_own_recordings(config),
+        implied=frozenset(_implied_options(config)),
     )

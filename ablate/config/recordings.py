@@ -1,10 +1,13 @@
 """`noises=` and `rooms=`: one word for the recordings of an augmentation, and for other ones in its test condition."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from ablate import data
 from ablate.config.components import Config
-from ablate.data.checks import naming
+from ablate.config.matched import SITE, with_site_condition
+from ablate.data.checks import naming, some
+from ablate.files import short_names
 
 
 @dataclass(frozen=True)
@@ -17,13 +20,13 @@ class Use:
 
 
 USES = {"noise": Use("noises", "noisy", "noise"), "reverb": Use("rooms", "reverberant", "rir")}  # by group
-SETTINGS = tuple(use.setting for use in USES.values())
+SETTINGS = (*(use.setting for use in USES.values()), SITE)
 
 
 @dataclass(frozen=True)
 class OwnRecordings:
     sources: Config  # for training, by group
-    conditions: Config  # all of them, with the held-out recordings in place
+    conditions: Any  # all of them, with the held-out recordings in place
     notes: tuple[str, ...]
 
 
@@ -42,4 +45,19 @@ def own_recordings(settings: Config) -> OwnRecordings:
             conditions = conditions | {use.condition: condition | {use.key: division.held_out or "builtin"}}
             notes.append(f"{use.setting.capitalize()}: {division.in_words}.")
         sources[group] = source
-    return OwnRecordings(sources, conditions, tuple(notes))
+    return OwnRecordings(sources, with_site_condition(conditions, settings[SITE]), tuple(notes))
+
+
+def speech_warnings(noises: Any) -> list[str]:
+    if noises is None:
+        return []
+    with naming("noises"):
+        files = data.with_much_speech(noises)
+    advice = (
+        "If it is what the model must recognise, training would mix in unlabelled words: give them as site= instead."
+    )
+    return (
+        [f"noises: a voice, or a sound like one, fills much of {some(short_names(files).values())}. {advice}"]
+        if files
+        else []
+    )

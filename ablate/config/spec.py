@@ -78,6 +78,10 @@ class SetupSpec:
     def runs_script(self) -> bool:
         return self.trainer is not None and self.trainer.target == script.TARGET
 
+    @property
+    def site(self) -> str | None:
+        return self.conditions.get("site", {}).get("site")
+
     def to_config(self) -> Config:
         """As a run stores it."""
         return {
@@ -99,6 +103,7 @@ class PartSpec:
     option: str
     config: Config
     overrides: tuple[str, ...]  # what to type for it
+    stand_in: "PartSpec | None" = None  # the group's usual option, should the site not call for this one
 
 
 @dataclass(frozen=True)
@@ -144,9 +149,15 @@ class Spec:
     auto_folds: bool = False  # the data is to decide whether the validation split rotates; until then `folds` is 1
     usual_candidates: bool = False  # the user named none
     usual_conditions: tuple[str, ...] = ()  # those that the user did not ask for
+    matched: tuple[str, ...] = ()  # the groups that a site or a ready-made condition brought, at its strength
     tuning: TuningSpec | None = None
     notes: tuple[str, ...] = ()  # on what was made of the settings
     warnings: tuple[str, ...] = ()
+
+    @property
+    def matched_parts(self) -> tuple[PartSpec, ...]:
+        """A first recipe for the conditions. A site's parts are whole only after `preflight.fitted_to_data`."""
+        return tuple(part for part in self.parts if part.group in self.matched)
 
     def with_epochs(self, epochs: int) -> Self:
         return replace(self, setup=replace(self.setup, train=replace(self.setup.train, epochs=epochs)))

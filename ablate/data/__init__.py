@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from ablate.data.readers.public import load_an4, load_fsdd
     from ablate.data.readers.soundscapes import load_soundscapes
     from ablate.data.readers.sources import load_files
+    from ablate.data.site.matching import match_site as match_site
+    from ablate.data.site.measuring import measure_site as measure_site
+    from ablate.data.site.speech import with_much_speech as with_much_speech
     from ablate.data.splits.folds import rotate
 else:
     __getattr__, __dir__ = lazy_exports(__name__)

@@ -19,6 +19,7 @@ from ablate.config.components import Config, flatten
 from ablate.experiment.arms import Candidates, labels_of
 from ablate.experiment.plan import Plan, PlanEntry
 from ablate.experiment.records import StoredRuns
+from ablate.experiment.result import site_of
 from ablate.records import RunRecord
 from ablate.report.study import Study
 from ablate.usercode import objects
@@ -76,6 +77,7 @@ def gather(stored: StoredRuns, plan: Plan, results: Mapping[str, RunRecord], tit
         conditions={} if "conditions" in about["unread"] else latest.config["conditions"],
         settings={key: value for key, value in settings.items() if value not in (None, [])},
         data=about["data"],
+        site=site_of(latest),
         model=about["model"],
         percent=about["percent"],
         unit=about["units"].get(evidence.measured.objective.metric, ""),
@@ -87,6 +89,7 @@ def gather(stored: StoredRuns, plan: Plan, results: Mapping[str, RunRecord], tit
         epochs_multiple=plan.epochs_multiple,
         has_base=bool(latest.config["base"]),
         preset=origin.preset if origin else "",
+        matched=origin.matched if origin else (),
         confirms=origin.confirms if origin else "",
         changes=origin.changes if origin else "",
     )

@@ -56,6 +56,7 @@ class Origin:
     base: Sequence[dict[str, Any]]  # as it was read, since its file may change
     confirms: str = ""  # the tune whose recipes this tries again, under `changes`
     changes: str = ""
+    matched: Sequence[str] = ()  # the groups that the default has from the conditions, and not from the preset
 
 
 @dataclass(frozen=True)

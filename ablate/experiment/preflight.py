@@ -5,19 +5,43 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ablate.config.goal import check_choice
-from ablate.config.spec import Spec
+from ablate.config.matched import SITE, as_measured
+from ablate.config.spec import PartSpec, Spec
 from ablate.data import outline
 from ablate.errors import InputError
 from ablate.experiment.doubts import KEEP_RATINGS
 from ablate.experiment.rotation import check_rotates
-from ablate.experiment.setup import Setup, load_setup
+from ablate.experiment.setup import Setup, identify, load_setup
 from ablate.records import PartRecord
+from ablate.report import site as site_report
 from ablate.training import kept
 
 log = logging.getLogger(__name__)
 
 
-def sparing_ratings(spec: Spec) -> Spec:
+def fitted_to_data(spec: Spec) -> Spec:
+    """Returns the spec with all that only its data can settle. Until then, a site's parts cannot be built."""
+    for part in spec.parts:
+        if part.option != SITE:
+            identify(part)  # its mistakes show before the data, which is slow to load
+    return _sparing_ratings(with_site_measured(spec))
+
+
+def candidates_of(spec: Spec) -> Sequence[PartSpec]:
+    if not spec.parts:
+        raise InputError("the site calls for none of the augmentations that are on, so there is nothing to study")
+    return spec.parts
+
+
+def with_site_measured(spec: Spec) -> Spec:
+    if not (spec.setup.site and (site := load_setup(spec.setup).site)):
+        return spec
+    parts = tuple(filter(None, (as_measured(part, site.training) for part in spec.parts)))
+    matched = {*spec.matched, *(part.group for part in parts if part.option == SITE)}
+    return replace(spec, parts=parts, matched=tuple(sorted(matched)))
+
+
+def _sparing_ratings(spec: Spec) -> Spec:
     """Where the labels rate the sound, the spec without the corruptions that the user did not ask for."""
     if not load_setup(spec.setup).rates_sound:
         return spec
@@ -49,5 +73,7 @@ def check_and_describe(spec: Spec, setup: Setup, parts: Sequence[PartRecord]) ->
     warnings = dict.fromkeys(warning for arm in ([], *([part] for part in parts)) for warning in setup.check(arm))
     for line in ["\n  ".join(outline(setup.corpus)), *spec.notes]:
         log.info(line)
+    if setup.site:
+        log.info("\n%s\n", site_report.as_text(setup.site.profile))
     for warning in [*spec.warnings, *setup.about["warnings"], *warnings]:
         log.warning(warning)

@@ -55,7 +55,14 @@ def summarise(
     if not reports:
         raise nothing_finished(stored.name, records)
     texts = (f"With {setup}:\n{report.text}" if setup else report.text for setup, report in reports.items())
-    return StudyResult(stored.name, "\n\n".join(texts), reports, tuple(records), recipes)
+    return StudyResult(
+        stored.name,
+        "\n\n".join(texts),
+        reports,
+        tuple(records),
+        recipes,
+        site=study.site if len(reports) == 1 else None,
+    )
 
 
 def publish(

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ablate.errors import InputError
 from ablate.experiment.caller import left_as_found
+from ablate.profiles import Profile
 from ablate.records import RunRecord
 from ablate.report.output import Report
 
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 
 
 RECIPE_FILE, DEFAULT_FILE, SEARCHED_FILE = "recipe.yaml", "default.yaml", "searched.yaml"
+
+
+def site_of(run: RunRecord) -> Profile | None:
+    return Profile.from_stored(run.about["site"]) if "site" in run.about else None
 
 
 def describe_failures(runs: Iterable[RunRecord]) -> str:
@@ -45,6 +50,7 @@ class StudyResult:
         files: the files that were written.
         score: of a single run, the deciding metric in the target condition.
         config_dir: the user's folder of config groups, which may hold the code of the recipe's transforms.
+        site: with `site=`, its `low_hz`, `high_hz`, `snr_db` and `level_db`, and the same for `site.training`.
 
     Example:
         >>> import ablate
@@ -67,6 +73,7 @@ class StudyResult:
     files: tuple[Path, ...] = ()
     score: float | None = None
     config_dir: Path | None = None
+    site: Profile | None = None
 
     @classmethod
     def of_run(cls, name: str, run: RunRecord, *, reused: bool, score: float) -> Self:
@@ -74,7 +81,9 @@ class StudyResult:
         for condition, scores in run.scores.items():
             lines.append(f"  {condition:14}" + "  ".join(f"{metric} {value:.4f}" for metric, value in scores.items()))
         lines += [*run.notes, "One run is noise: `ablate study` compares over seeds. `ablate ui` shows the runs."]
-        return cls(name, "\n".join(lines), records=(run,), recipes={"": {RECIPE_FILE: run}}, score=score)
+        return cls(
+            name, "\n".join(lines), records=(run,), recipes={"": {RECIPE_FILE: run}}, score=score, site=site_of(run)
+        )
 
     @cached_property
     def recipe(self) -> "Compose | None":

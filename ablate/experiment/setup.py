@@ -23,12 +23,14 @@ from ablate.data import (
     rotate,
 )
 from ablate.data.conditions.building import flattery_warnings
+from ablate.data.site.matching import Match, match_site
 from ablate.digests import fingerprint
 from ablate.directions import usual_direction
 from ablate.errors import AblateError, InputError
 from ablate.experiment import doubts, identity
 from ablate.experiment.loading import label_kind, load_corpus
 from ablate.experiment.script import Script
+from ablate.profiles import Profile
 from ablate.records import About, PartRecord
 from ablate.tasks import Task
 from ablate.training.features import front_end
@@ -75,6 +77,14 @@ class Setup:
         return front_end(self.corpus, **asdict(self.spec.features))
 
     @cached_property
+    def site(self) -> Match | None:
+        return match_site(self.spec.site, None if self.spec.runs_script else self.corpus) if self.spec.site else None
+
+    @property
+    def site_profile(self) -> Profile | None:
+        return self.site.profile if self.site else None
+
+    @cached_property
     def conditions(self) -> dict[str, dict[str, Split]]:
         specs = self.spec.conditions
         return {split: build_conditions(self.corpus, specs, split, kind=self.kind) for split in ("valid", "test")}
@@ -103,7 +113,7 @@ class Setup:
         of_conditions = (condition_warnings(self.corpus, name, valid[name], test[name]) for name in valid)
         checkpoint = checkpoint_of(self.spec.model)
         groups = {name: {"valid": valid[name].group_count, "test": test[name].group_count} for name in valid}
-        return About(
+        about = About(
             corpus=self.corpus.name,
             data=outline(self.corpus),
             warnings=[*self.corpus.warnings, *self.task.warnings, *chain.from_iterable(of_conditions)],
@@ -123,6 +133,13 @@ class Setup:
             | ({"rated sound": ""} if self.task.rates_sound and valid.keys() - {"clean"} else {}),
             arm_doubts={},
         )
+        return self._with_site(about)
+
+    def _with_site(self, about: About) -> About:
+        if self.site:
+            about["site"] = asdict(self.site.profile)
+            about["doubts"] |= {"site": doubt} if (doubt := self.site.profile.doubt) else {}
+        return about
 
     def _group_word(self) -> str:
         """The setting that finds a speaker is also how a user names an instrument or a machine."""
@@ -184,8 +201,9 @@ class Setup:
             leaf.at_strength(100)(train.batch(range(min(len(train), 16))))  # only a trial shows what it does
         unheard = set(digest_files([*condition_files(self.spec.conditions), *self.corpus.backgrounds]))
         files = [file for step in augmentations for file in step.source_files()]
+        of_site = {file.resolve() for file in self.site.files} if self.site and files else set()
         for file, digest in zip(files, digest_files(files), strict=True):
-            if digest in unheard:
+            if digest in unheard or file.resolve() in of_site:
                 raise InputError(
                     f"{file} is in both training and a condition or data.background, which flatters the augmentation: "
                     "give each its own files"
@@ -202,7 +220,8 @@ class ScriptSetup(Setup):
         self.spec, self._chance = spec, {"valid": {}, "test": {}}
         self.trainer = self.script = Script(**spec.trainer.arguments if spec.trainer else {})
         self.folders = self.script.folders
-        self.corpus, self.about, self.conditions = self.script.corpus, self.script.about, {"valid": {}, "test": {}}
+        self.corpus, self.conditions = self.script.corpus, {"valid": {}, "test": {}}
+        self.about = self._with_site(self.script.about)
         self.final_split = "test" if "split" in self.script.placeholders else "valid"
         base = [identity.of_transform(build_transform(step)) for step in spec.base]
         self.fingerprint = fingerprint(training.VERSION, self.script.fingerprint, base)

@@ -160,6 +160,7 @@ def _search(study: Study) -> Note:
     """What the search added to the default, and what it cost."""
     confirmation, runs = study.found.confirmation, study.found.ladders.runs
     default = f"the default, which is the {study.preset} preset" if study.preset else "the default"
+    default += f" with {listing(study.matched)} matched to the conditions" if study.matched else ""
     if not (study.confirms or has_searched(study)):
         return Note(f"The budget was too small for a search, so this tried only {default}.")
     minutes = runs["seconds"].sum() / 60 if "seconds" in runs else 0

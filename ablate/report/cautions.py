@@ -24,6 +24,7 @@ DOUBTS = {
         "In training, {detail} come from one or two groups that give no other class.",
     ),
     "simulated condition": ("A condition is made by a part of the recipe.", "{detail}"),
+    "site": ("The site may have been misjudged.", "{detail}"),
     "rated sound": ("The labels may rate the sound.", "A corrupted clip is scored against its clean original's label."),
     "changes ratings": ("The labels may rate the sound.", "A clip keeps its label, though {detail} may change it."),
     "other data": ("The data is not the tune's.", "{detail}"),

@@ -153,7 +153,11 @@ class Page:
     def as_terminal_text(self) -> str:
         """The answer comes last, since the end is what stays on the screen."""
         blocks = [*self.outcome, self.advice, *self.brief, *self.cautions, *self.usage]
-        return _printable("\n\n".join("\n".join(_lines(block)) for block in blocks))
+        return terminal_text(blocks)
+
+
+def terminal_text(blocks: Iterable[Block]) -> str:
+    return _printable("\n\n".join("\n".join(_lines(block)) for block in blocks))
 
 
 def _lines(block: Block) -> Iterator[str]:

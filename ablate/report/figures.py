@@ -12,7 +12,7 @@ from ablate.report.document import Figure
 from ablate.report.plots import Forest, Lines, Point, Series
 from ablate.report.study import Study
 
-NAMES = ("effects", "pairs", "strength", "path", "curves", "gains", "trade", "search")
+NAMES = ("effects", "pairs", "strength", "path", "curves", "gains", "trade", "search", "site")
 
 
 def extremes(effects: Sequence[Effect], most: int) -> list[str]:

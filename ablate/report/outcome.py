@@ -127,6 +127,7 @@ def _condition(spec: Mapping[str, Any]) -> str:
     steps = {
         "rir": f"in {'simulated' if spec.get('rir') == 'builtin' else 'your'} rooms",
         "noise": f"with {'synthetic' if spec.get('noise') == 'builtin' else 'your recorded'} noises at {level} dB SNR",
+        "site": f"made to sound like the recordings in {spec.get('site')}",
         "recipe": f"through the recipe {spec.get('recipe')}",
     }
     return f"that audio {listing(text for key, text in steps.items() if spec.get(key))}"

@@ -10,7 +10,7 @@ from typing import Any
 from ablate.analysis.arms import BASELINE, DEFAULT
 from ablate.analysis.comparisons import Comparison
 from ablate.analysis.measurements import CONFIRM, LONGER, PILOT, SEARCH
-from ablate.report import answer, effects, figures, ladders, outcome, pairs
+from ablate.report import answer, effects, figures, ladders, outcome, pairs, site
 from ablate.report.document import Block, Cell, Code, Figure, Grid, Note, Section, sections_of
 from ablate.report.hints import hints
 from ablate.report.plots import Forest
@@ -28,6 +28,7 @@ def sections(study: Study) -> list[Section]:
     return sections_of(
         {
             "Listen": listen(study),
+            "The site": site.section(study.site) if study.site else (),
             "Effects": effects.gains(study) if judged else (),
             "Pairs": pairs.section(study) if judged else (),
             "The path to the pick": effects.path(study) if judged else (),

@@ -3,20 +3,27 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from ablate.profiles import Edge, Profile, Spread
-from ablate.report.document import Block, Figure, Grid, Note
+from ablate.report.document import Block, Figure, Grid, Note, terminal_text
 from ablate.report.plots import Lines, Point, Series
+from ablate.report.portable import without_folders
 from ablate.report.wording import count
 
 SHOWN_DB = 80  # under the highest point of the picture
 MOST_LABELS = 7
+NO_SNR = {"silent": "silent pauses", "none": "too few pauses"}
 
 
 def section(site: Profile) -> Iterator[Block]:
     yield table(site)
     yield spectra(site)
-    yield from notes(site)
+    yield from (replace(note, text=without_folders(note.text)) for note in notes(site))
+
+
+def as_text(site: Profile) -> str:
+    return terminal_text([table(site), *notes(site)])
 
 
 def table(site: Profile) -> Grid:
@@ -26,7 +33,7 @@ def table(site: Profile) -> Grid:
         "bottom of the band": lambda one: _edge(one.bottom, "at most"),
         "top of the band": _top,
         "level": lambda one: _spread(one.level, "dBFS"),
-        "SNR": lambda one: _spread(one.snr, "dB") if one.snr else f"unknown: {one.unknown['the SNR']}",
+        "SNR": lambda one: _spread(one.snr, "dB") if one.snr else f"unknown ({NO_SNR[one.pauses]})",
         "clipping": _clipping,
     }
     signal = "speech" if site.is_speech else "whatever stands out from the background"
@@ -39,8 +46,9 @@ def table(site: Profile) -> Grid:
 
 
 def notes(site: Profile) -> Iterator[Note]:
-    yield from map(Note, filter(None, [site.doubt, *site.notes]))
-    yield Note("; ".join(f"{what}, as {why}" for what, why in site.unknown.items()) + ".", "Not measured:")
+    if text := " ".join(filter(None, [site.doubt, *site.notes])):
+        yield Note(text)
+    yield Note("; ".join(f"{what} ({why})" for what, why in site.unknown.items()) + ".", "Not measured:")
 
 
 def spectra(site: Profile) -> Figure:
@@ -50,15 +58,21 @@ def spectra(site: Profile) -> Figure:
     known = [at for *_, one in sides for at in (*one.signal_db, *one.background_db) if at is not None]
     span = max(min(known), max(known) - SHOWN_DB), max(known)
     octaves = range(math.ceil(math.log2(site.hertz[0] / 1000)), math.floor(math.log2(site.sample_rate / 2000)) + 1)
-    labels = {float(at): f"{2.0**at:.2g}" if at < 0 else str(2**at) for at in octaves[:: -(len(octaves) // MOST_LABELS + 1)]}
+    labels = {
+        float(at): f"{2.0**at:.2g}" if at < 0 else str(2**at) for at in octaves[:: -(len(octaves) // MOST_LABELS + 1)]
+    }
     panels = []
     for title, key in (("Signal", "signal_db"), ("Background", "background_db")):
-        series = [line for style, name, one in sides for line in _lines(style, name, one.hertz, getattr(one, key), span[0])]
+        series = [
+            line for style, name, one in sides for line in _lines(style, name, one.hertz, getattr(one, key), span[0])
+        ]
         panels += [Lines(f"{title}, in dBFS in each Hz", "kHz", series, labels, span, 340, 240)] if series else []
     return Figure("site", "The mean spectra of the signal and of the background", panels)
 
 
-def _lines(style: str, name: str, hertz: Sequence[float], values: Sequence[float | None], lowest: float) -> list[Series]:
+def _lines(
+    style: str, name: str, hertz: Sequence[float], values: Sequence[float | None], lowest: float
+) -> list[Series]:
     points = [
         (math.log2(at / 1000), Point(math.nan if value is None else max(value, lowest)))
         for at, value in zip(hertz, values, strict=True)

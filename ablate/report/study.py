@@ -10,6 +10,7 @@ from ablate.analysis.arms import BASELINE, DEFAULT, RECIPE, group_of, parts_of
 from ablate.analysis.decision import Decision, decide
 from ablate.analysis.evidence import Evidence
 from ablate.analysis.findings import Findings
+from ablate.profiles import Profile
 from ablate.report.document import Sample
 from ablate.report.wording import Units, listing
 
@@ -33,6 +34,7 @@ class Study:
     conditions: Mapping[str, Config] = field(default_factory=dict)  # their settings
     settings: Config = field(default_factory=dict)  # what all runs share
     data: Sequence[str] = ()  # lines that describe it
+    site: Profile | None = None
     model: str = ""
     percent: bool = False  # whether scores are fractions, to be shown as percentages
     unit: str = ""
@@ -44,6 +46,7 @@ class Study:
     epochs_multiple: int = 1  # of the runs that were trained for longer
     has_base: bool = False  # whether every arm, the baseline too, holds a recipe of the user's
     preset: str = ""
+    matched: Sequence[str] = ()  # the groups that the default has from the conditions
     confirms: str = ""  # the tune whose finalists are tried again, under `changes`
     changes: str = ""
     relatives: Sequence["Study"] = ()  # that tune and its other confirmations

@@ -7,6 +7,7 @@ from typing import Any
 
 from ablate.analysis.arms import BASELINE
 from ablate.report.document import Block, Code, Note
+from ablate.report.portable import without_folders
 from ablate.report.study import Study
 from ablate.report.wording import listing
 
@@ -23,7 +24,11 @@ def usage(study: Study) -> Iterator[Block]:
         call = "features = recipe.features(my_front_end(recipe.waveform(audio, sample_rate)))"
     load = f"recipe = Compose.load({json.dumps(study.recipe_path, ensure_ascii=False)})"
     yield Code(f"from ablate.augment import Compose\n{load}\n{call}", "python")
-    if readers := [_name(step) for step in steps if step.get("source")]:
+    of_site = without_folders(study.site.noise_file) if study.site else None
+    if any(step.get("source") == of_site for step in steps if of_site):
+        moved = json.dumps({"noise": "FILE"})
+        yield Note(f"It needs the site's pauses, in {of_site}. Keep a copy, and load that with sources={moved}.")
+    if readers := [_name(step) for step in steps if step.get("source") not in (None, of_site)]:
         sources = json.dumps(dict.fromkeys(readers, "FOLDER"))
         yield Note(
             f"It needs your recordings for {listing(readers)}. If they have moved, load it with sources={sources}."

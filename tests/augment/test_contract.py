@@ -46,7 +46,7 @@ def path_through_code(name):
 SHIPPED = {
     f"{path.parent.name}={path.stem}": yaml.safe_load(path.read_text())
     for path in sorted(CONF.glob("*/*.yaml"))
-    if "\n_target_: ablate.augment." in path.read_text()
+    if "\n_target_: ablate.augment." in path.read_text() and path.stem != "site"  # whose values come from recordings
 }
 CONFIGS = all_configs()
 # Options that differ only in their numbers run the same code, so the first of them stands for all.

@@ -95,7 +95,7 @@ def test_the_files_that_training_must_not_hear_are_known(wav, tmp_path):
         ({"car": {"noise": "builtin", "snr": 5}}, "conditions.car cannot take snr"),
         ({"car": {"noise": "builtin", "path": "x"}}, "conditions.car cannot take noise"),
         ({"car": {"snr_db": 5}}, "conditions.car needs noise"),
-        ({"car": "folder"}, "conditions.car needs noise, rir, recipe or path"),
+        ({"car": "folder"}, "conditions.car needs noise, rir, recipe, site or path"),
     ],
 )
 def test_a_condition_that_makes_no_sense_is_refused(specs, cause):

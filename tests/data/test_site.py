@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
-from tests.sites import RATE, hiss, plant, recording, through, utterances, write
 
 from ablate.data import load_demo
 from ablate.data.site import measuring
@@ -17,6 +16,7 @@ from ablate.data.site.pauses import divide
 from ablate.data.site.speech import with_much_speech
 from ablate.errors import InputError, MissingFileError
 from ablate.profiles import Profile
+from tests.sites import RATE, hiss, plant, recording, through, utterances, write
 
 
 def profile_of(folder, *arguments):
@@ -48,7 +48,7 @@ def corpus():
 
 @pytest.mark.parametrize(
     ("noise", "snr_db", "high_hz", "noise_after_band"),
-    [(hiss, 5, 3400, False), (hiss, 30, 2500, True), (hum, 10, 3400, True), (swells, 15, 5000, False)],
+    [(hiss, 5, 3400, False), (hiss, 30, 2500, True), (hum, 10, 3400, True), (swells, 15, 2000, False)],
 )
 def test_a_planted_band_level_and_snr_are_found(tmp_path, noise, snr_db, high_hz, noise_after_band):
     site = profile_of(plant(tmp_path, noise=noise, snr_db=snr_db, high_hz=high_hz, noise_after_band=noise_after_band))
@@ -80,8 +80,8 @@ def test_a_site_at_a_lower_rate_than_the_corpus_has_a_band_that_ends_there(tmp_p
 
 
 def test_recordings_with_different_bands_are_told_apart(tmp_path):
-    site = profile_of(write(tmp_path, [recording(seed, 30, hertz) for seed, hertz in enumerate([2500, 6000, 2500])]))
-    assert [edge.hz for edge in site.tops] == pytest.approx([2500, 2500, 6000], rel=0.15)
+    site = profile_of(write(tmp_path, [recording(seed, 30, hertz) for seed, hertz in enumerate([1500, 3400, 1500])]))
+    assert [edge.hz for edge in site.tops] == pytest.approx([1500, 1500, 3400], rel=0.15)
 
 
 def test_clipping_is_found_and_a_loud_tone_is_none(tmp_path):
@@ -130,7 +130,9 @@ def test_background_alone_beside_speech_is_doubted(tmp_path, corpus):
 def test_a_folder_that_tells_nothing_is_refused(tmp_path, corpus, files, message):
     (folder := tmp_path / "site").mkdir()
     for name, content in files.items():
-        (folder / name).write_bytes(content) if type(content) is bytes else soundfile.write(folder / name, content, RATE)
+        (folder / name).write_bytes(content) if type(content) is bytes else soundfile.write(
+            folder / name, content, RATE
+        )
     with pytest.raises(InputError, match=message):
         match_site(folder, corpus)
 
@@ -211,4 +213,4 @@ def test_what_matches_a_site_is_set_against_the_clips(tmp_path, corpus):
 def test_speech_among_noises_is_picked_out(tmp_path):
     noises = [0.05 * noise(10 * RATE, 0) for noise in (hiss, hum, swells)]
     files = sorted(write(tmp_path, [*noises, recording()]).glob("*.wav"))
-    assert with_much_speech(files) == files[-1:]
+    assert with_much_speech(tmp_path) == files[-1:]

@@ -15,7 +15,9 @@ from ablate.training.draws import replay
 from tests.training.runs import arm, demo, run, weights_of
 
 CONF = Path(__file__).parents[2] / "conf"
-OPTIONS = sorted(path for path in CONF.glob("*/*.yaml") if "\n_target_: ablate.augment." in path.read_text())
+OPTIONS = sorted(
+    path for path in CONF.glob("*/*.yaml") if "\n_target_: ablate.augment." in path.read_text() and path.stem != "site"
+)
 
 
 def table_of(result):

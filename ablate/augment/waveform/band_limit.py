@@ -7,7 +7,7 @@ import numpy as np
 
 from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
-from ablate.augment.core.parameters import Parameter, bounds, parameter, whole_number
+from ablate.augment.core.parameters import Parameter, bounds, brief, parameter, whole_number
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.filters import filtered, grid
@@ -27,6 +27,7 @@ class BandLimit(Transform):
         low_hz: What lies below is cut: a number, a (low, high) range or a Choice. Alone, it makes a high-pass.
         high_hz: What lies above is cut. Alone, it makes a low-pass. From half the sample rate up, it cuts nothing.
         order: How steep the edges are. Each step adds 6 dB an octave.
+        before_noise: Puts it ahead of `Noise` in the default order, for noise that was recorded through the band.
         **common: `p`, `seed` and `name`, as for every `Transform`.
 
     Example:
@@ -37,13 +38,14 @@ class BandLimit(Transform):
         True
     """
 
-    stage = Stage.BAND
+    stage: int = Stage.BAND
 
     def __init__(
         self,
         low_hz: Parameter | None = None,
         high_hz: Parameter | None = None,
         order: int = 4,
+        before_noise: bool = False,
         **common: Unpack[Common],
     ) -> None:
         super().__init__(**common)
@@ -52,6 +54,10 @@ class BandLimit(Transform):
         self.low_hz = None if low_hz is None else parameter("low_hz", low_hz, *LOW_LIMITS)
         self.high_hz = None if high_hz is None else parameter("high_hz", high_hz, *HIGH_LIMITS)
         self.order = whole_number("order", order, 1, 16)
+        if not isinstance(before_noise, bool):
+            raise InputError(f"before_noise must be true or false, not {brief(before_noise)}")
+        self.before_noise = before_noise
+        self.stage = Stage.NOISE - 1 if before_noise else Stage.BAND
         start, end = self._narrowest()
         if start > end:
             raise InputError(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ablate.augment import Compose, Event, Foreign, Noise, Reverb, Transform
+from ablate.augment import BandLimit, Clip, Compose, Event, Foreign, Gain, Noise, Reverb, Transform
 from ablate.augment.core.config import rebuilt
 from ablate.augment.core.parameters import one_of
 from ablate.data.audio.bank import Bank, cached_bank
@@ -23,6 +23,7 @@ from ablate.data.kinds import Kind, as_kind
 from ablate.data.loading.decoding import audio_warnings, decode_all
 from ablate.data.loading.pipeline import check, divided
 from ablate.data.readers.sources import list_files, read_source
+from ablate.data.site.matching import match_site
 from ablate.data.splits.copies import find_copies
 from ablate.data.splits.even import divide_evenly
 from ablate.data.splits.leaks import with_keys
@@ -31,7 +32,8 @@ from ablate.errors import InputError
 Spec = Mapping[str, Any]
 
 _VERSION = 2  # of the cached conditions: raise it when a transform's output changes
-_CORRUPTION_KEYS = {"noise", "snr_db", "rir", "recipe"}
+_CORRUPTION_KEYS = {"noise", "snr_db", "rir", "recipe", "site"}
+_OF_A_SITE = {"bandlimit": BandLimit, "noise": Noise, "gain": Gain, "clip": Clip}
 _READING_KEYS = (
     "layout",
     "columns",
@@ -49,7 +51,7 @@ _DEFAULT_SNR_DB = [5, 15]
 def build_conditions(corpus: Corpus, specs: Mapping[str, Spec | None], split: str, *, kind: str) -> dict[str, Split]:
     """The clips to score for a held-out split: `clean`, then one condition for each spec that is not None.
 
-    A spec has either `rir`, `noise`, `snr_db` and `recipe` to corrupt the split's clips, or the `path` of recordings.
+    A spec has either `rir`, `noise`, `snr_db`, `site` and `recipe` to corrupt its clips, or the `path` of recordings.
     """
     one_of("split", split, SPLITS)
     conditions = {"clean": corpus.splits[split]}
@@ -99,6 +101,11 @@ def flattery_warnings(specs: Mapping[str, Spec | None], augmentations: Sequence[
                 f"{cls.__name__} is used both in training and to simulate the condition {name}, so its gain there may "
                 "be larger than on real recordings."
             )
+        if "site" in spec and trained & {BandLimit, Gain, Clip}:
+            warnings.append(
+                f"The condition {name} is simulated with transforms that also train, so gains there may be larger "
+                "than at the site. Labelled clips from there are the better test: add conditions.field.path=FOLDER."
+            )
     return warnings
 
 
@@ -128,11 +135,11 @@ def _checked(specs: Mapping[str, Spec | None]) -> dict[str, Spec]:
         spec = {key: value for key, value in given.items() if value is not None} if isinstance(given, Mapping) else {}
         if extra := set(spec) - (_RECORDING_KEYS if "path" in spec else _CORRUPTION_KEYS):
             raise InputError(
-                f"conditions.{name} cannot take {some(extra)}: a condition has either noise, snr_db, rir and recipe, "
-                f"or path with any of {', '.join(_READING_KEYS)}"
+                f"conditions.{name} cannot take {some(extra)}: a condition has either noise, snr_db, rir, site and "
+                f"recipe, or path with any of {', '.join(_READING_KEYS)}"
             )
-        if not {"noise", "rir", "recipe", "path"} & set(spec) or ("snr_db" in spec and "noise" not in spec):
-            wanted = "noise" if "snr_db" in spec else "noise, rir, recipe or path"
+        if not {"noise", "rir", "recipe", "site", "path"} & set(spec) or ("snr_db" in spec and "noise" not in spec):
+            wanted = "noise" if "snr_db" in spec else "noise, rir, recipe, site or path"
             raise InputError(f"conditions.{name} needs {wanted}, as in conditions.{name}.noise=FOLDER")
         check_flag(f"conditions.{name}.skip_bad", spec.get("skip_bad", False))
         check_number(f"conditions.{name}.rules", spec.get("rules", RULES), 1, RULES, whole=True)
@@ -153,6 +160,11 @@ def _corrupted(name: str, spec: Spec, corpus: Corpus, split: str) -> Split:
         source = builtin_noises(rate) if spec["noise"] == "builtin" else spec["noise"]
         with naming(f"conditions.{name}.noise"):
             transforms.append(Noise(snr_db=spec.get("snr_db", _DEFAULT_SNR_DB), source=source, seed=seed))
+    if "site" in spec:
+        matched = match_site(spec["site"], corpus).condition
+        transforms.append(
+            Compose([_OF_A_SITE[group](**matched[group]) for group in matched], seed=2 * len(SPLITS) + seed)
+        )
     if "recipe" in spec:
         transforms.append(rebuilt(_recipe(name, spec), {"seed": len(SPLITS) + seed}))  # other draws than the two above
 

@@ -28,11 +28,12 @@ OFTEN_CLIPPED = 0.2  # as a share of the stretches
 
 @dataclass(frozen=True)
 class Match:
-    """The arguments are by config group, in the order in which they act. A group that would change nothing is absent."""
+    """Arguments by config group, in the order in which they act. A group that would change nothing is absent."""
 
     profile: Profile  # with the training clips' beside it
     training: dict[str, Arguments]
     condition: dict[str, Arguments]
+    files: frozenset[Path]  # those with pauses
 
 
 def match_site(place: object, corpus: "Corpus | None") -> Match:
@@ -53,7 +54,7 @@ def match_site(place: object, corpus: "Corpus | None") -> Match:
         low, high = site.snr.low - lead_db, site.snr.high - lead_db
         training["noise"] = {"source": sources[0], "snr_db": _decibels(low - SNR_ROOM_DB, high + SNR_ROOM_DB)}
         condition["noise"] = {"source": sources[-1], "snr_db": _decibels(low, high)}
-        site = replace(site, notes=(*site.notes, *notes))
+        site = replace(site, noise_file=sources[0], notes=(*site.notes, *notes))
     if corpus and clips:
         shift = site.level_db - clips.level_db + _loss_db(clips, condition.get("bandlimit", {}))
         condition["gain"] = {"gain_db": round(shift, 1)}
@@ -62,7 +63,7 @@ def match_site(place: object, corpus: "Corpus | None") -> Match:
             overload, share = _overload_db(corpus, site.clipped_samples), site.clipped_stretches
             condition["clip"] = {"overload_db": round(overload, 1), "p": share}
             training["clip"] = {"overload_db": _decibels(overload / 2, min(1.5 * overload, 60)), "p": min(share, 0.9)}
-    return Match(site, training, condition if corpus else {})
+    return Match(site, training, condition if corpus else {}, frozenset(each.stretch.path for each in measured.pauses))
 
 
 def _band(site: Profile) -> tuple[Arguments, Arguments] | None:
@@ -75,7 +76,11 @@ def _band(site: Profile) -> tuple[Arguments, Arguments] | None:
     cuts_bottom = cuts_bottom and not (cuts_top and min(tops) < 2 * bottom.hz)
     if not (cuts_top or cuts_bottom):
         return None
-    exact: Arguments = {"low_hz": None, "high_hz": None, "order": min((narrowest if cuts_top else bottom).order, STEEPEST)}
+    exact: Arguments = {
+        "low_hz": None,
+        "high_hz": None,
+        "order": min((narrowest if cuts_top else bottom).order, STEEPEST),
+    }
     wide = dict(exact)
     if cuts_bottom:
         exact["low_hz"], wide["low_hz"] = bottom.hz, _hertz(bottom.hz / BOTTOM_TOLERANCE, bottom.hz * TOP_TOLERANCE)
@@ -86,7 +91,7 @@ def _band(site: Profile) -> tuple[Arguments, Arguments] | None:
 
 
 def _noise_files(measured: MeasuredSite, place: str, holds_out: bool) -> tuple[list[str], list[str]]:
-    """Returns training's and then any for the condition, with notes. Recipes name them, so they are not in the cache."""
+    """Returns training's and then any for the condition, with notes. Recipes name them, so they must not expire."""
     rate, name = measured.profile.sample_rate, re.sub(r"[^\w-]+", "_", Path(place).resolve().stem)[:40]
     folder = work_folder("sites") / f"{name}-{measured.key[:8]}"
     sides, notes = {"noise.wav": measured.pauses}, []
@@ -96,8 +101,10 @@ def _noise_files(measured: MeasuredSite, place: str, holds_out: bool) -> tuple[l
     for file, pauses in sides.items():
         if not (folder / file).is_file():
             write_noise(pauses, rate, folder / file)
-    paths = [relative_path(folder / file) if folder.is_relative_to(Path.cwd()) else str(folder / file) for file in sides]
-    return paths, [*notes, f"A recipe with this noise needs {paths[0]}, so keep that file with it."]
+    paths = [
+        relative_path(folder / file) if folder.is_relative_to(Path.cwd()) else str(folder / file) for file in sides
+    ]
+    return paths, notes
 
 
 def _loss_db(clips: Profile, band: Arguments) -> float:

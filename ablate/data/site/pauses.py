@@ -10,11 +10,11 @@ import soundfile
 
 from ablate.data.audio.cache import digest
 from ablate.data.checks import counted
-from ablate.data.conditions.division import HELD_OUT_SHARE
 from ablate.data.site.stretches import Stretch, evenly, read
 from ablate.errors import InputError
 from ablate.files import atomic
 
+HELD_OUT_SHARE = 1 / 3  # of the pauses
 MOST_SECONDS = 240  # in a file
 FEWEST_SECONDS = 0.5
 FADE_SECONDS = 0.02
@@ -36,7 +36,7 @@ def divide(pauses: Sequence[Pauses], rate: int) -> tuple[list[Pauses], list[Paus
     recordings = defaultdict(list)  # one name in two folders or formats may be one take
     for each in pauses:
         recordings[each.stretch.path.stem].append(each)
-    training, held_out, wanted = [], [], HELD_OUT_SHARE * _seconds(pauses)
+    training, held_out, wanted = list[Pauses](), list[Pauses](), HELD_OUT_SHARE * _seconds(pauses)
     for name in sorted(recordings, key=digest):
         is_closer = _seconds(held_out) + _seconds(recordings[name]) / 2 <= wanted
         (held_out if is_closer else training).extend(recordings[name])

@@ -30,7 +30,9 @@ def summarise(hearings: Sequence[Hearing], rate: int, is_speech: bool, recording
 
     def densities(power: np.ndarray, known: np.ndarray) -> tuple[float | None, ...]:
         values = decibels(power / band_widths(rate) / BIN_HZ) + level.median
-        return tuple(round(float(at), 1) if is_known else None for at, is_known in zip(values[shown], known[shown], strict=True))
+        return tuple(
+            round(float(at), 1) if is_known else None for at, is_known in zip(values[shown], known[shown], strict=True)
+        )
 
     return Profile(
         recordings=recordings,
