@@ -108,7 +108,9 @@ def _log_likelihoods(octaves: np.ndarray, spectra: np.ndarray, heard: np.ndarray
     spectra = spectra - spectra[-1, heard].mean()
     apart = np.sqrt(3) * np.abs(octaves[:, None] - octaves)
     # Matérn kernels, and a constant that leaves the level free.
-    covariance = 100**2 + sum(size**2 * (1 + apart / span) * np.exp(-apart / span) for size, span in strays)
+    covariance = 100**2 + np.sum(
+        [size**2 * (1 + apart / span) * np.exp(-apart / span) for size, span in strays], axis=0
+    )
     inverse = np.linalg.inv(covariance[heard][:, heard])
     scores = -0.5 * ((spectra[:, heard] @ inverse) * spectra[:, heard]).sum(axis=1)
     if heard.all():
