@@ -1,7 +1,7 @@
 """Stretches of background noise, cut from recordings or from a long synthetic one."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ SYNTHETIC_SECONDS = 120
 LOWEST_HZ = 20
 
 
-@dataclass(frozen=True)
-class SyntheticNoise:
+class SyntheticNoise(NamedTuple):
     """Gaussian noise that is read like a recording, since copying a stretch is ten times quicker than making one."""
 
     exponent: int
@@ -34,6 +33,9 @@ class SyntheticNoise:
             slope = (hertz >= LOWEST_HZ) / np.maximum(hertz, LOWEST_HZ) ** (self.exponent / 2)
             noise = np.fft.irfft(np.fft.rfft(noise) * slope)
         return noise.astype(np.float32)
+
+
+_SYNTHETIC = {color: SyntheticNoise(exponent) for color, exponent in COLORS.items()}
 
 
 class Background:
@@ -77,7 +79,7 @@ class Background:
         return [_stretch(self._sound(name), rate, int(start), length, fits) for name, start, length in rows]
 
     def _sound(self, name: str) -> Recording | SyntheticNoise:
-        return self.recordings[name] if self.recordings else SyntheticNoise(COLORS[name])
+        return self.recordings[name] if self.recordings else _SYNTHETIC[name]
 
 
 def _stretch(sound: Recording | SyntheticNoise, rate: int, start: int, length: int, in_blocks: bool) -> np.ndarray:

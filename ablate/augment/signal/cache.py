@@ -2,12 +2,10 @@
 
 import threading
 from collections.abc import Callable
-from functools import partial
 from typing import Any, TypeVar
 
 import torch
 from cachetools import LRUCache, cached
-from cachetools.keys import hashkey
 
 MAX_BYTES = 256 * 2**20
 BRIEF_BYTES = 32 * 2**20
@@ -24,9 +22,9 @@ def remembered(function: Callable[..., Array]) -> Callable[..., Array]:
     """Keep the arrays that `function` returns until newer ones need the room. Callers must not change them."""
     # A tensor made in inference mode could not take part in a later backward pass.
     ordinary = torch.inference_mode(False)(function)
-    return cached(_store, key=partial(hashkey, function), lock=_lock)(ordinary)
+    return cached(_store, key=lambda *arguments: (function, arguments), lock=_lock)(ordinary)
 
 
 def briefly_remembered(function: Callable[..., Array]) -> Callable[..., Array]:
     """For numpy arrays that only one batch needs, from its `draw` to its `apply`. They push out nothing that lasts."""
-    return cached(_brief_store, key=partial(hashkey, function), lock=_lock)(function)
+    return cached(_brief_store, key=lambda *arguments: (function, arguments), lock=_lock)(function)

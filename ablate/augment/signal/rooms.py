@@ -1,7 +1,6 @@
 """Room impulse responses, measured or synthetic, and convolution with them."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +19,7 @@ ONSET_LEVEL = 0.1
 ARRIVAL_SECONDS = 0.002
 
 
-@dataclass(frozen=True)
-class SyntheticRoom:
+class SyntheticRoom(NamedTuple):
     """A direct path, then Gaussian noise that dies away by 60 dB in `rt60` seconds (Polack's model)."""
 
     rt60: float
