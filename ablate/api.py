@@ -15,6 +15,34 @@ QUESTION_KEYS = ("metric", "target", "margin", "level", "scale")
 NUMBERS: dict[str, type] = {"margin": float, "level": float, "clips": int}  # among the settings of `load`
 
 
+def probe(*settings: Any, **keywords: Any) -> "StudyResult":
+    """Find where a model breaks, as `ablate probe` does, and draft a recipe. The result's `curves` are the numbers.
+
+    Args:
+        settings: overrides and mappings, as for `study`.
+        keywords: more settings. `predictor` is your trained model: a function that takes a list of clips and their
+            sample rate, and returns an answer for each. Without one, the reference model is trained. `candidates` also
+            takes transforms, and `site` is a folder of unlabelled recordings.
+
+    Example:
+        >>> import ablate
+        >>> def loudness(clips, sample_rate):
+        ...     return [float(abs(clip).max()) for clip in clips]
+        >>> small = {"data.train_clips": 10, "data.held_out_clips": 10}
+        >>> result = ablate.probe("task=regress", small, predictor=loudness, labels=False, candidates=["gain"])
+        demo...
+        >>> result.curves["setting"].tolist()[:2]
+        ['−3 dB of gain', '−6 dB of gain']
+    """
+    with left_as_found():
+        from ablate.commands.calls import engine_call
+        from ablate.commands.probe import run_probe
+        from ablate.config.reading import probe_spec
+
+        with engine_call("probe", settings, keywords) as composer:
+            return replace(run_probe(probe_spec(composer)), config_dir=composer.call.config_dir)
+
+
 def study(*settings: Any, **keywords: Any) -> "StudyResult":
     """Find out which augmentations help, as `ablate study` does, and write the report to `results/<name>/`.
 

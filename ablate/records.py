@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NotRequired, TypedDict
 
 FORMAT = 2
+ANSWERS_FILE = "answers.json"  # with a probe's run: by condition, what the model said of each clip
 
 
 # These two are dictionaries at run time, since programs read them from a store as such.
@@ -37,6 +38,7 @@ class About(TypedDict):
     warnings: list[str]
     doubts: dict[str, str]  # what could void any answer from this setup, by the kind of caution
     arm_doubts: dict[str, str]  # the same for this run's augmentations
+    labelled: NotRequired[bool]  # False where a model is scored against its own answers
     site: NotRequired[dict[str, Any]]  # its `Profile`, where the setup has a site
 
 
@@ -61,6 +63,7 @@ class RunRecord:
     parent: dict[str, Any] | None = None  # the waiting record of the run whose model it starts from
     trains: bool = True
     keeps_model: bool = False  # for later runs to start from
+    stresses: list[PartRecord] | None = None  # in a probe: each changes the held-out clips, and names a condition
     folders: str = ""  # the digest of the folders that the user's command or arguments name
     about: About = field(default_factory=dict)  # type: ignore[assignment]
     recipe: dict[str, Any] = field(default_factory=dict)  # the config of its whole chain of transforms

@@ -16,7 +16,14 @@ import ablate as library
 from ablate import augment
 
 ROOT = Path(__file__).parents[1]
-PAGES_WITH_EXAMPLES = ["README.md", "docs/transforms.md", "docs/library.md", "docs/presets.md", "docs/search.md"]
+PAGES_WITH_EXAMPLES = [
+    "README.md",
+    "docs/transforms.md",
+    "docs/library.md",
+    "docs/presets.md",
+    "docs/search.md",
+    "docs/probe.md",
+]
 REFERENCE = (ROOT / "docs/transforms.md").read_text(encoding="utf-8")
 
 

@@ -12,6 +12,7 @@ from ablate.errors import nearest
 
 COMMANDS = {
     "data": ("show what a study would see of your data, and train nothing", "data=folder data.path=~/clips"),
+    "probe": ("find where a model breaks, and draft a recipe", "data=folder data.path=~/clips"),
     "tune": ("find the best recipe within a budget, and confirm it", "data=folder data.path=~/clips budget=20m"),
     "confirm": ("try a tune's recipe again under other settings", "clips-tune train.epochs=40"),
     "study": ("find out which augmentations help", "data=folder data.path=~/clips"),
@@ -43,6 +44,19 @@ settings (--cfg job shows them all, with their values):
   data.window=10                cut long recordings into clips of this many seconds
   site=~/recordings             set unlabelled audio from where the model will listen beside the clips
   data.skip_bad=true            leave out the clips that cannot be used
+"""
+PROBE_SETTINGS = """\
+settings (--cfg job shows them all, with their values):
+  data.path=~/clips                 where the clips are; with a predictor they need no splits, and no labels
+  predictor._target_=mine.predict   your model, as predict(clips, sample_rate); by default the reference model
+  predictor.name=openai/whisper-tiny  with predictor=huggingface: a checkpoint on the hub, or a folder
+  candidates=[noise,bursts]         the augmentations to try; by default twelve
+  noise.snr_db=20,10,5              strengths of your own, from mild to severe
+  site=~/recordings                 unlabelled audio from where the model will listen; with data=none, measure only it
+  max_clips=500                     the most clips to score
+  split=test                        score a predictor on one split of the data only
+  labels=false                      score it against its own answers on the clean clips
+  dry_run=true                      list the strengths
 """
 MORE_SETTINGS = {
     "study": """\
@@ -104,12 +118,15 @@ def _add_flags(parser: ArgumentParser, command: str) -> None:
     if command == "confirm":
         add("name", help="the tune")
         add("overrides", nargs="*", metavar="KEY=VALUE", help="what is to change: the model, the epochs, the data")
-    if command in ("data", "tune", "study", "train", "preview", "export"):
+    if command in ("data", "probe", "tune", "study", "train", "preview", "export"):
         add("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
         add("--cfg", choices=["job", "hydra", "all"], help="print the config and stop")
         shown = {group: names for group, names in groups.options().items() if command != "data" or group in DATA_GROUPS}
+        for unread in ("design",) if command == "probe" else ("predictor",):
+            shown.pop(unread, None)
         options = [f"  {group:{max(map(len, shown)) + 2}}{', '.join(names)}" for group, names in shown.items()]
-        settings = DATA_SETTINGS if command == "data" else SETTINGS + MORE_SETTINGS.get(command, "")
+        usual = SETTINGS + MORE_SETTINGS.get(command, "")
+        settings = {"data": DATA_SETTINGS, "probe": PROBE_SETTINGS}.get(command, usual)
         parser.epilog = "\n".join(["groups (choose with GROUP=OPTION):", *options, "", settings])
     if command in ("study", "train"):
         add("--multirun", "-m", action="store_true", help="sweep over the alternatives, as a study always does")
@@ -142,7 +159,14 @@ def _add_flags(parser: ArgumentParser, command: str) -> None:
         add("--margin", type=float, help="the smallest gain worth having")
         add("--level", type=float, help="joint confidence of the intervals (default: 0.95)")
         add("--scale", choices=["points", "ratio"])
-        add("--clips", type=int, nargs="?", const=4, metavar="N", help="add N clips before and after the recipe")
+        add(
+            "--clips",
+            type=int,
+            nargs="?",
+            const=4,
+            metavar="N",
+            help="add N clips before and after the recipe, or that flipped in a probe",
+        )
         add("--out", type=_path, metavar="DIR", help="where to write (default: results/NAME)")
 
 

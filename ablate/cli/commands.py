@@ -27,6 +27,12 @@ def data(arguments: Namespace) -> int:
     return 0 if usable else 2
 
 
+def probe(arguments: Namespace) -> int | None:
+    if arguments.cfg:
+        return _show_config(arguments)
+    return _show(api.probe(*arguments.overrides, config_dir=arguments.config_dir))
+
+
 def study(arguments: Namespace) -> int | None:
     if arguments.cfg:
         return _show_config(arguments)
@@ -120,7 +126,7 @@ def _show(result: "StudyResult") -> int:
 
     print(result.answer, end="\n\n" if result.files else "\n")
     for page in (file for file in result.files if file.name == "report.html"):
-        print(f"Report: {page}    Runs: ablate ui {shlex.quote(result.name)}")
+        print(f"Report: {page}" + f"    Runs: ablate ui {shlex.quote(result.name)}" * bool(result.records))
     if failures := describe_failures(result.failed):
         print(f"{failures}Failed runs are left out. The same command tries them again.", file=sys.stderr)
     return 1 if failures else 0

@@ -11,6 +11,7 @@ LOADING = "Loading PyTorch and the data..."
 # For each command, its first line, and the module that brings in its libraries.
 STARTS = {
     "data": ("Reading the data...", "ablate.commands.survey"),
+    "probe": (LOADING, "ablate.commands.probe"),
     "tune": (LOADING, "ablate.commands.tune"),
     "confirm": (LOADING, "ablate.commands.confirm"),
     "study": (LOADING, "ablate.commands.study"),

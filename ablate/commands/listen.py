@@ -21,7 +21,7 @@ from ablate.experiment.publishing import summarise
 from ablate.experiment.records import StoredRuns, stored_plan
 from ablate.experiment.result import DEFAULT_FILE, RECIPE_FILE, SEARCHED_FILE
 from ablate.experiment.setup import Setup, identify, load_setup
-from ablate.experiment.work import setup_of
+from ablate.experiment.work import setup_of, stress_of
 from ablate.preview import draws as drawn
 from ablate.records import PartRecord, RunRecord
 from ablate.report.document import Sample
@@ -79,17 +79,27 @@ def samples(run: RunRecord, most: int) -> list[Sample]:
     before = split.batch(chosen)
     after = transforms(before)
 
-    def wav(batch: Batch, row: int) -> bytes:
-        file, samples = io.BytesIO(), batch.data[row, : min(batch.sizes[row], int(LONGEST_SECONDS * rate))]
-        soundfile.write(file, samples.clamp(-1, 1).numpy(), rate, format="WAV", subtype="PCM_16")
-        return file.getvalue()
-
     def sample(row: int) -> Sample:
         changes = drawn.in_words(transforms, after, row, rate, [Path(name).name for name in names])
         words = "; ".join(f"{step}: {phrase}" for step, phrase in changes.items())
-        return Sample(Path(names[row]).name, words, wav(before, row), wav(after, row))
+        return Sample(Path(names[row]).name, words, _wav(before, row), _wav(after, row))
 
     return list(islice((each for each in map(sample, range(len(chosen))) if each.before != each.after), most))
+
+
+def played(run: RunRecord, condition: str, row: int) -> tuple[str, bytes, bytes]:
+    """A probed clip's name, and its audio before and after the stress of that condition."""
+    setup = setup_of(run)  # which checks that the clips are still the same
+    split = setup.corpus.splits[run.split]
+    [part] = (part for part in run.stresses or () if part["option"] == condition)
+    before = split.batch([row])
+    return Path(split.clips[row].name).name, _wav(before, 0), _wav(stress_of(part, run.seed)(before), 0)
+
+
+def _wav(batch: Batch, row: int) -> bytes:
+    file, samples = io.BytesIO(), batch.data[row, : min(batch.sizes[row], int(LONGEST_SECONDS * batch.sample_rate))]
+    soundfile.write(file, samples.clamp(-1, 1).numpy(), round(batch.sample_rate), format="WAV", subtype="PCM_16")
+    return file.getvalue()
 
 
 def replay(name: str, arm: str, out: Path, *, seed: int | None, epoch: int, example: int) -> list[Path]:

@@ -5,7 +5,6 @@ import shlex
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,23 +37,23 @@ def load_stored(name: str, question: Mapping[str, Any], out: Path | None, clips:
     if "margin" in question and any(run.about["percent"] for run in store.newest_runs(name, 1)):
         plan.goal.check_fractions()
 
-    config_dir, sampler = _config_dir(plan.command), None
+    config_dir, listening = _config_dir(plan.command), None
     sys.path += [str(config_dir)] if config_dir else []  # it may hold the design's code
     if clips:
-        from ablate.commands.listen import samples  # late, as it brings in torch
+        from ablate.commands.listen import played, samples  # late, as it brings in torch
 
-        sampler = partial(samples, most=clips)
+        listening = publishing.Listening(clips, samples, played)
     stored, runs = (
         StoredRuns(store, name),
         store.runs(name, {entry.key for entry in plan.runs} if plan.kind != "sweep" else ()),
     )
     if out:
-        result = publishing.publish(stored, plan, runs, out=out, sampler=sampler)
+        result = publishing.publish(stored, plan, runs, out=out, listening=listening)
     else:
-        result = publishing.summarise(stored, plan, runs, Path("results", name), sampler)
+        result = publishing.summarise(stored, plan, runs, Path("results", name), listening)
     return replace(result, config_dir=config_dir)
 
 
 def _config_dir(command: str) -> Path | None:
-    words = shlex.split(command) if re.match(r"ablate (study|tune|train -m) --config-dir ", command) else []
+    words = shlex.split(command) if re.match(r"ablate (probe|study|tune|train -m) --config-dir ", command) else []
     return Path(words[words.index("--config-dir") + 1]).absolute() if words else None

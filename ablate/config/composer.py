@@ -29,6 +29,8 @@ from ablate.files import work_folder
 STUDY_KEYS = ("design", "candidates", "seeds", "folds", "max_runs", "longer", "dry_run")
 REPORT_KEYS = ("margin", "level", "scale")
 TUNE_KEYS = ("budget", "guard", "preset")
+PROBE_KEYS = ("predictor", "max_clips", "split", "labels")
+NOT_FOR_PROBE = ("design", "seeds", "folds", "max_runs", "longer", "margin", "scale", "target")
 NOT_FOR_TUNE = ("design", "max_runs", "longer", "margin", "scale")
 NOT_FOR_CONFIRM = ("budget", "preset", "candidates", "folds", "dry_run")
 
@@ -56,8 +58,9 @@ class Composer:
     def __init__(self, call: Call) -> None:
         self.call = call
         self.is_tune = call.command in ("tune", "confirm")
-        self.chooses_own_runs = call.command == "study" or self.is_tune
-        self.config_name = "tune" if self.is_tune else "config"
+        self.is_probe = call.command == "probe"
+        self.chooses_own_runs = call.command == "study" or self.is_tune or self.is_probe
+        self.config_name = "tune" if self.is_tune else "probe" if self.is_probe else "config"
         self.options = groups.options(call.config_dir)
         self.groups = groups.augmentations(call.config_dir)
         given = list(_with_ready_conditions(call.overrides))
@@ -182,6 +185,10 @@ class Composer:
                 and override.root not in self.groups
             ):
                 raise InputError(f"{override.key} is a setting of `ablate tune`")
+            if self.is_probe and override.root in NOT_FOR_PROBE:
+                raise InputError(f"{override.key} is a setting of `ablate study`: a probe scores one model, once")
+            if not self.is_probe and override.root == "predictor":
+                raise InputError("predictor is a setting of `ablate probe`: the other commands train their models")
             if not self.is_tune and is_auto_epochs(override):
                 raise InputError("train.epochs=auto is for `ablate tune`, whose pilot finds the number: give one here")
             if self.is_tune and override.root in NOT_FOR_TUNE:

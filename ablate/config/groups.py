@@ -7,7 +7,7 @@ from ablate.errors import InputError, MissingFileError
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"  # in a wheel, or a checkout
-SETUP_GROUPS = ("data", "task", "model", "trainer", "design")
+SETUP_GROUPS = ("data", "task", "model", "trainer", "design", "predictor")
 
 
 def options(config_dir: Path | None = None) -> dict[str, list[str]]:

@@ -22,7 +22,7 @@ DEEPEST = 20  # brackets within brackets, which Hydra's parser takes ever longer
 TEXT_KEYS = re.compile(
     r"name|base|target|noises|rooms|site|task\.wake_word|data\.(train|valid|test|background)"
     r"|conditions\..*\.(noise|rir|recipe|site)"
-    r"|model\.(name|revision)|trainer\.(command|inputs)|.*\.(path|source|audio_root|columns\..*)"
+    r"|(model|predictor)\.(name|revision)|trainer\.(command|inputs)|.*\.(path|source|audio_root|columns\..*)"
 )
 PATTERN_KEYS = (".speaker_pattern", ".label_pattern")  # their values are taken as typed
 

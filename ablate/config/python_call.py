@@ -72,7 +72,7 @@ class PythonCall(Call):
             self.overrides.append(f"candidates={_value('candidates', names)}")
 
     def _add_code(self, group: str, value: Any) -> None:
-        if hasattr(type(value), "state_dict"):
+        if hasattr(type(value), "state_dict") and group != "predictor":
             raise InputTypeError(
                 f"{group} must be a class, as each run builds its own: give {type(value).__name__} itself"
             )
@@ -179,7 +179,11 @@ def _value(key: str, value: Any) -> str:
         return f"[{','.join(_value(key, each) for each in value)}]"
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{name}:{_value(key, each)}" for name, each in value.items()) + "}"
-    hint = "; hand other objects over with functools.partial" if key.startswith(("model.", "trainer.")) else ""
+    hint = (
+        "; hand other objects over with functools.partial"
+        if key.startswith(("model.", "trainer.", "predictor."))
+        else ""
+    )
     raise InputTypeError(f"{key} cannot be {value!r:.60}: settings are numbers, text, paths and lists of them{hint}")
 
 

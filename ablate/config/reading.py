@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import MISSING, fields, replace
 from pathlib import Path
 
 from omegaconf import DictConfig
@@ -10,21 +10,27 @@ from omegaconf import DictConfig
 from ablate import augment
 from ablate.config import script
 from ablate.config.components import Component, Config, mapping, names, require
-from ablate.config.composer import REPORT_KEYS, STUDY_KEYS, TUNE_KEYS, Composer, is_auto_epochs, resolve
+from ablate.config.composer import PROBE_KEYS, REPORT_KEYS, STUDY_KEYS, TUNE_KEYS, Composer, is_auto_epochs, resolve
 from ablate.config.goal import Goal, target_of, weights_of
 from ablate.config.launchers import LauncherSpec
 from ablate.config.matched import SITE, SITE_GROUPS, ready_options
 from ablate.config.overrides import Override, check_runs, combinations, command_line, parse
-from ablate.config.pretrained import brought_by_model
+from ablate.config.pretrained import brought_by_model, checkpoint_of
 from ablate.config.recordings import SETTINGS, USES, own_recordings, speech_warnings
-from ablate.config.spec import CommandLines, PartSpec, SetupSpec, Spec, SweepSpec
+from ablate.config.spec import CommandLines, PartSpec, ProbingSpec, SetupSpec, Spec, SweepSpec
 from ablate.config.transforms import check_rebuilds, config_of
 from ablate.config.tuning import Budget, TuningSpec, strengths_of
+from ablate.data.loading.unsplit import Scored
 from ablate.errors import InputError, nearest
 
-SETUP_KEYS = tuple(field.name for field in fields(SetupSpec) if field.name != "untested")
+SETUP_KEYS = tuple(field.name for field in fields(SetupSpec) if field.default is MISSING)
 KEYS = (*SETUP_KEYS, *STUDY_KEYS, *REPORT_KEYS, *SETTINGS, "name", "seed", "metric", "target")
 MOST_ALTERNATIVES = 1000  # of one group in a study
+PROBED_GROUPS = (
+    *("noise", "reverb", "speed", "tempo", "pitch", "shift"),
+    *("gain", "equalizer", "bandlimit", "codec", "clip", "packetloss"),
+)
+OF_OUR_MODEL = ("model", "train", "features")
 
 
 def study_spec(composer: Composer) -> Spec:
@@ -54,6 +60,24 @@ def tune_spec(composer: Composer) -> Spec:
     return replace(spec, tuning=tuning)
 
 
+def probe_spec(composer: Composer) -> Spec:
+    config, typed = composer.compose(composer.fixed), {override.key for override in composer.overrides}
+    settings = resolve(config, [*PROBE_KEYS, "task", "base"])
+    parts, are_usual = _candidates(composer, config, PROBED_GROUPS, of_task=False)
+    spec = _spec(composer, config, composer.fixed, parts, are_usual)
+    setup, scored = spec.setup, Scored(**{key: settings[key] for key in PROBE_KEYS if key != "predictor"})
+    if setup.trainer:
+        raise InputError("a probe trains no model of yours: give the trained one, as predictor._target_=...")
+    if not setup.predictor and (scored.split or not scored.labels):
+        raise InputError("split and labels choose the clips for a predictor: the reference model needs its own splits")
+    unread = [key for key in sorted(typed - {"train.batch_size"}) if key.partition(".")[0] in OF_OUR_MODEL]
+    if setup.predictor and (unread or setup.base):
+        raise InputError(f"{(unread or ['base'])[0]} has no effect on a predictor: leave it out")
+    preset = strengths_of(mapping("task", settings["task"]).get("preset") or "keywords")
+    auto_epochs = not (setup.predictor or "train.epochs" in typed or checkpoint_of(setup.model))
+    return replace(spec, setup=replace(setup, scored=scored), probing=ProbingSpec(tuple(preset), auto_epochs))
+
+
 def _model_for_tunes(composer: Composer, config: DictConfig) -> str | None:
     """The task's `tune_model`, unless the user has chosen a model or a trainer."""
     settings = resolve(config, ["task", "trainer"])
@@ -73,7 +97,9 @@ def _is_own_key(override: Override) -> bool:
     return override.root not in (*KEYS, *TUNE_KEYS, "hydra")
 
 
-def _candidates(composer: Composer, config: DictConfig, also: Iterable[str] = ()) -> tuple[list[PartSpec], bool]:
+def _candidates(
+    composer: Composer, config: DictConfig, also: Iterable[str] = (), *, of_task: bool = True
+) -> tuple[list[PartSpec], bool]:
     """The groups that are switched on or listed, or else the task's usual ones and `also`; and whether the latter."""
     settings = resolve(config, ["candidates", "task", "data", "conditions"])
     chosen = {override.key: override for override in composer.overrides if override.key in composer.groups}
@@ -82,7 +108,8 @@ def _candidates(composer: Composer, config: DictConfig, also: Iterable[str] = ()
     wanted = {*on, *_known_groups(composer, names("candidates", settings["candidates"]))}
     ready = ready_options(settings["conditions"])
     if by_default := not wanted and not composer.call.transforms:
-        wanted = {*_known_groups(composer, list(_options(settings["task"], "candidates"))), *also, *ready}
+        usual_groups = list(_options(settings["task"], "candidates")) if of_task else []
+        wanted = {*_known_groups(composer, usual_groups), *also, *ready}
 
     def usual(group: str) -> Override:
         return parse(f"{group}={ready[group]}") if group in ready else _usual(composer, settings["task"], group)
@@ -159,8 +186,8 @@ def _spec(
     are_usual: bool = False,
 ) -> Spec:
     """`config` is composed from `shared` alone."""
-    composer.refuse_unread(config, [*KEYS, *TUNE_KEYS * composer.is_tune])
-    settings = resolve(config, KEYS)
+    composer.refuse_unread(config, [*KEYS, *TUNE_KEYS * composer.is_tune, *PROBE_KEYS * composer.is_probe])
+    settings = resolve(config, [*KEYS, "predictor"])
     task = mapping("task", settings["task"])
     settings["task"] = {
         key: value for key, value in task.items() if key not in ("candidates", "usual", "preset", "tune_model")

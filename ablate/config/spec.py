@@ -11,6 +11,7 @@ from ablate.config.components import Component, Config, is_number, mapping, requ
 from ablate.config.goal import Goal
 from ablate.config.overrides import command_line
 from ablate.config.tuning import TuningSpec
+from ablate.data.loading.unsplit import Scored
 from ablate.errors import InputError
 from ablate.records import PartRecord
 from ablate.training.settings import Settings
@@ -52,6 +53,8 @@ class SetupSpec:
     conditions: Mapping[str, Config]
     base: tuple[Config, ...]  # the transforms that are on in every arm
     untested: tuple[str, ...] = ()  # the digests of clips to leave out of the test split
+    predictor: Component | None = None  # in a probe, a trained model of the user's
+    scored: Scored | None = None  # in a probe, the clips to score
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
@@ -72,6 +75,8 @@ class SetupSpec:
             conditions={name: mapping(f"conditions.{name}", at) for name, at in conditions.items() if at is not None},
             base=tuple(config["base"]),
             untested=tuple(config.get("untested", ())),
+            predictor=Component.from_config("predictor", config["predictor"]) if config.get("predictor") else None,
+            scored=Scored(**config["scored"]) if "scored" in config else None,
         )
 
     @property
@@ -92,6 +97,8 @@ class SetupSpec:
             "conditions": dict(self.conditions),
             "base": list(self.base),
             **({"untested": list(self.untested)} if self.untested else {}),
+            **({"predictor": self.predictor.to_config()} if self.predictor else {}),
+            **({"scored": asdict(self.scored)} if self.scored else {}),
         }
 
 
@@ -104,6 +111,12 @@ class PartSpec:
     config: Config
     overrides: tuple[str, ...]  # what to type for it
     stand_in: "PartSpec | None" = None  # the group's usual option, should the site not call for this one
+
+
+@dataclass(frozen=True)
+class ProbingSpec:
+    preset: tuple[str, ...]  # the groups of the task's preset
+    auto_epochs: bool
 
 
 @dataclass(frozen=True)
@@ -151,6 +164,7 @@ class Spec:
     usual_conditions: tuple[str, ...] = ()  # those that the user did not ask for
     matched: tuple[str, ...] = ()  # the groups that a site or a ready-made condition brought, at its strength
     tuning: TuningSpec | None = None
+    probing: ProbingSpec | None = None
     notes: tuple[str, ...] = ()  # on what was made of the settings
     warnings: tuple[str, ...] = ()
 

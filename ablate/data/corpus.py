@@ -105,6 +105,10 @@ class Split:
         grouped = [clip for clip in self.clips if clip.group]
         return "speakers" if grouped and all(clip.group == clip.speaker for clip in grouped) else "groups"
 
+    def select(self, rows: Sequence[int]) -> "Split":
+        clips, digests = [self.clips[row] for row in rows], [self.digests[row] for row in rows]
+        return replace(self, clips=clips, digests=digests, lengths=self.lengths[rows], spans=self.spans[rows])
+
     def audio(self, index: int) -> np.ndarray:
         return self._read([index])[0]
 
@@ -162,6 +166,7 @@ class Corpus:
         leaks: those of the warnings that say what two splits have in common.
         window: the seconds that its long recordings were asked to be cut to.
         may_rotate: whether any other clips would serve as well for validation, so that a tune may rotate them unasked.
+        labelled: False for clips that only a probe of a trained model can use.
 
     Example:
         >>> from ablate.data import load_demo
@@ -184,6 +189,7 @@ class Corpus:
     leaks: tuple[str, ...] = ()
     window: float | None = None
     may_rotate: bool = False
+    labelled: bool = True
 
 
 def make_corpus(
@@ -212,7 +218,7 @@ def make_corpus(
         synthetic=synthetic,
         summary=[
             f"{name}: {'synthetic audio' if synthetic else 'audio'} at {sample_rate / 1000:g} kHz",
-            *(f"{part}: {_describe(splits[part], len(present[part]))}" for part in SPLITS),
+            *(f"{part}: {summary_of(splits[part], len(present[part]))}" for part in SPLITS),
         ],
         warnings=[
             *warnings,
@@ -224,7 +230,7 @@ def make_corpus(
     )
 
 
-def _describe(split: Split, classes: int) -> str:
+def summary_of(split: Split, classes: int) -> str:
     hours = split.lengths.sum() / split.sample_rate / 3600
     speakers = {clip.speaker for clip in split.clips} - {None}
     groups = {clip.group for clip in split.clips} - {None}

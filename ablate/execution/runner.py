@@ -39,6 +39,8 @@ def runs_at_once(spec: Spec) -> int:
         return spec.launcher.array_parallelism
     if spec.launcher.n_jobs == -1 and spec.setup.runs_script:  # a script is written to have the machine to itself
         return max(len(usable_gpus(spec.setup.train.device)), 1)
+    if spec.launcher.n_jobs == -1 and spec.setup.predictor:  # so is a trained model, and each copy would take memory
+        return 1
     return local_workers(spec.launcher.n_jobs, spec.setup.train.threads, spec.setup.train.device)
 
 

@@ -2,7 +2,7 @@
 
 import platform
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -17,7 +17,7 @@ from ablate.errors import InputError
 from ablate.experiment import identity
 from ablate.experiment.arms import Arm
 from ablate.experiment.setup import Setup, load_setup
-from ablate.records import About, RunRecord
+from ablate.records import About, PartRecord, RunRecord
 from ablate.usercode import folders, objects
 
 
@@ -33,6 +33,7 @@ class Request:
     parent: "Request | None" = None  # the run whose model it starts from
     trains: bool = True  # if not, it only scores its parent's model
     keeps_model: bool = False  # for runs that will name it as their parent
+    stresses: Sequence[PartRecord] | None = None  # in a probe: what changes the held-out clips, each by itself
     spec: Spec | None = None  # in place of the experiment's, as for more epochs
     label: str = ""  # its name in the tables, in place of its arm's
     role: str = ""  # its part in the experiment, in place of its phase
@@ -58,7 +59,9 @@ class Jobs:
         parent = request.parent and self.record(request.parent, spec, levels)
         _check_lineage(request, setup)
         shared = identity.of_setup(setup.fingerprint, named_folders)
-        lineage = [parent.key, request.trains] if parent else []
+        lineage: list[object] = [parent.key, request.trains] if parent else []
+        stresses = None if request.stresses is None else list(request.stresses)
+        lineage += [] if stresses is None else [[(part["option"], part["fingerprint"]) for part in stresses]]
         config = {**spec.setup.to_config(), **{part["group"]: part["config"] for part in parts}, "seed": request.seed}
         about, recipe = self._describe(whole, setup, request)
         params = {"arm": request.arm.name, "role": request.role or request.phase, **_params(config)}
@@ -84,11 +87,12 @@ class Jobs:
             parent=asdict(parent) if parent else None,
             trains=request.trains,
             keeps_model=request.keeps_model,
+            stresses=stresses,
             folders=named_folders,
             about={**about, "chance": setup.chance(request.split)},
             recipe=recipe,
             overrides=spec.commands.setup_overrides,
-            command=spec.commands.train_command(parts),
+            command=spec.commands.train_command(parts) if stresses is None else "",
         )
 
     def _loaded(self, spec: Spec) -> tuple[Setup, str]:
@@ -98,7 +102,9 @@ class Jobs:
         return self._setups[key]
 
     def _describe(self, whole: Setup, setup: Setup, request: Request) -> tuple[About, Config]:
-        if (key := (id(setup), request.arm.name)) not in self._described:
+        if (
+            key := (id(setup), fingerprint([part["fingerprint"] for part in request.arm.parts]))
+        ) not in self._described:
             parts, about = request.arm.parts, whole.about.copy()
             of_fold = [text for text in setup.about["warnings"] if text not in about["warnings"]]
             about["warnings"] = [
@@ -118,7 +124,7 @@ def _check_lineage(request: Request, setup: Setup) -> None:
         raise InputError(
             "a run must have its parent's fold, or its model would have trained on the clips that score it"
         )
-    if not (request.trains or request.parent):
+    if not (request.trains or request.parent or setup.spec.predictor):
         raise InputError("a run that only scores needs a parent")
 
 

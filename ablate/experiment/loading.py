@@ -2,8 +2,11 @@
 
 from ablate.config.spec import SetupSpec
 from ablate.data import Corpus
+from ablate.data.loading.unsplit import pooled, with_fewer_to_validate
 from ablate.errors import InputTypeError
 from ablate.tasks import Task
+
+READ_FILES = ("ablate.data.load_files", "ablate.data.load_fsdd", "ablate.data.load_an4")
 
 
 def label_kind(spec: SetupSpec) -> str:
@@ -14,7 +17,10 @@ def label_kind(spec: SetupSpec) -> str:
 
 
 def load_corpus(spec: SetupSpec) -> Corpus:
-    corpus = spec.data.build(kind=label_kind(spec))
+    skips_splitting = spec.predictor and spec.data.target in READ_FILES
+    corpus = spec.data.build(kind=label_kind(spec), **{"scored": spec.scored} if skips_splitting else {})
     if not isinstance(corpus, Corpus):
         raise InputTypeError(f"{spec.data.target} must return an ablate.data.Corpus, not {corpus!r:.60}")
-    return corpus
+    if skips_splitting or not spec.scored:
+        return corpus
+    return (pooled if spec.predictor else with_fewer_to_validate)(corpus, spec.scored)

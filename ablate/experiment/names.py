@@ -16,7 +16,7 @@ from ablate.tracking import Store
 
 log = logging.getLogger(__name__)
 
-SUFFIXES = {"tune": "-tune", "sweep": "-train", "run": "-train"}  # by the plan's kind
+SUFFIXES = {"tune": "-tune", "probe": "-probe", "sweep": "-train", "run": "-train"}  # by the plan's kind
 RUNS_LOOKED_AT = 50  # the newest under a name, to tell whose data it is
 
 

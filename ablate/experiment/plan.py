@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
 from ablate.analysis.arms import arm_of, parts_of
+from ablate.analysis.stresses import Scale
 from ablate.config.components import Component
 from ablate.config.goal import Goal
 from ablate.experiment.arms import Arm
@@ -61,7 +62,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class Plan:
-    kind: Literal["study", "tune", "confirmation", "sweep", "run"]
+    kind: Literal["study", "tune", "confirmation", "probe", "sweep", "run"]
     command: str = ""
     follow_up: str = ""  # its overrides apart from the setup's, the design and the seeds, for suggestions to build on
     goal: Goal = field(default_factory=Goal)
@@ -74,6 +75,8 @@ class Plan:
     origin: Origin | None = None
     pilot: Pilot | None = None
     finalists: Mapping[str, str] = field(default_factory=dict)  # the arms to confirm, by name; the search's pick last
+    scales: Mapping[str, Scale] = field(default_factory=dict)  # a probe's strengths, by group
+    recipe: dict[str, Any] | None = None  # the config of a probe's, which no run has; `candidates` are its parts
     doubts: Mapping[str, str] = field(default_factory=dict)
     runs: tuple[PlanEntry, ...] = ()
     finished: bool = False
@@ -84,6 +87,7 @@ class Plan:
             "goal": Goal(**stored["goal"]),
             "design": stored["design"] and Component.from_stored("design", stored["design"]),
             "ladders": {group: Ladder(**ladder) for group, ladder in stored.get("ladders", {}).items()},
+            "scales": {group: Scale(**scale) for group, scale in stored.get("scales", {}).items()},
             "origin": stored.get("origin") and Origin(**stored["origin"]),
             "pilot": stored.get("pilot") and Pilot(**stored["pilot"]),
             "runs": tuple(PlanEntry(**entry) for entry in stored["runs"]),

@@ -3,13 +3,14 @@
 import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ablate import outputs
 from ablate.analysis.arms import DEFAULT
 from ablate.analysis.measurements import CONFIRM
 from ablate.errors import RunFailedError
+from ablate.experiment import probes
 from ablate.experiment.evidence import gather, gather_relatives, run_of, sweep_parts
 from ablate.experiment.plan import Plan
 from ablate.experiment.records import StoredRuns
@@ -24,7 +25,14 @@ log = logging.getLogger(__name__)
 
 RESULT_FILES = (*FILE_NAMES, RECIPE_FILE, DEFAULT_FILE, SEARCHED_FILE)
 
-Sampler = Callable[[RunRecord], Sequence[Sample]]  # from a run to clips that its augmentations change
+
+@dataclass(frozen=True)
+class Listening:
+    """How to add `count` clips to a report. Both functions read audio, which only a command can."""
+
+    count: int
+    samples: Callable[[RunRecord, int], Sequence[Sample]]  # from a run to so many clips that its augmentations change
+    player: probes.Player
 
 
 def nothing_finished(name: str, runs: Sequence[RunRecord]) -> RunFailedError:
@@ -37,11 +45,16 @@ def save_progress(stored: StoredRuns, plan: Plan, example: RunRecord) -> None:
 
 
 def summarise(
-    stored: StoredRuns, plan: Plan, runs: Sequence[RunRecord], folder: Path, sampler: Sampler | None = None
+    stored: StoredRuns, plan: Plan, runs: Sequence[RunRecord], folder: Path, listening: Listening | None = None
 ) -> StudyResult:
     """The result, with nothing written. Its reports speak of `folder` as the place of the recipe."""
     runs = stored.store.runs(stored.name) if plan.kind == "sweep" else runs
     results, reports, recipes, records = {run.key: run for run in runs}, {}, {}, list[RunRecord]()
+    if plan.kind == "probe":
+        if not probes.has_baseline(plan, results):
+            raise nothing_finished(stored.name, runs)
+        playing = (listening.player, listening.count) if listening else (None, 0)
+        return probes.result_of(stored, plan, results, folder, *playing)
     for setup, part in sweep_parts(plan, runs) if plan.kind == "sweep" else [("", plan)]:
         own = {entry.key: results[entry.key] for entry in part.runs if entry.key in results}
         records += own.values()
@@ -50,7 +63,7 @@ def summarise(
         study = gather(stored, part, own, _of_setup(stored.name, setup), _folder(folder, setup))
         recipes[setup] = _recipes(study, part, own)
         heard = recipes[setup].get(RECIPE_FILE)
-        samples = None if sampler is None else sampler(heard) if heard else []
+        samples = None if listening is None else listening.samples(heard, listening.count) if heard else []
         reports[setup] = build(replace(study, relatives=list(gather_relatives(stored, plan)), samples=samples))
     if not reports:
         raise nothing_finished(stored.name, records)
@@ -72,11 +85,11 @@ def publish(
     *,
     earlier: Plan | None = None,
     out: Path | None = None,
-    sampler: Sampler | None = None,
+    listening: Listening | None = None,
 ) -> StudyResult:
     """Write the reports and recipes, and log them to the store. Only a whole result replaces a finished one."""
     folder = out or Path("results", stored.name)
-    result = summarise(stored, plan, runs, folder, sampler)
+    result = summarise(stored, plan, runs, folder, listening)
     failed = {run.key for run in result.failed}
     is_whole = not any(report.decision.reason in ("unfinished", "failed") for report in result.reports.values())
     is_whole = plan.finished if plan.kind == "sweep" else is_whole
@@ -84,7 +97,7 @@ def publish(
     if gives_way := not is_whole and _holds_other_result(folder, result):
         log.info("This result is not whole, so the one in %s stays.", folder)
         folder = folder.with_name(f"{folder.name}.unfinished")
-        result = summarise(stored, plan, runs, folder, sampler)
+        result = summarise(stored, plan, runs, folder, listening)
 
     files = []
     for setup, report in result.reports.items():

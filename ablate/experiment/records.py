@@ -75,9 +75,9 @@ class StoredRuns:
             row for entry in plan.runs for row in self._rows(entry, results.get(entry.key), conditions)
         )
         by_id = {run.run_id: run for run in runs}
-        return Measurements(table.astype({"fold": "Int64"}), objective, lambda run_id: self._examples_of(by_id[run_id]))
+        return Measurements(table.astype({"fold": "Int64"}), objective, lambda run_id: self.examples_of(by_id[run_id]))
 
-    def _examples_of(self, run: RunRecord) -> Examples | None:
+    def examples_of(self, run: RunRecord) -> Examples | None:
         if run.run_id not in self._examples:
             self._examples[run.run_id] = None
             if run.about["metric"]:  # a user's trainer gives none

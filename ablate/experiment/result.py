@@ -36,10 +36,10 @@ def describe_failures(runs: Iterable[RunRecord]) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StudyResult:
-    """The answer of a study, a tune, a sweep or a single run, with its tables. A notebook shows its report.
+    """The answer of a probe, a tune, a study, a sweep or a single run, with its tables. A notebook shows its report.
 
-    `runs`, `effects`, `interactions` and `confirmation` are DataFrames, and `recipe` is a `Compose`. A table that does
-    not apply is empty: a single run has no effects, and a sweep no confirmation.
+    `runs`, `effects`, `interactions`, `confirmation` and `curves` are DataFrames, and `recipe` is a `Compose`. A table
+    that does not apply is empty: a single run has no effects, and a sweep no confirmation.
 
     Args:
         name: the MLflow experiment, and the folder under `results/`.
@@ -146,6 +146,11 @@ class StudyResult:
     def interactions(self) -> pd.DataFrame:
         """For each pair, whether it stacks, overlaps or cancels."""
         return self._table("interactions")
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """A probe's score at each strength of each augmentation, with its interval and the score on clean clips."""
+        return self._table("curves")
 
     @cached_property
     def confirmation(self) -> pd.DataFrame:

@@ -29,6 +29,7 @@ from ablate.directions import usual_direction
 from ablate.errors import AblateError, InputError
 from ablate.experiment import doubts, identity
 from ablate.experiment.loading import label_kind, load_corpus
+from ablate.experiment.predictor import OwnModel
 from ablate.experiment.script import Script
 from ablate.profiles import Profile
 from ablate.records import About, PartRecord
@@ -47,7 +48,7 @@ def load_setup(spec: SetupSpec) -> "Setup":
 @lru_cache(maxsize=2)  # a worker trains run after run on one setup
 def _load(config: str) -> "Setup":
     spec = SetupSpec.from_config(json.loads(config))
-    return ScriptSetup(spec) if spec.runs_script else Setup(spec)
+    return (ScriptSetup if spec.runs_script else PredictorSetup if spec.predictor else Setup)(spec)
 
 
 forget_setups = _load.cache_clear  # between two calls, the files may change
@@ -87,7 +88,12 @@ class Setup:
     @cached_property
     def conditions(self) -> dict[str, dict[str, Split]]:
         specs = self.spec.conditions
-        return {split: build_conditions(self.corpus, specs, split, kind=self.kind) for split in ("valid", "test")}
+        valid = build_conditions(self.corpus, specs, "valid", kind=self.kind)
+        # A probe never scores the test split, so it is spared its conditions.
+        return {
+            "valid": valid,
+            "test": valid if self.spec.scored else build_conditions(self.corpus, specs, "test", kind=self.kind),
+        }
 
     @cached_property
     def fingerprint(self) -> str:
@@ -110,7 +116,9 @@ class Setup:
             if condition.get("path"):  # recordings that the task cannot score must not wait for a run to say so
                 for half in (valid, test):
                     self.trainer.chance_scores(half[name])
-        of_conditions = (condition_warnings(self.corpus, name, valid[name], test[name]) for name in valid)
+        of_conditions = [
+            condition_warnings(self.corpus, name, valid[name], test[name]) for name in valid if valid is not test
+        ]
         checkpoint = checkpoint_of(self.spec.model)
         groups = {name: {"valid": valid[name].group_count, "test": test[name].group_count} for name in valid}
         about = About(
@@ -243,11 +251,27 @@ class ScriptSetup(Setup):
         return metric is not None and (metric in self.script.directions or usual_direction(metric) is not None)
 
 
+class PredictorSetup(Setup):
+    """A user's trained model brings its own front end, and its clips have no splits."""
+
+    def __init__(self, spec: SetupSpec) -> None:
+        assert spec.predictor
+        self.spec, self._chance, self.kind = spec, {}, label_kind(spec)
+        self.folders = folders.named_in([list(spec.predictor.arguments.values())])
+        self.trainer = self.model = OwnModel(spec)
+        self.corpus, self.task, self.front_end = self.model.corpus, self.model.task, []
+        scored = {name: split.fingerprint for name, split in self.conditions["valid"].items()}
+        task = identity.by_content(spec.task.to_config())
+        self.fingerprint = fingerprint(training.VERSION, self.model.fingerprint, task, spec.train.batch_size, scored)
+        doubts = {kind: at for kind, at in self.about["doubts"].items() if kind in ("synthetic", "site", "rated sound")}
+        self.about |= {"model": self.model.name, "doubts": doubts | self.model.doubts, "labelled": self.corpus.labelled}
+        self.about |= {"unread": ["model", "train", "features"], "warnings": self.corpus.warnings, "test_split": ""}
+
+
 def _without_test_clips(corpus: Corpus, digests: set[str]) -> Corpus:
     test = corpus.splits["test"]
     rows = [row for row, digest in enumerate(test.digests) if digest not in digests]
-    clips, kept = [test.clips[row] for row in rows], [test.digests[row] for row in rows]
-    test = replace(test, clips=clips, digests=kept, lengths=test.lengths[rows], spans=test.spans[rows])
+    test = test.select(rows)
     splits = {**corpus.splits, "test": test}
     return replace(corpus, splits=splits, fingerprint=fingerprint(corpus.fingerprint, test.fingerprint))
 

@@ -3,6 +3,7 @@
 import io
 import time
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,16 +11,19 @@ import numpy as np
 import torch
 
 from ablate import training
+from ablate.augment import Compose
 from ablate.config.spec import SetupSpec
 from ablate.data import Corpus
 from ablate.errors import InputError
 from ablate.experiment import identity
+from ablate.experiment.predictor import OwnModel
 from ablate.experiment.setup import Setup, load_setup, transform_of
-from ablate.records import RunRecord
+from ablate.records import PartRecord, RunRecord
 from ablate.training import kept
 from ablate.training.loop import Fitted, Weights
 from ablate.training.reference import ReferenceTrainer
 from ablate.training.result import Result
+from ablate.training.stress import Case, score_stressed
 from ablate.usercode import folders
 
 SERVED_FILE = "served.npz"  # with a baseline's run on the test split: the digests and names of the other clips
@@ -60,11 +64,36 @@ def setup_of(run: RunRecord) -> Setup:
 def _result(setup: Setup, run: RunRecord) -> Result:
     trainer, conditions = setup.trainer, setup.conditions[run.split]
     transforms = setup.transforms(run.parts, run.seed)
+    if run.stresses is not None:
+        return _probed(setup, run, run.stresses)
     if not isinstance(trainer, ReferenceTrainer):
         return trainer.train(setup.corpus, conditions, transforms, seed=run.seed, split=run.split)
     if run.trains:
         return trainer.result_of(_fit(trainer, setup, run), conditions, transforms)
     return trainer.score(trainer.restore(_weights_of(run), conditions["clean"], transforms), conditions, transforms)
+
+
+def _probed(setup: Setup, run: RunRecord, stresses: Sequence[PartRecord]) -> Result:
+    """A model that an earlier run has scored is scored under the stresses alone."""
+    trainer, conditions = setup.trainer, setup.conditions[run.split]
+    cases: dict[str, Case] = {name: (at, None) for name, at in conditions.items() if run.trains or not stresses}
+    cases |= {part["option"]: (conditions["clean"], stress_of(part, run.seed)) for part in stresses}
+    if isinstance(trainer, OwnModel):
+        return score_stressed(trainer.model(run.arm), cases)
+    assert isinstance(trainer, ReferenceTrainer)
+    transforms = setup.transforms(run.parts, run.seed)
+    if not run.trains:
+        return trainer.score_stressed(
+            trainer.restore(_weights_of(run), conditions["clean"], transforms), cases, transforms
+        )
+    fitted = _fit(trainer, setup, run)
+    result = trainer.score_stressed(fitted.network, cases, transforms)
+    return replace(result, curves=fitted.curves, files=result.files | {"draws.parquet": fitted.draws})
+
+
+def stress_of(part: PartRecord, seed: int) -> Compose:
+    """Every strength of an augmentation gets the same draws, so that its curve is smooth."""
+    return Compose([transform_of(part)], seed=seed)
 
 
 def _fit(trainer: ReferenceTrainer, setup: Setup, run: RunRecord) -> Fitted:

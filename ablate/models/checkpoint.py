@@ -69,7 +69,7 @@ class Checkpoint:
             found._download()
         except Exception as error:
             raise MissingFileError(
-                f"cannot download all of {name} ({_first_line(error)}): check the network and the disk, and try again"
+                f"cannot download all of {name} ({first_line(error)}): check the network and the disk, and try again"
             ) from error
         return found
 
@@ -155,7 +155,7 @@ class Checkpoint:
         try:
             extractor = transformers.AutoFeatureExtractor.from_pretrained(self.folder, trust_remote_code=False)
         except (OSError, ValueError, TypeError, AttributeError) as error:
-            raise InputError(f"cannot load the feature extractor of {self.name} ({_first_line(error)})") from error
+            raise InputError(f"cannot load the feature extractor of {self.name} ({first_line(error)})") from error
         if type(extractor) is not expected:
             raise InputError(f"{self.name} has a {type(extractor).__name__}, but its model takes a {expected.__name__}")
         if bins_key and bins not in (None, given := getattr(extractor, bins_key)):
@@ -170,7 +170,7 @@ class Checkpoint:
         from transformers import AutoModel
 
         try:
-            with _quiet():
+            with quiet():
                 model, loading = AutoModel.from_pretrained(
                     self.folder,
                     dtype=torch.float32,
@@ -181,7 +181,7 @@ class Checkpoint:
                     attn_implementation=None if self.family.reads_waveform else "sdpa",
                 )
         except (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError) as error:
-            raise InputError(f"cannot load {self.name} ({_first_line(error)}): save or download it again") from error
+            raise InputError(f"cannot load {self.name} ({first_line(error)}): save or download it again") from error
         # transformers would start these at random, and the scores would pass for a pretrained model's.
         if missing := sorted(key for key in loading["missing_keys"] if not key.startswith(self.family.unused)):
             raise InputError(f"{self.name} lacks {len(missing)} of its encoder's weights, such as {missing[0]}")
@@ -209,7 +209,7 @@ def _without_retry_warnings() -> Iterator[None]:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """Or each run would print a progress bar, and a table of the weights that an encoder has no use for."""
     from transformers.utils import logging
 
@@ -224,5 +224,5 @@ def _quiet() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def _first_line(error: Exception) -> str:
+def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")

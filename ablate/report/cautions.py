@@ -28,6 +28,10 @@ DOUBTS = {
     "rated sound": ("The labels may rate the sound.", "A corrupted clip is scored against its clean original's label."),
     "changes ratings": ("The labels may rate the sound.", "A clip keeps its label, though {detail} may change it."),
     "other data": ("The data is not the tune's.", "{detail}"),
+    "digits": (
+        "The model writes digits, and the transcripts have none.",
+        "Each number then counts as an error. Let the predictor spell numbers as the transcripts do.",
+    ),
     "no seed": (
         "The command has no {{seed}}.",
         "If the script fixes its own, the intervals leave out the luck of training. Give it {{seed}}.",

@@ -25,7 +25,7 @@ from ablate.report.table import question_of
 from ablate.report.usage import usage
 from ablate.report.wording import count
 
-TABLES = ("runs", "effects", "interactions", "parts", "confirmation")
+TABLES = ("runs", "effects", "interactions", "parts", "confirmation", "curves")
 FILE_NAMES = (
     "report.html",
     "report.md",
@@ -47,6 +47,7 @@ class Report:
     interactions: pd.DataFrame = field(repr=False)
     confirmation: pd.DataFrame = field(repr=False)
     latex: str = field(repr=False)
+    curves: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
 
     @property
     def recipe(self) -> str | None:

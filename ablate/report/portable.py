@@ -17,7 +17,7 @@ def portable(study: Study) -> Study:
     """Commands must still run, so in them a path outside the working and home folders stays as it was typed."""
     return replace(
         study,
-        **{name: _each_text(getattr(study, name), _relative) for name in COMMANDS},
+        **{name: _each_text(getattr(study, name), relative) for name in COMMANDS},
         **{name: without_folders(getattr(study, name)) for name in PROSE},
         relatives=list(map(portable, study.relatives)),
     )
@@ -25,7 +25,7 @@ def portable(study: Study) -> Study:
 
 def without_folders(value: Any) -> Any:
     """Text, or plain data with text in it, in which each absolute path has only its last part."""
-    return _each_text(value, lambda text: _FOLDERS_OF_ABSOLUTE_PATH.sub(".../", _relative(text)))
+    return _each_text(value, lambda text: _FOLDERS_OF_ABSOLUTE_PATH.sub(".../", relative(text)))
 
 
 def _each_text(value: Any, change: Callable[[str], str]) -> Any:
@@ -36,7 +36,7 @@ def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) and "/" in value else value
 
 
-def _relative(text: str) -> str:
+def relative(text: str) -> str:
     for folder, short in ((Path.cwd(), ""), (Path.home(), "~/")):
         text = re.sub(rf"(?<![\w./~-]){re.escape(str(folder))}/", short, text)
     return text

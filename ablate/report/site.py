@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from ablate.profiles import Edge, Profile, Spread
-from ablate.report.document import Block, Figure, Grid, Note, terminal_text
+from ablate.report.document import Block, Figure, Grid, Note, Page, sections_of, terminal_text
 from ablate.report.plots import Lines, Point, Series
 from ablate.report.portable import without_folders
 from ablate.report.wording import count
@@ -20,6 +20,12 @@ def section(site: Profile) -> Iterator[Block]:
     yield table(site)
     yield spectra(site)
     yield from (replace(note, text=without_folders(note.text)) for note in notes(site))
+
+
+def page(name: str, site: Profile) -> Page:
+    """The report on a site alone."""
+    advice = Note("Give your clips as data=..., for a recipe that suits this place.", "This is the site by itself.")
+    return Page(name, [_amount(site)], advice, [], [], [], [], sections_of({"The site": section(site)}))
 
 
 def as_text(site: Profile) -> str:

@@ -66,6 +66,7 @@ class Classify(Task):
         log_probabilities = np.stack(predictions)
         truth = np.array([clip.label for clip in split.clips])[:, None] == np.array(self.classes)
         predicted = log_probabilities.argmax(1)[:, None] == np.arange(len(self.classes))
+        predicted &= log_probabilities > -np.inf  # a user's model may answer with none of the classes
         hits = truth & predicted
         tallies = {"accuracy": Tally.of(hits.sum(1), np.ones(len(hits))), "macro_f1": f1(truth, predicted, hits)}
         if self.wake_word is not None:

@@ -14,6 +14,7 @@ from ablate.tasks import heads
 from ablate.tasks.task import Evaluation, Tally, Task, active
 
 MOST_CLIPS = 2000  # every pair is a trial, so a larger split is scored on a fixed sample
+ROUNDING = 1e-5  # of a cosine: embeddings that are closer count as one
 SAME_VOICE = (("Speed", "factor", 0.95, 1.05), ("Pitch", "semitones", -1, 1), ("FreqWarp", "factor", 0.95, 1.05))
 
 
@@ -68,6 +69,28 @@ class Speaker(Task):
                             "a voice can sound like another speaker's while it keeps its label"
                         )
         return warnings
+
+
+class OwnVoices(Task):
+    """Without speakers' names: the share of embeddings that are nearest to the one in their own clip's `value`."""
+
+    kind = SPEAKER
+
+    def __init__(self, corpus: Corpus) -> None:
+        super().__init__(corpus)
+        self.metrics, self.default_metric = {"agreement": True}, "agreement"
+
+    def head(self, width: int, balance: bool) -> "heads.Head":
+        raise InputError("nothing can be trained without labels")
+
+    def score(self, predictions: Sequence[np.ndarray], split: Split) -> Evaluation:
+        clean = np.array([clip.value for clip in split.clips])
+        similarity, are_rivals = np.stack(predictions) @ clean.T, clean @ clean.T < 1 - ROUNDING
+        is_nearest = similarity.diagonal() > np.where(are_rivals, similarity, -1).max(1) + ROUNDING / 2
+        return Evaluation({"agreement": Tally.of(is_nearest, np.ones(len(split)))})
+
+    def constant_guesses(self, split: Split) -> Iterable[np.ndarray]:
+        return [np.array(value) for value, _ in Counter(clip.value for clip in split.clips).most_common(1)]
 
 
 def equal_error_rate(similarity: np.ndarray, speakers: np.ndarray) -> Tally:

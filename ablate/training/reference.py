@@ -11,11 +11,12 @@ from ablate.data import Corpus, Split
 from ablate.tasks import Task
 from ablate.training.features import Features
 from ablate.training.loop import Fitted, TrainingLoop, Weights
-from ablate.training.network import Network, check_encoder
+from ablate.training.network import Network, check_encoder, masks_of
 from ablate.training.result import Result
-from ablate.training.scoring import score
+from ablate.training.scoring import predict, score
 from ablate.training.settings import Settings
 from ablate.training.state import gpus_of, seeded, thread_count
+from ablate.training.stress import Case, Model, score_stressed
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,14 @@ class ReferenceTrainer:
     def score(self, network: Network, conditions: Mapping[str, Split], transforms: Compose) -> Result:
         with self._settled(0):
             return score(self.task, network, conditions, transforms)
+
+    def score_stressed(self, network: Network, cases: Mapping[str, Case], transforms: Compose) -> Result:
+        waveform, front_end, masks = transforms.waveform, transforms.front_end, masks_of(transforms)
+        model = Model(
+            self.task, lambda audio: predict(network, front_end(waveform(audio, train=False), train=False), masks)
+        )
+        with self._settled(0):
+            return score_stressed(model, cases)
 
     def result_of(self, fitted: Fitted, conditions: Mapping[str, Split], transforms: Compose) -> Result:
         """Its scores, with what its training showed."""

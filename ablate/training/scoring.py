@@ -2,13 +2,12 @@
 
 import io
 from collections.abc import Mapping
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
 
-from ablate.augment import Compose
+from ablate.augment import Batch, Compose
 from ablate.data import Split
 from ablate.errors import DivergedError
 from ablate.tasks import Evaluation, Task
@@ -19,7 +18,12 @@ from ablate.training.result import Result
 
 def score(task: Task, network: Network, conditions: Mapping[str, Split], transforms: Compose) -> Result:
     """Its scores in every condition, with each example's share in them as the file `examples.npz`."""
-    scored = {name: evaluate(task, network, split, transforms) for name, split in conditions.items()}
+    return result_of(
+        task, {name: evaluate(task, network, at, transforms) for name, at in conditions.items()}, conditions
+    )
+
+
+def result_of(task: Task, scored: Mapping[str, Evaluation], conditions: Mapping[str, Split]) -> Result:
     return Result(
         scores={name: {metric: t.value for metric, t in scores.tallies.items()} for name, scores in scored.items()},
         higher_is_better=dict(task.metrics),
@@ -28,20 +32,25 @@ def score(task: Task, network: Network, conditions: Mapping[str, Split], transfo
     )
 
 
-@torch.no_grad()
 def evaluate(task: Task, network: Network, split: Split, transforms: Compose) -> Evaluation:
     features, masks = Features(split, transforms), masks_of(transforms)
     predictions: dict[int, Any] = {}
-    network.eval()
+    for indices in chunks(split, np.arange(len(split))):
+        predictions.update(zip(indices.tolist(), predict(network, features.clean(indices), masks), strict=True))
+    return task.score([predictions[index] for index in range(len(split))], split)
+
+
+@torch.no_grad()
+def predict(network: Network, features: Batch, masks: Compose) -> list[Any]:
+    predictions: dict[int, Any] = {}
     # An encoder that may hear padding gets none: only clips with the same number of frames share a batch.
-    may_pad = getattr(network.encoder, "ignores_padding", False)
-    keys = np.zeros(len(split)) if may_pad else features.stored.lengths
-    for indices in chain.from_iterable(chunks(split, np.flatnonzero(keys == key)) for key in np.unique(keys)):
-        encoded = network(features.clean(indices), masks, train=False)
+    keys = np.zeros(len(features)) if getattr(network.encoder, "ignores_padding", False) else features.sizes
+    for rows in (np.flatnonzero(keys == key) for key in np.unique(keys)):
+        encoded = network.eval()(features.select(rows), masks, train=False)
         if not encoded.data.isfinite().all():
             raise DivergedError("training diverged, as the output is not finite: lower train.learning_rate")
-        predictions.update(zip(indices.tolist(), network.head.predict(encoded), strict=True))
-    return task.score([predictions[index] for index in range(len(split))], split)
+        predictions.update(zip(rows.tolist(), network.head.predict(encoded), strict=True))
+    return [predictions[row] for row in range(len(features))]
 
 
 def _examples(scored: Mapping[str, Evaluation], conditions: Mapping[str, Split]) -> bytes:

@@ -13,10 +13,11 @@ from ablate.data.checks import RULES, check_flag, check_number, counted, some
 from ablate.data.clip import Clip, Fit
 from ablate.data.corpus import SPLITS, Corpus, Split, make_corpus
 from ablate.data.entries import Entry, ReadingNotes
-from ablate.data.kinds import Kind
+from ablate.data.kinds import LABEL, Kind
 from ablate.data.loading.decoding import audio_warnings, decode_all
 from ablate.data.loading.problems import leaking, problem_of, seconds_of, unusable
 from ablate.data.loading.rate import MAX_SAMPLE_RATE, keeping_rate, usual_rate
+from ablate.data.loading.unsplit import Scored, unsplit_corpus, without_label
 from ablate.data.loading.windows import MAX_WINDOW_SECONDS, USUAL_WINDOW_SECONDS, Window, cut, has_times, window_lengths
 from ablate.data.splits.copies import find_copies
 from ablate.data.splits.even import divide_evenly
@@ -41,6 +42,7 @@ class Options:
     seed: int = 0
     window: float | None = None
     rules: int = RULES
+    scored: Scored | None = None  # in place of splits, for a probe of a trained model
 
     def __post_init__(self) -> None:
         if self.sample_rate is not None:
@@ -71,6 +73,8 @@ def load(
     name: str, entries: Sequence[Entry], kind: Kind, options: Options, findings: ReadingNotes | None = None
 ) -> Corpus:
     """Entries keep the split that they were given. A split that none was given is taken from the training clips."""
+    if options.scored:
+        return _load_unsplit(name, entries, kind, options, findings or ReadingNotes())
     fit = Fit(options.duration, options.fit)
     entries, headers, problems = check(
         entries, kind, fit, options.skip_bad, window=options.window, sized=bool(options.max_hours), rules=options.rules
@@ -94,8 +98,7 @@ def load(
             if len(set(originals)) < len(entries):
                 entries = with_keys(entries, originals)
                 parts = _assign(entries, kind, options) if is_whole else parts
-        if problems and options.skip_bad:
-            warnings.append(f"Skipped {counted(len(problems), 'unusable clip')} (data.skip_bad): {some(problems, 3)}.")
+        warnings += _skipped(problems) if options.skip_bad else []
         warnings += [*audio_warnings(bank), *label_warnings(entries, parts, bank, kind)]
         corpus, pairs = _assemble(name, entries, parts, bank, sample_rate, kind, options, warnings)
     except InputError as error:
@@ -113,6 +116,38 @@ def load(
         return corpus
     flawed.corpus, flawed.can_skip = corpus, not pairs
     raise flawed
+
+
+def _load_unsplit(name: str, entries: Sequence[Entry], kind: Kind, options: Options, findings: ReadingNotes) -> Corpus:
+    scored, fit = options.scored, Fit(options.duration, options.fit)
+    assert scored
+    if not scored.labels:  # any label will do until the clips are chosen
+        kind, entries = LABEL, [replace(e, clip=replace(without_label(e.clip, kind), label="")) for e in entries]
+    entries, headers, problems = check(entries, kind, fit, options.skip_bad, window=options.window, rules=options.rules)
+    if problems and not options.skip_bad:
+        raise unusable(problems, "data", can_skip=True)
+    splits = [entry.split for entry in entries]
+    rows = scored.rows([entry.clip for entry in entries], splits, kind)
+    entries = [entries[row] for row in rows]
+    # The highest, since the model may use all that the files hold.
+    sample_rate = options.sample_rate or min(max(headers[entry.path].sample_rate for entry in entries), MAX_SAMPLE_RATE)
+    bank, problems = decode_all(entries, headers, sample_rate, problems, options.skip_bad)
+    clips = {
+        row: e.clip if scored.labels else replace(e.clip, label=None)
+        for row, e in enumerate(entries)
+        if bank.lengths[row]
+    }
+    if not clips:
+        raise unusable(problems, "data", can_skip=False)
+    warnings = [*scored.notes(splits, rows), *audio_warnings(bank), *_skipped(problems)]
+    corpus = unsplit_corpus(
+        name, Split.from_bank(bank, clips, sample_rate, kind, fit), warnings, labelled=scored.labels
+    )
+    return replace(corpus, findings=findings, window=options.window)
+
+
+def _skipped(problems: Sequence[str]) -> list[str]:
+    return [f"Skipped {counted(len(problems), 'unusable clip')} (data.skip_bad): {some(problems, 3)}."] * bool(problems)
 
 
 def check(

@@ -7,15 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from ablate.data.checks import RULES, some, user_path
-from ablate.data.columns import USUAL_COLUMNS, Columns
+from ablate.data.columns import TIME_FIELDS, USUAL_COLUMNS, Columns
 from ablate.data.corpus import Corpus
 from ablate.data.entries import SPLIT_NAMES, Entry, Reading
 from ablate.data.kinds import LABEL, Kind, as_kind
+from ablate.data.layouts.known import fitting_layouts
+from ablate.data.layouts.parts import parts_of
 from ablate.data.layouts.paths import relocated
 from ablate.data.layouts.patterns import find_in_names, pattern_hint
 from ablate.data.layouts.recognise import read_layout
 from ablate.data.layouts.source import Source
 from ablate.data.layouts.splits import split_by_file_names
+from ablate.data.layouts.subfolders import table_hint
 from ablate.data.loading.pipeline import Options, load
 from ablate.errors import InputError
 from ablate.tables import table_of
@@ -76,9 +79,16 @@ def load_files(
     names: dict[str, Any] = {"label_pattern": label_pattern, "speaker_pattern": speaker_pattern}
     shared: dict[str, Any] = {"tag_commas": tag_commas, "skip_bad": settings.skip_bad, "rules": settings.rules}
 
+    if settings.scored and settings.scored.labels and not any([*names.values(), columns and any(columns.values())]):
+        labels = _may_have_labels(Source(user_path("data.path", main), kind, {}, layout=layout))
+        settings = replace(settings, scored=replace(settings.scored, labels=labels))
+    needs_labels = not settings.scored or settings.scored.labels
+
     def read(source: str | Path, part: str | None) -> Reading:
-        found = user_path(f"data.{part or 'path'}", source)
-        reading = _read(found, kind, columns, audio_root, layout=layout, **names, **shared)
+        found, as_what = user_path(f"data.{part or 'path'}", source), kind if needs_labels else LABEL
+        reading = _read(
+            found, as_what, columns, audio_root, layout=layout, needs_labels=needs_labels, **names, **shared
+        )
         if not part:
             is_audiofolder = {"subfolders", "audiofolder"} >= set(reading.findings.layouts)
             if is_audiofolder and settings.rules > 1 and valid is None and test is None:
@@ -95,6 +105,10 @@ def load_files(
         if any(entry.split == part for entry in reading.entries):
             raise InputError(f"data.path already has a {part} split; drop data.{part}")
         reading = Reading.of([reading, read(source, part)])
+    if settings.scored:
+        asked = {"test": test_fold, "valid": valid_fold}
+        reading = _split_by_fold(reading, asked) if settings.scored.split else reading
+        return load(_name(user_path("data.path", main)), reading.entries, kind, settings, reading.findings)
     _check_there_are_labels(reading.entries, kind)
     named = {
         SPLIT_NAMES.get((name or "").casefold()) for entry in reading.entries for name in (entry.split, entry.fold)
@@ -171,6 +185,18 @@ def _labels(source: Source, texts: Sequence[str | None]) -> Sequence[Any]:
     field = source.label_field
     table = table_of(source.path, enumerate(({field: text} for text in texts), 1))
     return source.kind.read(Columns(table, {field: field}, f"{source.key}.columns", tag_commas=source.tag_commas))
+
+
+def _may_have_labels(source: Source) -> bool:
+    """Only where nothing could be one are the clips taken as unlabelled. Otherwise reading them says what is amiss."""
+    if source.layout or fitting_layouts(source):
+        return True
+    if source.path.is_file():
+        columns = source.columns(source.read_table(source.path))
+        beside_labels = {"path", "speaker", "group", "split", "fold", *TIME_FIELDS} - {source.kind.field}
+        return not set(columns.table.columns) <= {name for key, name in columns.found.items() if key in beside_labels}
+    folders = {tuple(part for part in file.parent.parts if part.casefold() not in SPLIT_NAMES) for file in source.audio}
+    return bool(table_hint(source) or (source.subfolder_for_each and len(folders) > 1) or parts_of(source))
 
 
 def _check_there_are_labels(entries: Sequence[Entry], kind: Kind) -> None:

@@ -37,9 +37,19 @@ def _nested(groups: list[list[int]], strata: list[str]) -> bool:
 def shuffled_groups(clips: Sequence[Clip], seed: int) -> list[list[int]]:
     """The rows of each group, shuffled by name so that the order of a table's rows does not matter."""
     groups = defaultdict(list)
-    for row in sorted(range(len(clips)), key=lambda row: _rank(clips[row].name, seed)):
+    for row in _shuffled_rows(clips, seed):
         groups[(clips[row].group or "").casefold() or clips[row].name].append(row)
     return [groups[name] for name in sorted(groups, key=lambda name: _rank(name, seed))]
+
+
+def shuffled_in_proportion(clips: Sequence[Clip], kind: Kind, seed: int) -> list[int]:
+    """An order of rows whose every beginning holds the classes in proportion."""
+    rows = _shuffled_rows(clips, seed)
+    return [rows[place] for place in _in_turn([kind.strata(clips[row])[0] for row in rows])]
+
+
+def _shuffled_rows(clips: Sequence[Clip], seed: int) -> list[int]:
+    return sorted(range(len(clips)), key=lambda row: _rank(clips[row].name, seed))
 
 
 def _rank(name: str, seed: int) -> bytes:
