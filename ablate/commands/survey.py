@@ -37,7 +37,7 @@ def _survey(spec: Spec) -> tuple[str, bool]:
     spec.setup.task.build(corpus=corpus)  # it refuses data that it cannot score
 
     halves: dict[str, data.Split] = {}
-    warnings, kind = list(corpus.warnings), label_kind(spec.setup)
+    warnings, kind = [*corpus.warnings, *spec.warnings], label_kind(spec.setup)
     for name, condition in spec.setup.conditions.items():
         if condition.get("path"):
             valid, test = (

@@ -51,13 +51,12 @@ def own_recordings(settings: Config) -> OwnRecordings:
 def speech_warnings(noises: Any) -> list[str]:
     if noises is None:
         return []
+    from ablate.augment.signal.sources import Recordings  # late, as it brings in torch
+
     with naming("noises"):
-        files = data.with_much_speech(noises)
-    advice = (
-        "If it is what the model must recognise, training would mix in unlabelled words: give them as site= instead."
+        names = short_names(data.with_much_speech(Recordings(noises).paths())).values()
+    warning = (
+        f"noises: a voice, or a sound like one, fills much of {some(names)}. If that is what the model must recognise, "
+        "training would mix in unlabelled words: give the recordings as site= instead."
     )
-    return (
-        [f"noises: a voice, or a sound like one, fills much of {some(short_names(files).values())}. {advice}"]
-        if files
-        else []
-    )
+    return [warning] if names else []

@@ -12,7 +12,8 @@ from ablate.report.portable import without_folders
 from ablate.report.wording import count
 
 SHOWN_DB = 80  # under the highest point of the picture
-MOST_LABELS = 7
+MOST_LABELS = 8
+LOWEST_OCTAVE = -3  # with a label, counted from 1 kHz
 NO_SNR = {"silent": "silent pauses", "none": "too few pauses"}
 
 
@@ -63,16 +64,15 @@ def spectra(site: Profile) -> Figure:
     sides.append(("main", "site", site))
     known = [at for *_, one in sides for at in (*one.signal_db, *one.background_db) if at is not None]
     span = max(min(known), max(known) - SHOWN_DB), max(known)
-    octaves = range(math.ceil(math.log2(site.hertz[0] / 1000)), math.floor(math.log2(site.sample_rate / 2000)) + 1)
-    labels = {
-        float(at): f"{2.0**at:.2g}" if at < 0 else str(2**at) for at in octaves[:: -(len(octaves) // MOST_LABELS + 1)]
-    }
+    octaves = range(LOWEST_OCTAVE, math.floor(math.log2(site.sample_rate / 2000)) + 1)
+    labelled = octaves[:: -(len(octaves) // MOST_LABELS + 1)]
+    labels = {float(at): f"{2**at}k" if at >= 0 else f"{1000 * 2**at:.0f}" for at in labelled}
     panels = []
     for title, key in (("Signal", "signal_db"), ("Background", "background_db")):
         series = [
             line for style, name, one in sides for line in _lines(style, name, one.hertz, getattr(one, key), span[0])
         ]
-        panels += [Lines(f"{title}, in dBFS in each Hz", "kHz", series, labels, span, 340, 240)] if series else []
+        panels += [Lines(f"{title}, in dBFS per Hz", "Hz", series, labels, span, 340, 240)] if series else []
     return Figure("site", "The mean spectra of the signal and of the background", panels)
 
 
@@ -89,7 +89,7 @@ def _lines(
 
 def _amount(one: Profile) -> str:
     sample = f", {_time(one.measured_seconds)} measured" if one.measured_seconds < 0.9 * one.seconds else ""
-    return f"{_time(one.seconds)} in {count(one.recordings, 'file')}{sample}"
+    return f"{_time(one.seconds)} in {count(one.recordings, 'recording')}{sample}"
 
 
 def _time(seconds: float) -> str:

@@ -4,4 +4,4 @@ low_hz: measured
 high_hz: measured
 order: measured
 before_noise: true  # the site's noise is as the microphone heard it
-p: 0.9
+p: 0.7

@@ -3,4 +3,4 @@ _target_: ablate.augment.Noise
 snr_db: measured
 source: measured
 color: white  # unused with a source
-p: 0.9
+p: 0.7

@@ -85,7 +85,7 @@ def test_the_site_is_the_target_and_replaces_the_usual_options_unless_others_are
     assert chosen == [
         ("bandlimit", "site", 0.5),
         ("clip", "mild", 0.3),
-        ("noise", "site", 0.9),
+        ("noise", "site", 0.7),
         ("noise", "white", 0.6),
     ]
 

@@ -213,4 +213,4 @@ def test_what_matches_a_site_is_set_against_the_clips(tmp_path, corpus):
 def test_speech_among_noises_is_picked_out(tmp_path):
     noises = [0.05 * noise(10 * RATE, 0) for noise in (hiss, hum, swells)]
     files = sorted(write(tmp_path, [*noises, recording()]).glob("*.wav"))
-    assert with_much_speech(tmp_path) == files[-1:]
+    assert with_much_speech(files) == files[-1:]

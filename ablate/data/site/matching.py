@@ -24,6 +24,7 @@ STEEPEST = 16  # the highest order of BandLimit
 LOWEST_CUT_HZ = 180  # a lower edge may be the voice's own
 SNR_ROOM_DB, GAIN_ROOM_DB = 3, 4
 OFTEN_CLIPPED = 0.2  # as a share of the stretches
+HIGHEST_P = 0.7  # as for the band and the noise, so that the model still hears some clips as they are
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,10 @@ def match_site(place: object, corpus: "Corpus | None") -> Match:
         if site.clipped_stretches > max(OFTEN_CLIPPED, 2 * clips.clipped_stretches):
             overload, share = _overload_db(corpus, site.clipped_samples), site.clipped_stretches
             condition["clip"] = {"overload_db": round(overload, 1), "p": share}
-            training["clip"] = {"overload_db": _decibels(overload / 2, min(1.5 * overload, 60)), "p": min(share, 0.9)}
+            training["clip"] = {
+                "overload_db": _decibels(overload / 2, min(1.5 * overload, 60)),
+                "p": min(share, HIGHEST_P),
+            }
     return Match(site, training, condition if corpus else {}, frozenset(each.stretch.path for each in measured.pauses))
 
 

@@ -1,11 +1,10 @@
 """Whether audio holds speech."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from ablate.augment.signal.sources import Recordings, Source
 from ablate.data.audio.cache import cached_json
 from ablate.data.audio.files import read_headers
 from ablate.data.site.activity import activity_of, widened
@@ -31,9 +30,9 @@ def is_mostly_speech(stretches: Iterable[np.ndarray], rate: int) -> bool:
     return bool(shares and np.quantile(shares, 1 / 3) > MOSTLY)
 
 
-def with_much_speech(source: Source) -> list[Path]:
-    """Returns the files in which a voice is heard for much of the time. Of very many files, it listens to a sample."""
-    headers = read_headers(evenly(Recordings(source).paths(), MOST_FILES))
+def with_much_speech(files: Sequence[Path]) -> list[Path]:
+    """Returns those in which a voice is heard for much of the time. Of very many files, it listens to a sample."""
+    headers = read_headers(evenly(files, MOST_FILES))
 
     def has_much(path: Path) -> bool:
         stretches = evenly(stretches_of(path, headers[path]), STRETCHES_A_FILE)
