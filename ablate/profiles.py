@@ -56,7 +56,8 @@ class Profile:
 
     @property
     def high_hz(self) -> float | None:
-        return self.top.hz if self.top.is_sure else None
+        """None too where the recordings differ in it."""
+        return self.top.hz if self.top.is_sure and not self.tops else None
 
     @property
     def snr_db(self) -> float | None:

@@ -1,4 +1,4 @@
-# With site=FOLDER: around its band, if that is narrower than the training clips'.
+# With site=FOLDER: around its band, if that may be narrower than the training clips'.
 _target_: ablate.augment.BandLimit
 low_hz: measured
 high_hz: measured

@@ -58,8 +58,10 @@ def test_a_planted_band_level_and_snr_are_found(tmp_path, noise, snr_db, high_hz
     assert (site.is_speech, site.clipped_stretches, site.tops, site.doubt) == (True, 0, (), "")
 
 
-def test_an_edge_under_the_noise_is_not_stated(tmp_path):
-    site = profile_of(plant(tmp_path, snr_db=0, high_hz=6000, noise_after_band=True))
+def test_an_edge_under_the_noise_is_not_stated_and_training_allows_for_it(tmp_path):
+    match = match_site(plant(tmp_path / "site", snr_db=0, high_hz=6000, noise_after_band=True), None)
+    site, (lowest, highest) = match.profile, match.training["bandlimit"]["high_hz"]
+    assert lowest < 6000 < highest
     assert site.high_hz is None
     assert site.top.reach_hz < 6000
     assert "the top of the band" in site.unknown
@@ -82,6 +84,7 @@ def test_a_site_at_a_lower_rate_than_the_corpus_has_a_band_that_ends_there(tmp_p
 def test_recordings_with_different_bands_are_told_apart(tmp_path):
     site = profile_of(write(tmp_path, [recording(seed, 30, hertz) for seed, hertz in enumerate([1500, 3400, 1500])]))
     assert [edge.hz for edge in site.tops] == pytest.approx([1500, 1500, 3400], rel=0.15)
+    assert site.high_hz is None
 
 
 def test_clipping_is_found_and_a_loud_tone_is_none(tmp_path):
@@ -214,3 +217,8 @@ def test_speech_among_noises_is_picked_out(tmp_path):
     noises = [0.05 * noise(10 * RATE, 0) for noise in (hiss, hum, swells)]
     files = sorted(write(tmp_path, [*noises, recording()]).glob("*.wav"))
     assert with_much_speech(files) == files[-1:]
+
+
+def test_distortion_above_an_edge_does_not_pass_for_a_wide_band(tmp_path):
+    site = profile_of(write(tmp_path, [np.tanh(3 * recording(seed, high_hz=2000)) for seed in range(3)]))
+    assert site.high_hz == pytest.approx(2000, rel=0.15)

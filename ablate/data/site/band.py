@@ -17,6 +17,7 @@ from ablate.profiles import Edge
 Strays = tuple[tuple[float, float], ...]
 
 ORDERS = np.array([3, 4, 6, 8, 12, 20, 40])  # of Butterworth filters. The last is as steep as a resampler.
+DEPTHS_DB = (30, 42, 200)  # at which a fall may end, in clicks, distortion or a filter's own ripple
 DEEPEST_DB = 55  # under the spectrum's peak. Below that lie the leakage of the frames and the rounding of samples.
 LOWEST_HZ = 50
 HIGHEST_SHARE = 0.93  # of half the sample rate. Above it every converter cuts.
@@ -66,9 +67,10 @@ def _edge(spectra: Spectra, bands: np.ndarray, is_top: bool) -> Edge:
     end, inner, tolerance = (nyquist, min, TOP_TOLERANCE) if is_top else (0.0, max, BOTTOM_TOLERANCE)
     if spectra.heard[bands].sum() < 3:
         return Edge(end, 0, is_sure=False, reach_hz=nyquist - end)
-    grid = np.meshgrid(np.geomspace(hertz[0], hertz[-1], 3 * len(hertz)), ORDERS, indexing="ij")
-    places, orders = (each.reshape(-1, 1) for each in grid)
+    grid = np.meshgrid(np.geomspace(hertz[0], hertz[-1], 3 * len(hertz)), ORDERS, DEPTHS_DB, indexing="ij")
+    places, orders, depths = (each.reshape(-1, 1) for each in grid)
     cuts = attenuation_db(hertz, places, orders if is_top else -orders, spectra.rate)
+    cuts = -decibels(10 ** (-cuts / 10) + 10 ** (-depths / 10))
     chances = _chances(spectra, bands, np.vstack([cuts, 0 * hertz]))
     places = np.append(places, end or LOWEST_HZ)
 

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 Arguments = dict[str, Any]
 
-STEEPEST = 16  # the highest order of BandLimit
+USUAL_ORDER, STEEPEST = 4, 16  # of BandLimit
+HIDDEN_RATIO = 3  # how far under the best guess training looks for a hidden edge, at most
 LOWEST_CUT_HZ = 180  # a lower edge may be the voice's own
 SNR_ROOM_DB, GAIN_ROOM_DB = 3, 4
 OFTEN_CLIPPED = 0.2  # as a share of the stretches
@@ -47,9 +48,7 @@ def match_site(place: object, corpus: "Corpus | None") -> Match:
             f"site: {place} has too few pauses to tell its background from its signal. Give uncut recordings, with the "
             "gaps between the sounds. If these hold background alone, give them as noises= instead"
         )
-    training, condition = {}, {}
-    if band := _band(site):
-        condition["bandlimit"], training["bandlimit"] = band
+    condition, training = ({"bandlimit": band} if band else {} for band in _band(site))
     if site.snr:
         sources, notes = _noise_files(measured, str(place), holds_out=corpus is not None)
         low, high = site.snr.low - lead_db, site.snr.high - lead_db
@@ -70,28 +69,24 @@ def match_site(place: object, corpus: "Corpus | None") -> Match:
     return Match(site, training, condition if corpus else {}, frozenset(each.stretch.path for each in measured.pauses))
 
 
-def _band(site: Profile) -> tuple[Arguments, Arguments] | None:
-    """Returns the condition's and training's. A likely edge counts too: what hides it would hide a wrong one."""
-    clips, top, bottom = site.training, site.top, site.bottom
-    tops = [edge.hz for edge in site.tops or [top]]
-    narrowest = (site.tops or [top])[0]
-    cuts_top = narrowest.order and narrowest.hz * TOP_TOLERANCE < (clips.top.hz if clips else np.inf)
-    cuts_bottom = bottom.hz > max(LOWEST_CUT_HZ, BOTTOM_TOLERANCE * clips.bottom.hz if clips else 0)
-    cuts_bottom = cuts_bottom and not (cuts_top and min(tops) < 2 * bottom.hz)
-    if not (cuts_top or cuts_bottom):
-        return None
-    exact: Arguments = {
-        "low_hz": None,
-        "high_hz": None,
-        "order": min((narrowest if cuts_top else bottom).order, STEEPEST),
-    }
-    wide = dict(exact)
-    if cuts_bottom:
-        exact["low_hz"], wide["low_hz"] = bottom.hz, _hertz(bottom.hz / BOTTOM_TOLERANCE, bottom.hz * TOP_TOLERANCE)
-    if cuts_top:
-        exact["high_hz"] = "|".join(f"{hertz:g}" for hertz in tops) if site.tops else top.hz
-        wide["high_hz"] = _hertz(min(tops) / TOP_TOLERANCE, max(tops) * TOP_TOLERANCE)
-    return exact | {"before_noise": True}, wide
+def _band(site: Profile) -> tuple[Arguments, Arguments]:
+    """Returns the condition's, at the best guess, and training's, over all that is possible. Either may be empty."""
+    clips, bottom, tops = site.training, site.bottom, site.tops or (site.top,)
+    narrow, wide = tops[0], tops[-1]
+    uncut = (clips.top.hz if clips else site.sample_rate / 2) / TOP_TOLERANCE
+    lowest = narrow.hz / TOP_TOLERANCE if narrow.is_sure else max(narrow.reach_hz, narrow.hz / HIDDEN_RATIO)
+    exact: Arguments = {}
+    roomy: Arguments = {}
+    if narrow.order and narrow.hz < uncut:
+        exact["high_hz"] = "|".join(f"{edge.hz:g}" for edge in tops) if site.tops else narrow.hz
+    if exact or (not narrow.is_sure and lowest < uncut):
+        roomy["high_hz"] = _hertz(lowest, wide.hz * TOP_TOLERANCE)
+    is_raised = bottom.hz > max(LOWEST_CUT_HZ, BOTTOM_TOLERANCE * clips.bottom.hz if clips else 0)
+    if is_raised and (not roomy or lowest > 1.5 * bottom.hz):
+        exact["low_hz"], roomy["low_hz"] = bottom.hz, _hertz(bottom.hz / BOTTOM_TOLERANCE, bottom.hz * TOP_TOLERANCE)
+    order = narrow.order if "high_hz" in exact else bottom.order if exact else USUAL_ORDER
+    shared = {"low_hz": None, "high_hz": None, "order": min(order, STEEPEST), "before_noise": True}
+    return exact and shared | exact, roomy and shared | roomy
 
 
 def _noise_files(measured: MeasuredSite, place: str, holds_out: bool) -> tuple[list[str], list[str]]:

@@ -12,6 +12,7 @@ from ablate.data.audio.cache import cached_json, digest
 from ablate.data.audio.files import Header, progress, read_headers
 from ablate.data.audio.folder import audio_files
 from ablate.data.checks import counted, user_path
+from ablate.data.site import VERSION
 from ablate.data.site.frames import decibels
 from ablate.data.site.hearing import hear
 from ablate.data.site.pauses import Pauses
@@ -24,7 +25,6 @@ from ablate.profiles import Profile
 if TYPE_CHECKING:
     from ablate.data.corpus import Corpus
 
-VERSION = 1  # of the cached measurements: raise it when an estimate changes
 MOST_FILES, MOST_SECONDS = 4000, 3600  # of a site
 MOST_CLIPS, MOST_CLIP_SECONDS = 400, 600  # of a corpus
 FIRST_LOOK_SECONDS = 180  # to tell whether the signal is speech

@@ -7,6 +7,7 @@ import numpy as np
 
 from ablate.data.audio.cache import cached_json
 from ablate.data.audio.files import read_headers
+from ablate.data.site import VERSION
 from ablate.data.site.activity import activity_of, widened
 from ablate.data.site.frames import spectra
 from ablate.data.site.stretches import evenly, read, stretches_of
@@ -39,5 +40,6 @@ def with_much_speech(files: Sequence[Path]) -> list[Path]:
         voiced = [activity_of(spectra(audio, RATE), RATE).voiced for _, audio, _ in read(stretches, RATE, {})]
         return bool(voiced and widened(np.concatenate(voiced), SYLLABLE_SECONDS).mean() > MUCH)
 
-    flags = cached_json("speech", [header.stamp for header in headers.values()], lambda: list(map(has_much, headers)))
+    key = [VERSION, [header.stamp for header in headers.values()]]
+    flags = cached_json("speech", key, lambda: list(map(has_much, headers)))
     return [path for path, flag in zip(headers, flags, strict=True) if flag]

@@ -57,7 +57,8 @@ def read(stretches: Iterable[Stretch], rate: int, unread: dict[str, str]) -> Ite
 
 def without_offset(audio: np.ndarray) -> np.ndarray:
     """A constant is no sound. Digital silence stays what it is."""
-    sounding = audio != 0
+    zeros = np.pad(audio == 0, 1)
+    sounding = ~(zeros[1:-1] & (zeros[:-2] | zeros[2:]))  # a lone zero is a sample like any other
     return audio - sounding * audio[sounding].mean() if sounding.any() else audio
 
 
