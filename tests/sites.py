@@ -1,5 +1,7 @@
 """Recordings of a made-up site, with a known band, level and SNR."""
 
+from functools import cache
+
 import numpy as np
 import soundfile
 
@@ -8,6 +10,7 @@ from ablate.data.audio.synthesis import speech
 RATE = 16000
 
 
+@cache
 def utterances(seed=0, count=8, rate=RATE):
     """Each has an RMS of 1, and a gap follows it."""
     spoken = [speech(1, rate, 100 * seed + number) for number in range(count)]

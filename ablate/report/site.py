@@ -73,7 +73,7 @@ def spectra(site: Profile) -> Figure:
             line for style, name, one in sides for line in _lines(style, name, one.hertz, getattr(one, key), span[0])
         ]
         panels += [Lines(f"{title}, in dBFS per Hz", "Hz", series, labels, span, 340, 240)] if series else []
-    return Figure("site", "The mean spectra of the signal and of the background", panels)
+    return Figure("site", "The spectra of the signal and of the background", panels)
 
 
 def _lines(

@@ -210,7 +210,7 @@ def test_what_matches_a_site_is_set_against_the_clips(tmp_path, corpus):
     assert Profile.from_stored(json.loads(json.dumps(asdict(match.profile)))) == match.profile
 
     loud = write(tmp_path / "loud", [recording(seed, 30, level_db=-3).clip(-1, 1) for seed in range(2)])
-    assert list(match_site(loud, corpus).training) == ["noise", "gain", "clip"]
+    assert list(match_site(loud, corpus).condition) == ["noise", "gain", "clip"]
 
 
 def test_speech_among_noises_is_picked_out(tmp_path):

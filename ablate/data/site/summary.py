@@ -26,6 +26,8 @@ def summarise(hearings: Sequence[Hearing], rate: int, is_speech: bool, recording
     spectra, level = _pooled(used, rate, is_speech), _spread([each.level for each in used])
     (bottom, top), tops = _band(used, rate, is_speech), _tops(used, rate, is_speech)
     clipped = [each.clipped for each in sounding if each.clipped]
+    # The median, as a word that was missed in one quiet clip would outweigh the background of all the others.
+    background = np.median([each.background / each.level for each in used], axis=0)
     shown = band_centres(rate) >= LOWEST_HZ
 
     def densities(power: np.ndarray, known: np.ndarray) -> tuple[float | None, ...]:
@@ -51,7 +53,7 @@ def summarise(hearings: Sequence[Hearing], rate: int, is_speech: bool, recording
         clipped_samples=float(f"{np.median(clipped or [0]):.2g}"),
         hertz=tuple(band_centres(rate)[shown].round(1).tolist()),
         signal_db=densities(spectra.signal, spectra.heard),
-        background_db=densities(spectra.background, (spectra.background > 0) & (pauses == "noisy")),
+        background_db=densities(background, (background > 0) & (pauses == "noisy")),
     )
 
 
