@@ -210,7 +210,9 @@ def test_what_matches_a_site_is_set_against_the_clips(tmp_path, corpus):
     assert Profile.from_stored(json.loads(json.dumps(asdict(match.profile)))) == match.profile
 
     loud = write(tmp_path / "loud", [recording(seed, 30, level_db=-3).clip(-1, 1) for seed in range(2)])
-    assert list(match_site(loud, corpus).condition) == ["noise", "gain", "clip"]
+    condition = match_site(loud, corpus).condition
+    assert condition["clip"]["overload_db"] > 3
+    assert condition.get("bandlimit", {}).get("high_hz") is None
 
 
 def test_speech_among_noises_is_picked_out(tmp_path):

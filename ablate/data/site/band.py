@@ -68,11 +68,11 @@ def _edge(spectra: Spectra, bands: np.ndarray, is_top: bool) -> Edge:
     if spectra.heard[bands].sum() < 3:
         return Edge(end, 0, is_sure=False, reach_hz=nyquist - end)
     grid = np.meshgrid(np.geomspace(hertz[0], hertz[-1], 3 * len(hertz)), ORDERS, DEPTHS_DB, indexing="ij")
-    places, orders, depths = (each.reshape(-1, 1) for each in grid)
-    cuts = attenuation_db(hertz, places, orders if is_top else -orders, spectra.rate)
+    edges, orders, depths = (each.reshape(-1, 1) for each in grid)
+    cuts = attenuation_db(hertz, edges, orders if is_top else -orders, spectra.rate)
     cuts = -decibels(10 ** (-cuts / 10) + 10 ** (-depths / 10))
     chances = _chances(spectra, bands, np.vstack([cuts, 0 * hertz]))
-    places = np.append(places, end or LOWEST_HZ)
+    places = np.append(edges, end or LOWEST_HZ)
 
     middle = places[chances.cumsum().searchsorted(0.5)]
     is_sure = chances[(places >= middle / tolerance) & (places <= middle * tolerance)].sum() >= SURE
