@@ -16,6 +16,7 @@ from ablate.augment import Batch, Compose, Speed, Transform, in_default_order
 from ablate.config.spec import SetupSpec, Spec
 from ablate.errors import InputError, nearest
 from ablate.experiment.arms import Candidates
+from ablate.experiment.loading import load_corpus
 from ablate.experiment.preflight import with_site_measured
 from ablate.experiment.publishing import summarise
 from ablate.experiment.records import StoredRuns, stored_plan
@@ -89,8 +90,10 @@ def samples(run: RunRecord, most: int) -> list[Sample]:
 
 def played(run: RunRecord, condition: str, row: int) -> tuple[str, bytes, bytes]:
     """A probed clip's name, and its audio before and after the stress of that condition."""
-    setup = setup_of(run)  # which checks that the clips are still the same
-    split = setup.corpus.splits[run.split]
+    corpus = load_corpus(SetupSpec.from_config(run.config))
+    if corpus.fingerprint != run.data:
+        raise InputError("the clips have changed since this probe: probe them again")
+    split = corpus.splits[run.split]
     [part] = (part for part in run.stresses or () if part["option"] == condition)
     before = split.batch([row])
     return Path(split.clips[row].name).name, _wav(before, 0), _wav(stress_of(part, run.seed)(before), 0)
@@ -122,7 +125,7 @@ def _find_run(store: Store, name: str, arm: str, seed: int | None) -> RunRecord:
     """The newest run of an arm, or of `recipe`, `default` or `searched`. Without a seed, one with the lowest."""
     runs = [run for run in store.runs(name) if run.status == "finished" and run.trains]
     if not runs:
-        raise InputError(f"there are no finished runs named {name}; `ablate report` lists the names")
+        raise InputError(f"{name} has no finished run that trained; `ablate report` lists the names")
     finalists = {BASELINE: BASELINE}
     if arm in RECIPE_FILES:
         result = summarise(StoredRuns(store, name), stored_plan(store, name), store.runs(name), Path())

@@ -81,7 +81,9 @@ class Runner:
             self._clear_jobs()  # of a command that was killed
             self.outbox.deliver(self.store)
             yield
-        log.info("%d runs trained, %d reused.\n", self.trained, self.reused)
+        log.info(
+            "%d runs %s, %d reused.\n", self.trained, "scored" if self.spec.setup.predictor else "trained", self.reused
+        )
 
     def expect(self, most_runs: int) -> None:
         """Correct the progress bar's total, of which reused runs are no part."""
@@ -112,7 +114,8 @@ class Runner:
     def _start_launcher(self, cleanup: ExitStack) -> None:
         engine, at_once = self.spec.launcher.engine, runs_at_once(self.spec)
         in_this_process = trains_in_this_process(self.spec)
-        objects.save(needed=not in_this_process)
+        predictor = self.spec.setup.predictor  # no later command calls it, and it may be large or hold a secret
+        objects.save(needed=not in_this_process, but=predictor.object_key if predictor and in_this_process else None)
         workers = _workers_here(self.spec)
         work = partial(worker.work, self.train, self.outbox, self.folder, list(sys.path), constants.noticed, workers)
         self.launcher = cleanup.enter_context(self.spec.launcher.start(work))

@@ -34,6 +34,7 @@ class Request:
     trains: bool = True  # if not, it only scores its parent's model
     keeps_model: bool = False  # for runs that will name it as their parent
     stresses: Sequence[PartRecord] | None = None  # in a probe: what changes the held-out clips, each by itself
+    witness: str = ""  # a digest of what decides its result and no setting shows, such as a trained model's weights
     spec: Spec | None = None  # in place of the experiment's, as for more epochs
     label: str = ""  # its name in the tables, in place of its arm's
     role: str = ""  # its part in the experiment, in place of its phase
@@ -62,6 +63,7 @@ class Jobs:
         lineage: list[object] = [parent.key, request.trains] if parent else []
         stresses = None if request.stresses is None else list(request.stresses)
         lineage += [] if stresses is None else [[(part["option"], part["fingerprint"]) for part in stresses]]
+        lineage += [request.witness] if request.witness else []
         config = {**spec.setup.to_config(), **{part["group"]: part["config"] for part in parts}, "seed": request.seed}
         about, recipe = self._describe(whole, setup, request)
         params = {"arm": request.arm.name, "role": request.role or request.phase, **_params(config)}

@@ -1,13 +1,13 @@
 """A user's trained model as an experiment sees it: its clips, its task and the identity of its runs."""
 
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
 
-from ablate.augment import Batch, Noise
+from ablate.augment import Batch, Noise, Transform
 from ablate.config.components import Component
 from ablate.config.spec import SetupSpec
 from ablate.data import Corpus, Split
@@ -19,12 +19,13 @@ from ablate.errors import InputError, InputTypeError
 from ablate.experiment import identity
 from ablate.experiment.loading import label_kind, load_corpus
 from ablate.tasks import Task
-from ablate.tasks.answers import answers_for, class_named
+from ablate.tasks.answers import UNHEARD, answers_for, class_named
 from ablate.tasks.speaker import OwnVoices
 from ablate.training.predictor import CALL, Predictor
 from ablate.training.stress import Model, batches_of, clip_bar
 
 TRIAL_CLIPS = 8
+WITNESS_CLIPS = 120
 TRIAL_SNRS = (10, 0)
 
 
@@ -43,7 +44,6 @@ class OwnModel:
         self.name = str(spec.predictor.arguments["name"] if _is_ours(spec.predictor) else spec.predictor.target)
 
         trial = self._trial(clips)
-        # Its weights may lie in a file that no setting names, so its answers are part of its identity.
         self.fingerprint = fingerprint(identity.by_content(spec.predictor.to_config()), _rounded(trial))
         self.doubts: dict[str, str] = {}
         if corpus.labelled:
@@ -53,6 +53,8 @@ class OwnModel:
         self.corpus = corpus if corpus.labelled else self._labelled(corpus, kind)
         is_of_voices = kind == "speaker" and not corpus.labelled
         self.task: Task = OwnVoices(self.corpus) if is_of_voices else spec.task.build(corpus=self.corpus)
+        if kind == "tags" and not corpus.labelled:  # the others leave out a tag that no clean clip got
+            self.task.default_metric = "micro_f1"
 
     @property
     def metrics(self) -> Mapping[str, bool]:
@@ -76,6 +78,20 @@ class OwnModel:
             return [self.predictor.answers.prediction(answer, self.task.classes) for answer in self.predictor(audio)]
 
         return Model(self.task, predict, self.predictor.batch_size, title)
+
+    def witness(self, stresses: Sequence[Transform]) -> str:
+        """Return a digest of its answers on a few clips under each stress.
+
+        Its weights may lie in a file that no setting names, and training it anew may change only what it withstands.
+        """
+        clips, random = self.corpus.splits["valid"], np.random.default_rng(0)
+        count = min(max(WITNESS_CLIPS // len(stresses), 2), self.predictor.batch_size, len(clips))
+        answers = []
+        with clip_bar("Checking for stored runs", count * len(stresses)) as bar:
+            for stress in stresses:
+                answers += self.predictor(stress(clips.batch(random.choice(len(clips), count, replace=False))))
+                bar.update(count)
+        return fingerprint(_rounded(answers))
 
     def _trial(self, clips: Split) -> list[Any]:
         rows = np.linspace(0, len(clips) - 1, min(TRIAL_CLIPS, self.predictor.batch_size)).astype(int)
@@ -105,8 +121,9 @@ class OwnModel:
                 "the predictor gives every clean clip the same answer, so agreeing with it would show nothing: "
                 "give clips with labels, or more varied ones"
             )
-        labelled = unsplit_corpus(corpus.name, replace(split, clips=clips, kind=as_kind(kind)), corpus.warnings)
-        return replace(corpus, classes=labelled.classes, splits=labelled.splits, fingerprint=labelled.fingerprint)
+        split = replace(split, clips=clips, kind=as_kind(kind))
+        classes = (*unsplit_corpus(corpus.name, split, []).classes, *[UNHEARD] * (kind in ("tags", "events")))
+        return replace(corpus, classes=classes, splits=dict.fromkeys(corpus.splits, replace(split, classes=classes)))
 
 
 def _built(predictor: Component, **for_ours: Any) -> Any:

@@ -73,6 +73,8 @@ class Probe:
 
     def bounds(self, measured: Measured) -> tuple[float, float]:
         reach, has_ceiling = self.found.reach((1, measured)), self.units.percent and self.metric not in ERRORS
+        if self.units.percent and not reach:  # clips that all agree leave room for three in as many more
+            reach = 3 / len(measured.influence.values)
         floor = 0 if self.units.percent or not self.found.criteria.higher_is_better else -math.inf
         return max(measured.score - reach, floor), min(measured.score + reach, 1 if has_ceiling else math.inf)
 
@@ -150,7 +152,7 @@ def _answer(probe: Probe) -> Note:
     if not weak:
         return Note(f"At no strength that was tried is it clear that {_event(probe)}. {clean}", "No clear weak point.")
     first, *others = (_named_place(probe, each) for each in weak[:MOST_NAMED])
-    also = f"Next are {listing(others)}. " if others else ""
+    also = f"Next {'are' if others[1:] else 'is'} {listing(others)}. " if others else ""
     return Note(f"{also}{clean}", f"{_event(probe)[0].upper()}{_event(probe)[1:]} at {first}.")
 
 
@@ -241,9 +243,10 @@ def _labels(probe: Probe) -> Iterator[Note]:
 
 def _conditions(probe: Probe) -> Iterator[Note]:
     scores = {name: at[probe.metric] for name, at in probe.baseline.scores.items() if name != "clean"}
+    metric = probe.metric if probe.is_labelled else f"{probe.metric} against its clean answers"
     for name, score in scores.items():
         where = "On these clips, made to sound like the site," if name == "site" else f"In the condition {name},"
-        yield Note(f"{where} its {probe.metric} is {probe.units.amount(score)}.")
+        yield Note(f"{where} its {metric} is {probe.units.amount(score)}.")
 
 
 def _cautions(probe: Probe) -> Iterator[Note]:
@@ -260,6 +263,10 @@ def _cautions(probe: Probe) -> Iterator[Note]:
         lead, text = (each.format(detail=without_folders(detail)) for each in DOUBTS[kind])
         yield Note(text, lead)
     yield from (Note(without_folders(warning)) for warning in about["warnings"] if probe.is_own_model)
+    if probe.is_own_model and (missed := [name for name, score in found.clean.per_class.items() if not score]):
+        yield Note(
+            "Check that it spells them as the labels do.", f"On clean clips it never gets {listing(missed)} right."
+        )
     if _clips(probe) < FEW_CLIPS:
         yield Note("On so few, the intervals may be too narrow.", f"Only {_clips(probe)} clips were scored.")
     if 0 < (groups := len(set(found.clean.influence.groups) - {""})) < ENOUGH_GROUPS:
@@ -268,12 +275,15 @@ def _cautions(probe: Probe) -> Iterator[Note]:
 
 
 def _recipe(probe: Probe) -> Iterator[Block]:
+    left_out = [each.group for each in probe.weak_points if each.group not in probe.advice and probe.finished]
+    why = "A first recipe takes only the worst weak points, and none that may change the labels."
     if not probe.recipe:
-        if probe.finished and probe.weak_points:
-            yield Note("Each weak point may change the labels themselves.", "There is no recipe.")
+        yield from [Note(why, "There is no recipe.")] * bool(left_out)
         return
     parts = [Note(without_folders(words), f"{group}:") for group, words in probe.advice.items()]
     yield Bullets("A first recipe, unconfirmed: nothing was trained with it. A tune would confirm one.", parts)
+    if left_out:
+        yield Note(f"It leaves out {listing(left_out, 12)}. {why}")
     if probe.is_own_model:
         yield Note("Your model cannot show whether a change alters the label itself. Leave out any that does.")
     rate = (probe.recipe["tested_with"] or {}).get("sample_rate")

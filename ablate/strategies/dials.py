@@ -1,15 +1,16 @@
 """The strengths at which a probe tries each augmentation, in the units that people measure them in."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ablate.analysis.stresses import Scale, condition_of
-from ablate.config.components import Config
+from ablate.config.components import Config, is_number
 from ablate.config.spec import PartSpec
 from ablate.config.transforms import config_of
 from ablate.errors import InputError
+from ablate.experiment import identity
 from ablate.experiment.setup import identify, transform_of
 from ablate.records import PartRecord
 
@@ -84,6 +85,7 @@ class Rungs:
     scale: Scale
     tests: Sequence[PartRecord]
     ranges: Sequence[PartSpec]
+    may_change_labels: bool  # for all that is known of it
     dial: Dial | None = None
 
     @property
@@ -92,7 +94,7 @@ class Rungs:
 
 
 def rungs_of(given: Sequence[PartSpec], sample_rate: int) -> Rungs:
-    """A group's alternatives, if it has some, are its strengths, in the order given."""
+    """A group's alternatives, if it has some, are its strengths: by their number, or else in the order given."""
     spec, usual = given[0], transform_of(identify(given[0]))
     if unfit := [leaf.name for leaf in usual.leaves() if leaf.mixes or leaf.domain != "waveform"]:
         raise InputError(
@@ -101,6 +103,7 @@ def rungs_of(given: Sequence[PartSpec], sample_rate: int) -> Rungs:
     if len(given) > MOST_RUNGS:
         raise InputError(f"{spec.group} has {len(given)} alternatives, and a probe takes up to {MOST_RUNGS}")
     dial = dial_of(spec.config, sample_rate)
+    degrades = not (dial and dial.varies_the_source)
     if dial and len(given) == 1 and not _is_set_otherwise(spec, dial):
         fixed = spec.config | (dial.others or {})
         tests = [replace(spec, config=fixed | {dial.key: dial.at(value)}) for value in dial.values]
@@ -108,19 +111,17 @@ def rungs_of(given: Sequence[PartSpec], sample_rate: int) -> Rungs:
         varied = spec.config | {key: None for key, value in (dial.others or {}).items() if value is None}
         ranges = [replace(spec, config=varied | {dial.key: dial.up_to(value)}) for value in dial.values]
         settings = [dial.template.format(f"{value:,g}".replace("-", "−")) for value in dial.values]
-        scale = Scale(
-            settings,
-            dial.values,
-            dial.template,
-            not dial.varies_the_source,
-        )
-        return Rungs(scale, _on_every_clip(tests), ranges, dial)
+        scale = Scale(settings, dial.values, dial.template, degrades)
+        return Rungs(scale, _on_every_clip(tests), ranges, not degrades, dial)
     if len(given) == 1:
         given = [replace(spec, config=_without_name(config_of(usual.at_strength(factor)))) for factor in FACTORS]
+    elif dial and dial.is_one_way and all(is_number(each.config.get(dial.key)) for each in given):
+        given = sorted(given, key=lambda each: each.config[dial.key] * (dial.values[-1] - dial.values[0]))
     distinct = {part["fingerprint"]: each for each in given for part in [identify(_always(each))]}
     parts = _on_every_clip(list(distinct.values()))
     settings = [transform_of(part).effect_in_words() for part in parts]
-    return Rungs(Scale(settings, list(range(1, len(parts) + 1))), parts, list(distinct.values()))
+    scale = Scale(settings, list(range(1, len(parts) + 1)), degrades=degrades)
+    return Rungs(scale, parts, list(distinct.values()), may_change_labels=not (dial and degrades))
 
 
 def _always(spec: PartSpec) -> PartSpec:
@@ -129,7 +130,9 @@ def _always(spec: PartSpec) -> PartSpec:
 
 def _is_set_otherwise(spec: PartSpec, dial: Dial) -> bool:
     """Whether the user gave a value that the dial would replace."""
-    typed = {override.partition("=")[0].partition(".")[2] for override in spec.overrides}
+    typed: Set[str] = {override.partition("=")[0].partition(".")[2] for override in spec.overrides}
+    if spec.option == "custom":  # an object, of which only its defaults are not the user's choice
+        typed = identity.by_content(spec.config).keys()
     return not typed.isdisjoint([dial.key, *(dial.others or {})]) or spec.config.get("seconds") is not None
 
 

@@ -14,6 +14,7 @@ from ablate.data import Clip
 from ablate.data.checks import some
 
 PRESENT = 0.5  # a tag's probability, from which on it counts as given
+UNHEARD = "(another)"  # where a model's clean answers are the labels, the class of all that it never gave there
 NAME_SIZE = 256  # of the vector that stands for a speaker's name
 
 
@@ -89,7 +90,8 @@ class Tags(Answers):
         return chances
 
     def prediction(self, answer: dict[str, float], classes: Sequence[str]) -> np.ndarray:
-        return _by_class(answer, classes, 0) - PRESENT
+        others = max((chance for tag, chance in answer.items() if not class_named(tag, classes)), default=0)
+        return _by_class(answer | {UNHEARD: others}, classes, 0) - PRESENT
 
     def names(self, answer: dict[str, float]) -> list[str]:
         return list(answer)
@@ -110,7 +112,8 @@ class Events(Answers):
 
     def prediction(self, answer: list["augment.Event"], classes: Sequence[str]) -> list["augment.Event"]:
         """Events of a class that the data never marks cannot be judged, and are left out."""
-        return [replace(event, label=label) for event in answer if (label := class_named(event.label, classes))]
+        named = (replace(event, label=class_named(event.label, classes) or UNHEARD) for event in answer)
+        return [event for event in named if event.label in classes]
 
     def names(self, answer: list["augment.Event"]) -> list[str]:
         return [event.label for event in answer]

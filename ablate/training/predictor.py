@@ -1,6 +1,6 @@
 """A model that the user has trained already: a function from clips to answers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +28,7 @@ class Predictor:
         try:
             with seeded(0, range(gpu_count())), torch.no_grad():
                 returned = self.function(clips, round(batch.sample_rate))
+                returned = list(returned) if isinstance(returned, Iterator) else returned
         except AblateError:
             raise
         except (Exception, SystemExit) as error:

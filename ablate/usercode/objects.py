@@ -52,9 +52,10 @@ def fetch(key: str, name: str) -> Any:
     return _in_memory[key]
 
 
-def save(*, needed: bool) -> None:
+def save(*, needed: bool, but: str | None = None) -> None:
     """Pickle this call's objects, for workers and for later commands. One that resists matters only if `needed`."""
-    for key, value in _in_this_call.items():
+    for key in _in_this_call.keys() - {but}:
+        value = _in_this_call[key]
         try:
             with _by_value(getattr(value, "func", value).__module__):
                 pickled = cloudpickle.dumps(value)

@@ -11,9 +11,10 @@ import soundfile
 import torch
 
 import ablate as library
-from ablate.augment import Event, Foreign
+from ablate.augment import Event, Foreign, Gain
 from ablate.data import load_demo
 from ablate.errors import AblateError
+from ablate.files import work_folder
 from ablate.tracking import Store
 from tests.notes import hear_note, write_notes
 from tests.sites import plant
@@ -55,7 +56,7 @@ def test_a_function_is_scored_on_every_clip_under_twelve_augmentations_and_the_r
     result = library.probe(NOTES, predictor=predict, max_clips=40)
     curves = result.curves.set_index(["augmentation", "setting"])
     assert result.curves.groupby("augmentation").size().tolist() == [5] * 12
-    assert (max(batches), sum(batches)) == (20, 61 * 40 + 24)  # and three trials on 8 clips
+    assert (max(batches), sum(batches)) == (20, 61 * 40 + 144)  # with its trial
     assert curves.score["pitch", "±1 semitones"] == 0 and curves.score["tempo", "±25% tempo"] == 1
     assert (curves.low <= curves.score).all() and (curves.score <= curves.high).all()
     assert "(pitch)" in said(result) and "There is no recipe" in said(result) and "40 of the 240 clips" in said(result)
@@ -72,7 +73,7 @@ def test_a_stopped_probe_goes_on_and_other_weights_are_scored_anew(ablate):
         "from pathlib import Path\nfrom tests.notes import hear_note\ncalls = []\n"
         "def predict(clips, sample_rate):\n"
         "    calls.append(1)\n"
-        "    if Path('stop').exists() and len(calls) > 12: raise KeyboardInterrupt\n"
+        "    if Path('stop').exists() and len(calls) > 22: raise KeyboardInterrupt\n"
         "    return hear_note(clips, sample_rate, float(Path('weights').read_text()))\n"
     )
     words = [
@@ -87,10 +88,54 @@ def test_a_stopped_probe_goes_on_and_other_weights_are_scored_anew(ablate):
     ablate("probe", *words, status=130)
     assert "unfinished" in ablate("report", "notes-probe").out
     Path("stop").unlink()
-    assert "1 runs trained, 2 reused" in ablate("probe", *words).out
+    assert "1 runs scored, 2 reused" in ablate("probe", *words).out
     Path("weights").write_text("349.6")
     assert "0 reused" in (again := ablate("probe", *words).out) and "does not clearly beat a guess" in again
     assert not Path("results/notes-probe/recipe.yaml").exists()
+
+
+def test_a_model_that_changes_only_in_what_it_withstands_is_scored_anew_and_is_never_written_to_disk():
+    def predict(clips, sample_rate):
+        least = float(Path("least").read_text())
+        return [
+            note if abs(clip).max() > least else ""
+            for clip, note in zip(clips, hear_note(clips, sample_rate), strict=True)
+        ]
+
+    worst = []
+    for least in ("0.01", "0"):
+        Path("least").write_text(least)
+        worst.append(
+            (result := library.probe(NOTES, predictor=predict, candidates=["gain"], max_clips=30)).curves.score.min()
+        )
+        assert (result.recipe and result.recipe.transforms[0].gain_db) == ((-24, 24) if least != "0" else None)
+    assert worst == [0, 1]
+    assert not (work_folder("objects") / f"{result.records[0].config['predictor']['_object_']}.pickle").exists()
+
+
+def test_strengths_of_ones_own_are_put_in_order_and_noise_is_no_threat_to_labels():
+    result = library.probe(DEMO, "noise=white", "noise.snr_db=0,10,5", predictor=oracle("label"))
+    assert [setting.split()[3] for setting in result.curves.setting] == ["10", "5", "0"]
+    assert [step.name for step in result.recipe.transforms] == ["noise"]
+    chosen = library.probe(DEMO, predictor=oracle("label"), candidates=[Gain(gain_db=-10)], dry_run=True)
+    assert "-10 dB" in chosen.answer
+
+
+@pytest.mark.parametrize(("task", "alarm"), [("tag", "alarm"), ("events", ("alarm", 0, 1))])
+def test_without_labels_a_class_that_only_changed_clips_get_counts_against_the_model(task, alarm):
+    def predict(clips, sample_rate):
+        notes = [note if task == "tag" else (note, 0, 0.2) for note in hear_note(clips, sample_rate)]
+        return [[note] + [alarm] * bool(abs(clip).max() < 0.01) for note, clip in zip(notes, clips, strict=True)]
+
+    result = library.probe(NOTES, task=task, predictor=predict, candidates=["gain"], max_clips=30)
+    assert result.curves.score.iloc[[0, -1]].tolist() == pytest.approx([1, 2 / 3])
+
+
+def test_a_misspelt_class_is_named():
+    def predict(clips, sample_rate):
+        yield from (note.replace("note3", "n3") for note in hear_note(clips, sample_rate))
+
+    assert "never gets note3 right" in said(library.probe(NOTES, predictor=predict, candidates=["gain"], max_clips=30))
 
 
 def oracle(kind):
@@ -184,6 +229,7 @@ def test_one_split_can_be_scored_and_training_clips_are_named():
     ("predictor", "settings", "message"),
     [
         (lambda clips, rate: 1 / 0, {}, "the predictor raised ZeroDivisionError"),
+        (lambda clips, rate: (1 / 0 for _ in clips), {}, "the predictor raised ZeroDivisionError"),
         (lambda clips, rate: ["note0"], {}, "returned 1 answers for 8 clips"),
         (lambda clips, rate: "note0", {}, "return a list"),
         (lambda clips, rate: None, {}, "returned None"),

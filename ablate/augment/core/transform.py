@@ -350,6 +350,8 @@ class Transform(_Module):
         out = self.apply(batch if data is batch.data else batch.replace(data=data), draws)
         if not isinstance(out, Batch):
             raise InputTypeError(f"{type(self).__name__}.apply must return a Batch, such as batch.replace(data=...)")
+        if out.data is not data and not type(self).__module__.startswith("ablate."):
+            out = out.replace(data=out.data.clone())  # its maker may keep it, and later transforms write into theirs
         is_padded = min(out.sizes.tolist(), default=0) < out.data.shape[1]
         return with_zero_padding(out, overwrite=call.may_overwrite(out.data)) if is_padded else out
 

@@ -31,7 +31,7 @@ from ablate.errors import InputError
 
 Spec = Mapping[str, Any]
 
-_VERSION = 2  # of the cached conditions: raise it when a transform's output changes
+_VERSION = 3  # of the cached conditions: raise it when a transform's output changes
 _CORRUPTION_KEYS = {"noise", "snr_db", "rir", "recipe", "site"}
 _OF_A_SITE = {"bandlimit": BandLimit, "noise": Noise, "gain": Gain, "clip": Clip}
 _READING_KEYS = (

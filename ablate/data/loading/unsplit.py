@@ -83,6 +83,9 @@ def pooled(corpus: Corpus, scored: Scored) -> Corpus:
 def with_fewer_to_validate(corpus: Corpus, scored: Scored) -> Corpus:
     """Return the corpus with no more validation clips than a probe scores."""
     valid = corpus.splits["valid"]
+    if len(valid) < FEWEST_CLIPS:
+        fix = "add clips, or raise data.valid_share"
+        raise InputError(f"a probe needs {FEWEST_CLIPS} validation clips, and this data gives {len(valid)}: {fix}")
     splits = [None] * len(valid)
     rows = scored.rows(valid.clips, splits, valid.kind)
     warnings = [*corpus.warnings, *scored.notes(splits, rows)]

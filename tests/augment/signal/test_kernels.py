@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from ablate.augment import Batch, LogMel, Noise, Pitch, Reverb, Speed
+from ablate.augment import Batch, Compose, LogMel, Noise, Pitch, Reverb, Speed, Transform
 from ablate.augment.signal.kernels import compiled
 from tests.augment.tones import hiss
 
@@ -52,3 +52,15 @@ def test_a_subclass_with_its_own_apply_is_not_passed_over():
 
     out = Muted(p=0.5, seed=0)(Batch(hiss(8, 900), 8000))
     assert (~out.data.any(1)).tolist() == out.draws["muted"]["applied"].tolist() != [False] * 8
+
+
+@pytest.mark.parametrize("later", [Noise(), Reverb(), Pitch(p=0.5, seed=0)], ids=lambda transform: transform.name)
+def test_what_a_users_transform_keeps_is_never_written_to(later):
+    kept = torch.from_numpy(hiss(8, 900))
+
+    class Constant(Transform):
+        def apply(self, batch, draws):
+            return batch.replace(data=kept)
+
+    Compose([Constant(), later])(hiss(8, 900, seed=1), 8000)
+    assert torch.equal(kept, torch.from_numpy(hiss(8, 900)))

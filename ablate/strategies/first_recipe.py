@@ -1,0 +1,44 @@
+"""The recipe that a probe's findings suggest, before anything is trained with it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from ablate.analysis.stresses import Break, Stresses
+from ablate.config.spec import PartSpec, Spec
+from ablate.strategies.dials import Rungs
+
+MOST_EXTRAS = 2  # weak points that it takes besides the preset's groups, as every corruption costs on clean audio
+WEAK_SHARE = 0.6  # of the clips, for the preset's noise or room where that is a weak point
+
+
+def first_recipe(found: Stresses, rungs: Mapping[str, Rungs], preset: Collection[str], spec: Spec) -> list[PartSpec]:
+    """The reference model starts from the preset. A user's model has had its own training, and gets what it lacks."""
+    weak, is_own_model = {each.group: each for each in found.breaks if each.is_clear}, bool(spec.setup.predictor)
+    matched = {part.group: part for part in spec.matched_parts if found.lesson(part.group) != "changes labels"}
+    levels = {group: _level(found, group, rungs[group], weak.get(group), is_own_model) for group in found.curves}
+    usual = [group for group in found.curves if group in preset and (group in weak or not is_own_model)]
+    extras = [group for group in weak if group not in preset and group not in matched and levels[group]]
+    if spec.usual_candidates:  # a site says which of them matter, and our small model breaks on nearly all in the end
+        early = [group for group in extras if is_own_model or weak[group].level <= rungs[group].usual]
+        extras = [] if spec.setup.site else early[:MOST_EXTRAS]
+    parts = {}
+    for group in filter(levels.get, [*usual, *extras]):
+        part = rungs[group].ranges[levels[group] - 1]
+        is_urgent = group in weak and group in preset and not rungs[group].may_change_labels
+        share = max(part.config.get("p", 1), WEAK_SHARE * is_urgent)
+        parts[group] = replace(part, config=part.config | {"p": share}, overrides=())
+    return list((parts | matched).values())
+
+
+def _level(found: Stresses, group: str, rungs: Rungs, weak: Break | None, is_own_model: bool) -> int:
+    """Return the strength to train up to, or 0 to leave the group out."""
+    past_the_break = max(rungs.usual, weak.next_level if weak else 0)
+    if not rungs.may_change_labels:
+        is_too_strong = found.lesson(group) in ("changes labels", "hides labels")
+        return found.taught[group].level - 1 if is_too_strong else past_the_break
+    if not is_own_model:  # that a change can be learnt does not show that it helps: a shift costs short clips dearly
+        return 0 if found.is_forbidden(group) else min(rungs.usual, found.safe_level(group))
+    # It cannot be taught. But where it still gets most clips right, the change cannot have altered their labels.
+    if found.safe_level(group) >= rungs.usual:
+        return past_the_break
+    return min(rungs.usual, (found.lost_level(group) or len(rungs.tests) + 1) - 1)
