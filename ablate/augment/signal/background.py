@@ -1,5 +1,6 @@
 """Stretches of background noise, cut from recordings or from a long synthetic one."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,8 +58,8 @@ class Background:
         """False where the drawn stretch is digital silence."""
         if not self.recordings:
             return lengths > 0
-        stretches = self.stretches(draws, lengths, sample_rate)
-        return np.array([len(stretch) and (stretch[0] or stretch.any()) for stretch in stretches], dtype=bool)
+        stretches = self._in_pieces(draws, lengths, sample_rate)
+        return np.array([any(piece[0] or piece.any() for piece in pieces) for pieces in stretches], dtype=bool)
 
     def read(self, draws: Draws, lengths: np.ndarray, sample_rate: float, width: int) -> np.ndarray:
         """The drawn stretches as zero-padded rows."""
@@ -70,23 +71,27 @@ class Background:
     def paths(self) -> list[Path]:
         return self.recordings.paths() if self.recordings else []
 
-    def stretches(self, draws: Draws, lengths: np.ndarray, sample_rate: float) -> list[np.ndarray]:
+    def stretches(self, draws: Draws, lengths: np.ndarray, sample_rate: float) -> Iterator[np.ndarray]:
         """The drawn stretches, which may be views of the cache."""
+        for pieces in self._in_pieces(draws, lengths, sample_rate):
+            yield pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.float32), *pieces])
+
+    def _in_pieces(self, draws: Draws, lengths: np.ndarray, sample_rate: float) -> list[list[np.ndarray]]:
         rate = round(sample_rate)
         # Blocks of a source that outgrows the cache would be gone before a second draw came to them.
         fits = not self.recordings or self.recordings.seconds * rate * np.float32().itemsize <= MAX_BYTES
         rows = zip(draws["source"].tolist(), draws["start"].tolist(), lengths.tolist(), strict=True)
-        return [_stretch(self._sound(name), rate, int(start), length, fits) for name, start, length in rows]
+        return [_pieces(self._sound(name), rate, int(start), length, fits) for name, start, length in rows]
 
     def _sound(self, name: str) -> Recording | SyntheticNoise:
         return self.recordings[name] if self.recordings else _SYNTHETIC[name]
 
 
-def _stretch(sound: Recording | SyntheticNoise, rate: int, start: int, length: int, in_blocks: bool) -> np.ndarray:
-    """`length` samples of a looping sound, from `start` on."""
+def _pieces(sound: Recording | SyntheticNoise, rate: int, start: int, length: int, in_blocks: bool) -> list[np.ndarray]:
+    """Consecutive parts of a looping sound from `start` on, `length` samples in all."""
     total = sound.length(rate)
     if length > total:
-        return np.resize(_stretch(sound, rate, start, total, in_blocks), length)
+        return [np.resize(np.concatenate(_pieces(sound, rate, start, total, in_blocks)), length)]
     pieces = []
     while length:
         if in_blocks or isinstance(sound, SyntheticNoise):
@@ -95,4 +100,4 @@ def _stretch(sound: Recording | SyntheticNoise, rate: int, start: int, length: i
         else:
             pieces.append(sound.stretch(rate, start % total, length))
         start, length = start + len(pieces[-1]), length - len(pieces[-1])
-    return pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.float32), *pieces])
+    return pieces

@@ -16,8 +16,10 @@ class ClipWise(Transform):
 
     _pace: str | None = None  # the draw by which it divides a clip's length
 
-    def _changed(self, clips: list[Samples], lengths: list[int], draws: Draws, sample_rate: float) -> Iterable[Samples]:
-        """Each clip after the change, at its new length."""
+    def _changed(
+        self, clips: list[Samples], outs: list[Samples], draws: Draws, sample_rate: float
+    ) -> Iterable[Samples]:
+        """Each clip after the change, as long as its place in `outs`, which may be the clip itself."""
         raise NotImplementedError
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
@@ -37,7 +39,6 @@ class ClipWise(Transform):
         if self._pace:
             lengths[rows] = scaled_lengths(lengths[rows], 1 / draws[self._pace])
         clips, chosen = unpadded(old, batch.sizes), rows.tolist()
-        changed = self._changed([clips[row] for row in chosen], lengths[rows].tolist(), draws, batch.sample_rate)
         is_resized = bool(self._pace) and (lengths != batch.sizes).any()
         new = old
         if is_resized or not overwrite:
@@ -46,6 +47,9 @@ class ClipWise(Transform):
                 new[row, length:] = 0
             for row in set(range(len(old))).difference(chosen):
                 new[row, : len(clips[row])] = clips[row]
-        for row, clip in zip(chosen, changed, strict=True):
-            new[row, : len(clip)] = clip
+        outs = [clips[row] if new is old else new[row, : lengths[row]] for row in chosen]
+        changed = self._changed([clips[row] for row in chosen], outs, draws, batch.sample_rate)
+        for row, out, clip in zip(chosen, outs, changed, strict=True):
+            if clip is not out:
+                new[row, : len(clip)] = clip
         return batch.stretched(to_tensor(new), lengths) if self._pace else batch.replace(data=to_tensor(new))

@@ -69,12 +69,13 @@ class Noise(ClipWise):
         ratio = (norms(clips, sizes) / (norms(noise, sizes) + 1e-20))[:, None]
         return batch.replace(data=clips + noise * ratio * batch.column(10 ** (draws["snr_db"] / -20)))
 
-    def _changed(self, clips: list[Samples], lengths: list[int], draws: Draws, sample_rate: float) -> Iterable[Samples]:
-        noises = self._background.stretches(draws, np.array(lengths), sample_rate)
-        for clip, noise, level in zip(clips, noises, (10 ** (draws["snr_db"] / -20)).tolist(), strict=True):
-            noisy = noise * (level * math.sqrt(clip.dot(clip)) / (math.sqrt(noise.dot(noise)) + 1e-20))
-            noisy += clip
-            yield noisy
+    def _changed(
+        self, clips: list[Samples], outs: list[Samples], draws: Draws, sample_rate: float
+    ) -> Iterable[Samples]:
+        noises = self._background.stretches(draws, np.array(list(map(len, clips))), sample_rate)
+        for clip, out, noise, level in zip(clips, outs, noises, (10 ** (draws["snr_db"] / -20)).tolist(), strict=True):
+            gain = level * math.sqrt(clip.dot(clip)) / (math.sqrt(noise.dot(noise)) + 1e-20)
+            yield np.add(np.multiply(noise, gain, out=None if out is clip else out), clip, out=out)
 
     def source_files(self) -> list[Path]:
         return self._background.paths()

@@ -48,8 +48,10 @@ class Pitch(ClipWise):
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"semitones": 12 * np.log2(achievable(2 ** (random.sample(self.semitones) / 12)))}
 
-    def _changed(self, clips: list[Samples], lengths: list[int], draws: Draws, sample_rate: float) -> Iterable[Samples]:
-        factors = achievable(2 ** (draws["semitones"] / 12))
+    def _changed(
+        self, clips: list[Samples], outs: list[Samples], draws: Draws, sample_rate: float
+    ) -> Iterable[Samples]:
+        factors, lengths = achievable(2 ** (draws["semitones"] / 12)), list(map(len, clips))
         stretched = stretch(clips, scaled_lengths(np.array(lengths), factors).tolist(), sample_rate)
         return map(resample, stretched, factors.tolist(), lengths)
 

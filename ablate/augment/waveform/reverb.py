@@ -68,7 +68,9 @@ class Reverb(ClipWise):
         audible = [response_of(self._recordings[name], round(batch.sample_rate)).direct >= 0 for name in names]
         return {"wet": wet, "source": np.array(names, dtype=str), "applied": np.array(audible, dtype=bool)}
 
-    def _changed(self, clips: list[Samples], lengths: list[int], draws: Draws, sample_rate: float) -> Iterable[Samples]:
+    def _changed(
+        self, clips: list[Samples], outs: list[Samples], draws: Draws, sample_rate: float
+    ) -> Iterable[Samples]:
         rooms, rate = self._rooms(draws), round(sample_rate)
         if isinstance(clips[0], np.ndarray):
             return map(partial(reverberate, sample_rate=rate), clips, rooms, draws["wet"].tolist())

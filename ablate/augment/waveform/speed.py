@@ -42,8 +42,10 @@ class Speed(ClipWise):
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"factor": achievable(random.sample(self.factor))}
 
-    def _changed(self, clips: list[Samples], lengths: list[int], draws: Draws, sample_rate: float) -> Iterable[Samples]:
-        return map(resample, clips, draws["factor"].tolist(), lengths)
+    def _changed(
+        self, clips: list[Samples], outs: list[Samples], draws: Draws, sample_rate: float
+    ) -> Iterable[Samples]:
+        return map(resample, clips, draws["factor"].tolist(), map(len, outs))
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"factor": strength.ratio_times(self.factor, factor, *FACTOR_LIMITS)}

@@ -43,8 +43,10 @@ class Tempo(ClipWise):
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"factor": random.sample(self.factor)}
 
-    def _changed(self, clips: list[Samples], lengths: list[int], draws: Draws, sample_rate: float) -> Iterable[Samples]:
-        return stretch(clips, lengths, sample_rate)
+    def _changed(
+        self, clips: list[Samples], outs: list[Samples], draws: Draws, sample_rate: float
+    ) -> Iterable[Samples]:
+        return stretch(clips, list(map(len, outs)), sample_rate)
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"factor": strength.ratio_times(self.factor, factor, *FACTOR_LIMITS)}
