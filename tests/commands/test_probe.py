@@ -209,7 +209,7 @@ def test_clips_are_taken_as_unlabelled_only_where_nothing_could_be_a_label():
         and "No labels" in probe("named.csv", labels=False)
     )
     assert "No labels" not in probe("named.csv", **{"data.columns.label": "note"})
-    with pytest.raises(AblateError, match="label"):
+    with pytest.raises(AblateError, match="labels=false"):
         probe("named.csv")
 
 

@@ -98,7 +98,12 @@ def load_files(
             raise InputError(f"data.{part} names {source}, which holds several splits; name it with data.path")
         return replace(reading, entries=[replace(entry, split=part) for entry in reading.entries])
 
-    reading = read(main, "train" if path is None else None)
+    try:
+        reading = read(main, "train" if path is None else None)
+    except InputError as error:
+        if settings.scored and needs_labels:
+            raise InputError(f"{error}\nTo score a model without labels, add labels=false.") from error
+        raise
     for part, source in {"valid": valid, "test": test}.items():
         if source is None:
             continue
