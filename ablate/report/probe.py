@@ -140,7 +140,8 @@ def _clips(probe: Probe) -> int:
 
 
 def _answer(probe: Probe) -> Note:
-    found, units, weak = probe.found, probe.units, probe.weak_points
+    found, units = probe.found, probe.units
+    weak = sorted(probe.weak_points, key=lambda each: _cuts_words(probe, each))
     clean = f"On clean clips its {probe.metric} is {units.amount(found.clean.score)}"
     if not found.beats_chance:
         mend = "Check that its answers are spelt as the labels are, or add labels=false." * probe.is_own_model
@@ -154,6 +155,10 @@ def _answer(probe: Probe) -> Note:
     first, *others = (_named_place(probe, each) for each in weak[:MOST_NAMED])
     also = f"Next {'are' if others[1:] else 'is'} {listing(others)}. " if others else ""
     return Note(f"{also}{clean}", f"{_event(probe)[0].upper()}{_event(probe)[1:]} at {first}.")
+
+
+def _cuts_words(probe: Probe, weak: Break) -> bool:
+    return weak.group == "shift" and probe.metric in ERRORS
 
 
 def _event(probe: Probe) -> str:
@@ -266,6 +271,10 @@ def _cautions(probe: Probe) -> Iterator[Note]:
     if probe.is_own_model and (missed := [name for name, score in found.clean.per_class.items() if not score]):
         yield Note(
             "Check that it spells them as the labels do.", f"On clean clips it never gets {listing(missed)} right."
+        )
+    if any(_cuts_words(probe, each) for each in probe.weak_points):
+        yield Note(
+            "No model could hear those, so its break says little about this one.", "A shift cuts words off the clip."
         )
     if _clips(probe) < FEW_CLIPS:
         yield Note("On so few, the intervals may be too narrow.", f"Only {_clips(probe)} clips were scored.")

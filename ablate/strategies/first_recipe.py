@@ -20,7 +20,10 @@ def first_recipe(found: Stresses, rungs: Mapping[str, Rungs], preset: Collection
     extras = [group for group in weak if group not in preset and group not in matched and levels[group]]
     if spec.usual_candidates:  # a site says which of them matter, and our small model breaks on nearly all in the end
         early = [group for group in extras if is_own_model or weak[group].level <= rungs[group].usual]
-        extras = [] if spec.setup.site else early[:MOST_EXTRAS]
+        # The preset has left out on purpose what could change this task's labels, as a shift cuts words off.
+        extras = (
+            [] if spec.setup.site else [group for group in early if not rungs[group].may_change_labels][:MOST_EXTRAS]
+        )
     parts = {}
     for group in filter(levels.get, [*usual, *extras]):
         part = rungs[group].ranges[levels[group] - 1]

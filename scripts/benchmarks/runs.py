@@ -32,15 +32,17 @@ def serve() -> None:
     from ablate.augment import Compose
     from ablate.tracking import Store
 
+    ours = []
     if Path(ablate.__file__).parents[1].name != COMMIT:
         from ablate.execution.allocator import keep_freed_memory
 
         keep_freed_memory()
+        ours = ["++data.rules=1"]  # the release's splits
     for preset in ("keywords", "speech"):
         Compose.preset(preset).save(f"{preset}.yaml")
     answers, sys.stdout = sys.stdout, sys.stderr
     for line in sys.stdin:
-        [run] = Store().runs(ablate.train(*json.loads(line), "hydra.launcher.n_jobs=1").name)
+        [run] = Store().runs(ablate.train(*json.loads(line), *ours, "hydra.launcher.n_jobs=1").name)
         score = statistics.fmean(scores[run.about["metric"]] for scores in run.scores.values())
         print(json.dumps([run.seconds, 100 * score]), file=answers, flush=True)
 
