@@ -3,7 +3,7 @@
 import math
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -28,6 +28,7 @@ ERRORS = {"wer": "word errors", "cer": "character errors"}
 LESSONS = {"learnt": "yes", "changes labels": "no: labels change", "hides labels": "no: too little is left"}
 MOST_NAMED = 3  # weak points in the answer's first sentence, and classes for each
 FEW_CLIPS = 50
+BAR_ROOM = 0.2  # as a share of the range of the scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +155,8 @@ def _answer(probe: Probe) -> Note:
         return Note(f"At no strength that was tried is it clear that {_event(probe)}. {clean}", "No clear weak point.")
     first, *others = (_named_place(probe, each) for each in weak[:MOST_NAMED])
     also = f"Next {'are' if others[1:] else 'is'} {listing(others)}. " if others else ""
-    return Note(f"{also}{clean}", f"{_event(probe)[0].upper()}{_event(probe)[1:]} at {first}.")
+    reach = f"The {units.level} interval is {_interval(probe, weak[0])}. " * (weak[0].latest > 1)
+    return Note(f"{reach}{also}{clean}", f"{_event(probe)[0].upper()}{_event(probe)[1:]} at {first}.")
 
 
 def _cuts_words(probe: Probe, weak: Break) -> bool:
@@ -219,7 +221,7 @@ def _ranking(probe: Probe) -> Iterator[Block]:
         *["can be learnt"] * bool(found.taught),
     ]
     sturdy = [each.group for each in found.breaks if each not in broken]
-    footnote = f"It withstands {listing(sturdy, 20)} at every strength that was tried." if sturdy else ""
+    footnote = f"No break was found under {listing(sturdy, 20)}." if sturdy else ""
     if rows:
         caption = f"Where {_event(probe)}, the earliest first. Intervals are over {_unit_word(probe)}."
         yield Grid(header, rows, caption=caption, footnote=footnote)
@@ -315,13 +317,20 @@ def _charts(probe: Probe) -> Iterator[Block]:
         )
         for group in groups
     }
-    span, panels = [value for line in lines.values() for _, each in line for value in each.extent], []
-    for group, line in lines.items():
+    # One wild interval would flatten every chart, so bars end a little past the furthest score.
+    scores, panels = [limit, *(each.value for line in lines.values() for _, each in line)], []
+    span = min(scores) - BAR_ROOM * np.ptp(scores), max(scores) + BAR_ROOM * np.ptp(scores)
+    drawn = {
+        group: [(at, replace(each, low=max(each.low, span[0]), high=min(each.high, span[1]))) for at, each in line]
+        for group, line in lines.items()
+    }
+    shared = [value for line in drawn.values() for _, each in line for value in each.extent]
+    for group, line in drawn.items():
         scale = probe.scales[group]
         labels: dict[float, str] = dict(enumerate(["off", *(f"{value:g}".replace("-", "−") for value in scale.values)]))
         series = [Series("reference", [(at, Point(limit)) for at in labels])] * found.beats_chance
         unit = scale.template.format("x") or "strength"
-        panels.append(Lines(group, unit, [*series, Series("main", line)], labels, span))
+        panels.append(Lines(group, unit, [*series, Series("main", line)], labels, shared))
     if panels:
         dashes = f" The dashed line is where {_event(probe)}." * found.beats_chance
         yield Note(
