@@ -9,9 +9,9 @@ import numpy as np
 
 
 def heavy_modules_after_use():
-    from ablate.augment import Compose, Noise, SpecAugment, Speed
+    from ablate.augment import Compose, Gain, Noise, SpecAugment
 
-    Compose([Speed(), Noise()])(np.ones(800), sample_rate=8000)
+    Compose([Gain(), Noise()])(np.ones(800), sample_rate=8000)
     SpecAugment()(np.ones((100, 80)))
     return sorted({"hydra", "omegaconf", "mlflow", "numba", "pandas", "torchaudio"} & set(sys.modules))
 

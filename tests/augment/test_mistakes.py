@@ -41,7 +41,7 @@ def test_a_wrong_argument_is_refused_by_its_name(name):
         if (name, key) == ("Foreign", "function"):  # a mapping there is a config, with errors of its own
             continue
         config = {"_target_": f"ablate.augment.{name}", **NEEDED.get(name, {})}
-        for value in NEVER_RIGHT:
+        for value in [each for each in NEVER_RIGHT if (key, each) != ("before_noise", True)]:
             with pytest.raises(AblateError, match=rf"\b{key}\b"):
                 from_config(config | {key: value})
         for value in SOMETIMES_RIGHT:

@@ -29,7 +29,7 @@ def test_an_option_holds_only_settings_that_its_loader_takes(option):
 
 @pytest.mark.parametrize("option", ["folder", "manifest", "kaldi"])
 def test_the_users_files_have_the_same_defaults_in_every_form(option):
-    assert asdict(Options()).items() <= CONFIGS[option].items()
+    assert asdict(Options()).items() <= (CONFIGS[option] | {"scored": None}).items()  # which only a probe gives
 
 
 def test_the_manual_names_real_settings_and_every_usual_column():
