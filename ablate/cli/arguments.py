@@ -49,7 +49,7 @@ PROBE_SETTINGS = """\
 settings (--cfg job shows them all, with their values):
   data.path=~/clips                 where the clips are; with a predictor they need no splits, and no labels
   predictor._target_=mine.predict   your model, as predict(clips, sample_rate); by default the reference model
-  predictor.name=openai/whisper-tiny  with predictor=huggingface: a checkpoint on the hub, or a folder
+  predictor.name=NAME               with predictor=huggingface: a checkpoint on the hub, or a folder
   candidates=[noise,bursts]         the augmentations to try; by default twelve
   noise.snr_db=20,10,5              strengths of your own, from mild to severe
   site=~/recordings                 unlabelled audio from where the model will listen; with data=none, measure only it

@@ -59,4 +59,8 @@ def test_a_checkpoint_without_the_head_is_refused(tmp_path):
 def test_whisper_transcribes_real_speech(real_data):
     [file] = real_data.glob("an4/**/an391-mjwl-b.*")
     clip, rate = soundfile.read(file, dtype="float32")
-    assert plain_text(Transcriber()([clip], rate)[0]) == "enter two nine eight one"
+    try:
+        transcriber = Transcriber()
+    except FileNotFoundError:
+        pytest.skip("whisper-tiny cannot be downloaded")
+    assert plain_text(transcriber([clip], rate)[0]) == "enter two nine eight one"
