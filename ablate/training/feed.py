@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ablate.augment import Batch, Foreign
+from ablate.augment import Batch, Foreign, Transform
 from ablate.augment.core.rows import without_data
 from ablate.training.features import Features, chunks
 from ablate.training.order import Step
@@ -24,7 +24,8 @@ ROUNDS_AHEAD = 2
 
 def feed(features: Features, steps: Iterable[Step], *, on_gpu: bool) -> Generator[Batch, None, None]:
     """Yield each step's batch of features. They are the same whichever thread makes them."""
-    leaves = [*features.waveform.leaves(), *features.front_end.leaves()]
+    modules = [*features.waveform.modules(), *features.front_end.modules()]
+    leaves = [each for each in modules if isinstance(each, Transform)]  # also one inside another, as in Noise
     # Other code may look at its whole batch, or use the global generators, which each step seeds.
     are_ours = all(type(leaf).__module__.startswith("ablate.") and not isinstance(leaf, Foreign) for leaf in leaves)
     regroups = are_ours and not any(leaf.mixes for leaf in leaves)
