@@ -14,7 +14,10 @@ defaults:
   - bursts: none
   - equalizer: none
   - bandlimit: none
+  - swapchannels: none
+  - dropchannels: none
   - gain: none
+  - polarity: none
   - clip: none
   - codec: none
   - packetloss: none

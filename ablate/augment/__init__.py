@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ablate.augment.pipelines.some_of import SomeOf
     from ablate.augment.waveform.band_limit import BandLimit
     from ablate.augment.waveform.bursts import Bursts
+    from ablate.augment.waveform.channels import DropChannels, SwapChannels
     from ablate.augment.waveform.clip import Clip
     from ablate.augment.waveform.codec import Codec
     from ablate.augment.waveform.concatenate import Concatenate
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from ablate.augment.waveform.noise import Noise
     from ablate.augment.waveform.packet_loss import PacketLoss
     from ablate.augment.waveform.pitch import Pitch
+    from ablate.augment.waveform.polarity import Polarity
     from ablate.augment.waveform.reverb import Reverb
     from ablate.augment.waveform.shift import Shift
     from ablate.augment.waveform.speed import Speed
@@ -53,6 +55,7 @@ __all__ = [
     "Dither",
     "Draws",
     "DropBands",
+    "DropChannels",
     "DropChunks",
     "Equalizer",
     "Event",
@@ -72,6 +75,7 @@ __all__ = [
     "PacketLoss",
     "Parameter",
     "Pitch",
+    "Polarity",
     "Random",
     "Reverb",
     "Shift",
@@ -80,6 +84,7 @@ __all__ = [
     "Speed",
     "Stage",
     "Standardize",
+    "SwapChannels",
     "Tempo",
     "TimeMask",
     "TimeWarp",

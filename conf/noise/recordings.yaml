@@ -3,4 +3,6 @@ _target_: ablate.augment.Noise
 snr_db: [5, 20]
 source: ???
 color: white  # unused with a source
+level_db: null  # an RMS in dBFS, in place of snr_db
+transform: null  # changes the noise before it is added
 p: 0.6

@@ -19,7 +19,7 @@ from ablate.augment import Batch, Compose, Event, Gain, Noise, OneOf, Speed, Tra
 from ablate.augment.core.batch import sent
 
 RATE = 8000
-NOISE = 0.1 * torch.randn(16 * 320 * 40, generator=torch.Generator().manual_seed(0))
+NOISE = 0.1 * torch.randn(18 * 320 * 40, generator=torch.Generator().manual_seed(0))
 CONF = Path(__file__).parents[2] / "conf"
 
 
@@ -35,7 +35,12 @@ def all_configs():
         if isinstance(cls, type) and issubclass(cls, Transform) and cls is not Transform and name not in configs:
             rate = {"sample_rate": RATE} if issubclass(cls, augment.LogMel) else {}
             configs[name] = {"_target_": f"ablate.augment.{name}", **rate}
-    return configs | SHIPPED
+    unshipped = {
+        "Noise(level_db)": Noise(level_db=(-40, -20)),
+        "Noise(transform)": Noise(transform=Compose([Speed(), augment.Equalizer()])),
+        "Reverb(moves_targets)": augment.Reverb(moves_targets=True),
+    }
+    return configs | SHIPPED | {name: transform.to_config() for name, transform in unshipped.items()}
 
 
 def path_through_code(name):
@@ -54,8 +59,12 @@ DISTINCT = sorted({path_through_code(name): name for name in reversed(CONFIGS)}.
 CLASSES = {name: getattr(augment, CONFIGS[name]["_target_"].rpartition(".")[2]) for name in DISTINCT}
 AUGMENTATIONS = [name for name, cls in CLASSES.items() if not cls.preprocessing]
 # These do the same to every clip that they touch, or have nothing but `p` to make stronger.
-FIXED = {"bandlimit=telephone"}
+FIXED = {"bandlimit=telephone", "Polarity"}
 UNSCALED = {"Foreign", "codec=telephone", "Concatenate", "concatenate=mild", "concatenate=tags"}
+UNSCALED |= {"Polarity", "polarity=half", "SwapChannels", "swapchannels=half", "DropChannels", "dropchannels=one"}
+OF_CHANNELS = (augment.SwapChannels, augment.DropChannels)  # which leave mono alone
+
+ON_AUDIO = [name for name, cls in CLASSES.items() if cls.domain == "waveform" and not issubclass(cls, augment.LogMel)]
 
 every_transform = pytest.mark.parametrize("name", DISTINCT)
 every_class = pytest.mark.parametrize("name", [name for name in CONFIGS if name not in SHIPPED])
@@ -76,14 +85,15 @@ def build(tmp_path_factory):
     return build
 
 
-def batch_for(transform, shares=(1.0, 0.6, 0.83, 0.9, 0.55, 0.7)):
+def batch_for(transform, shares=(1.0, 0.6, 0.83, 0.9, 0.55, 0.7), channels=None):
     shape, rate = ((4000,), RATE) if transform.domain == "waveform" else ((320, 40), 100)
-    count = len(shares)
+    count, channels = len(shares), channels or 3 * isinstance(transform, OF_CHANNELS)
+    shape = (channels, *shape) if channels else shape
     data = NOISE[: count * np.prod(shape)].view(count, *shape)
     batch = Batch(
         data,
         rate,
-        lengths=[round(share * shape[0]) for share in shares],
+        lengths=[round(share * shape[bool(channels)]) for share in shares],
         labels=torch.eye(count),
         events=[[Event(f"sound {row}", 0.1, 0.2)] for row in range(count)],
         ids=np.arange(count) * 7 + 3,
@@ -103,6 +113,8 @@ def assert_same(first, second, tolerance=0.0):
             torch.testing.assert_close(one, other, rtol=within, atol=within)
     assert first.lengths.tolist() == second.lengths.tolist()
     assert first.events == second.events
+    if first.targets is not None:
+        torch.testing.assert_close(first.targets, second.targets, rtol=tolerance, atol=tolerance)
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -154,13 +166,14 @@ def test_draws_replay_from_plain_lists_under_another_seed(name, build):
 
 
 @every_augmentation
-def test_the_seed_and_the_epoch_decide_the_draws(name, build):
+def test_the_seed_the_epoch_and_the_view_decide_the_draws(name, build):
     p = 0.5 if name in FIXED else 1
     transform = build(name, p=p)
     batch = batch_for(transform)
     out = transform(batch)
     assert_same(transform(batch), out)
     assert not torch.equal(transform(batch.replace(epoch=3)).data, out.data)
+    assert not torch.equal(transform(batch.replace(view=1)).data, out.data)
     assert not torch.equal(build(name, p=p, seed=1)(batch).data, out.data)
 
 
@@ -207,7 +220,9 @@ def test_padding_is_never_measured_or_written(name, build):
     out = transform(batch)
     assert not (out.data * ~out.valid()).any()
 
-    junk = batch.replace(data=torch.cat([torch.where(batch.valid(), batch.data, 7), batch.data * 0 + 7], dim=1))
+    junk = batch.replace(
+        data=torch.cat([torch.where(batch.valid(), batch.data, 7), batch.data * 0 + 7], batch.time_axis)
+    )
     out_of_junk = transform(junk)
     rows = range(len(batch))
     assert_same(out_of_junk.replace(data=out_of_junk.data * out_of_junk.valid()).select(rows), out, tolerance=1e-4)
@@ -241,7 +256,7 @@ def test_empty_very_short_and_silent_clips_give_finite_output(name, build):
         short = dataclasses.replace(full, lengths=lengths, events=None).select(range(6))
         out = transform(short)
         assert out.data.isfinite().all()
-        assert out.lengths.max() <= out.data.shape[1]
+        assert out.lengths.max() <= out.width
         assert (out.lengths[short.lengths == 0] == 0).all()
     assert transform(full.replace(data=torch.zeros_like(full.data))).data.isfinite().all()
     assert len(transform(full.select([]))) == 0
@@ -255,7 +270,67 @@ def test_a_bare_array_or_tensor_comes_back_as_the_same_kind(name, build):
     assert isinstance(from_array, np.ndarray)
     assert torch.equal(torch.from_numpy(from_array), from_tensor)
     if not CLASSES[name].mixes:
-        assert build(name)(batch.data[0], sample_rate=batch.sample_rate).ndim == from_tensor.ndim - 1
+        one = build(name)(batch.data[0], batch.sample_rate, channel_axis=0 if batch.channel_axis else None)
+        assert one.ndim == from_tensor.ndim - 1
+
+
+@every_transform
+def test_channels_and_targets_are_batched_replayed_and_padded_as_mono_is(name, build):
+    transform = build(name, **some_rows(name))
+    batch = batch_for(transform, channels=2)
+    if transform.domain == "waveform":
+        batch = dataclasses.replace(batch, targets=torch.stack([batch.data / 4, batch.data.flip(1)], dim=1))
+    before = pickle.dumps(batch)
+    out = transform(batch)
+    assert_same(batch, pickle.loads(before))
+    assert out.channels == 2 and not (out.data * ~out.valid()).any()
+    assert torch.equal(transform(batch.replace(targets=None)).data, out.data)
+    table = {name: {key: values.tolist() for key, values in drawn.items()} for name, drawn in out.draws.items()}
+    assert_same(build(name, **some_rows(name), seed=1).replay(batch, table), out)
+    tracked = transform(batch.replace(data=batch.data.clone().requires_grad_()))
+    assert_same(tracked, out, tolerance=1e-4 if out.domain == "waveform" else 5e-3)
+    if not transform.mixes:
+        assert_same(transform(batch.select([4, 0])), out.select([4, 0]), tolerance=1e-4)
+    assert len(transform(batch.select([]))) == 0
+
+
+@every_transform
+def test_one_channel_comes_out_as_mono_does(name, build):
+    transform = build(name, **some_rows(name))
+    batch = batch_for(transform, channels=1)
+    out = transform(batch)
+    mono = transform(batch.replace(data=batch.data[:, 0], channel_axis=None))
+    assert torch.equal(out.data[:, 0], mono.data)
+
+
+@pytest.mark.parametrize("name", [name for name in ON_AUDIO if CLASSES[name] not in OF_CHANNELS])
+def test_the_delay_and_the_level_between_channels_hold(name, build):
+    """What is added to the sound is taken off again: it is the same for the sound upside down."""
+    transform = build(name)
+    batch = batch_for(transform, shares=[1.0] * 3, channels=2)
+    left = augment.BandLimit(high_hz=2000)(batch.data[:, 0], RATE) * torch.hann_window(batch.width)
+    pair = torch.stack([left, left.roll(4, dims=1) / 2], dim=1)
+    heard = transform(batch.replace(data=pair)).data - transform(batch.replace(data=-pair)).data
+    for near, far in heard.numpy():
+        assert np.correlate(far, near[20:-20]).argmax() - 20 == pytest.approx(4, abs=1)
+        if CLASSES[name] is not augment.Codec:  # which codes each channel alone, and loses more of a quiet one
+            assert 20 * np.log10(np.linalg.norm(near) / np.linalg.norm(far)) == pytest.approx(6.02, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ON_AUDIO)
+def test_sources_still_sum_to_their_mixture_after_a_move_and_escape_a_corruption(name, build):
+    for leaf in build(name, **some_rows(name)).leaves():
+        for channels in (None, 2):
+            batch = batch_for(leaf, channels=channels)
+            first = (batch.data.roll(1, dims=0) + torch.sin(torch.arange(batch.width) / 9)) * batch.valid()
+            batch = dataclasses.replace(batch, targets=torch.stack([first, batch.data - first], dim=1))
+            out = leaf(batch)
+            if not leaf.moves_targets:
+                assert out.targets is batch.targets
+                continue
+            # The noise in a shift's gap is the input's alone.
+            mixture = build(name, p=0.6, fill="zeros", source=None)(batch) if CONFIGS[name].get("ambient_db") else out
+            assert (out.targets.sum(dim=1) - mixture.data).norm() < 1e-3 * out.data.norm()
 
 
 @pytest.mark.parametrize("name", [name for name, cls in CLASSES.items() if cls._shortcut])

@@ -16,6 +16,7 @@ from tests.augment.tones import hiss
 
 NEVER_RIGHT = [{"a": 1}, True, float("nan"), 10**400, [[1], 2]]
 SOMETIMES_RIGHT = ["x", "~x", "*\0/*", "", [1], [], None, -1, 0, 3, 10**9, 1e30]
+FLAGS = ("before_noise", "moves_targets")
 TRANSFORMS = {
     name: cls
     for name in augment.__all__
@@ -41,7 +42,7 @@ def test_a_wrong_argument_is_refused_by_its_name(name):
         if (name, key) == ("Foreign", "function"):  # a mapping there is a config, with errors of its own
             continue
         config = {"_target_": f"ablate.augment.{name}", **NEEDED.get(name, {})}
-        for value in [each for each in NEVER_RIGHT if (key, each) != ("before_noise", True)]:
+        for value in [each for each in NEVER_RIGHT if each is not True or key not in FLAGS]:
             with pytest.raises(AblateError, match=rf"\b{key}\b"):
                 from_config(config | {key: value})
         for value in SOMETIMES_RIGHT:

@@ -31,7 +31,8 @@ class Foreign(Transform):
 
     The global generators of `random`, NumPy and torch are seeded for each clip and put back afterwards, so the result
     repeats unless the function has a generator of its own. The draws hold that seed and, from audiomentations, the
-    parameters that it drew, as JSON. Where the batch has events, a function that changes a clip's length is refused.
+    parameters that it drew, as JSON. Each channel goes through it alone, with the same seed. Targets never do. Where
+    the batch has events or targets, a function that changes a clip's length is refused.
 
     Args:
         function: Takes float32 samples as a 1-D array and their rate, and returns samples at that rate. Or the
@@ -49,6 +50,7 @@ class Foreign(Transform):
     """
 
     stage = Stage.NOISE
+    moves_targets = False
 
     def __init__(self, function: Callable[..., Any] | str | Mapping[str, Any], **common: Unpack[Common]) -> None:
         found = locate(function)
@@ -69,8 +71,6 @@ class Foreign(Transform):
         return {"seed": random.integers(0, 2**32)}
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
-        if batch.events is not None and (movers := audiomentations.moving_time(self.callable)):
-            raise InputError(f"audiomentations' {movers[0]} moves the sound but not its labelled times: leave it out")
         audio = batch.data.detach().float().cpu().numpy()
         clips, drawn = [row[:size] for row, size in zip(audio, batch.sizes, strict=True)], [""] * len(batch)
         with _random_state_kept():
@@ -105,6 +105,13 @@ class Foreign(Transform):
         if isinstance(self.function, Mapping):
             return f"audiomentations' {audiomentations.in_words(self.function)}"
         return self.function.partition("@")[0].rpartition(".")[2] if self.name == "foreign" else self.name
+
+    def _apply_drawn(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
+        has_times = batch.events is not None or batch.targets is not None
+        if has_times and (movers := audiomentations.moving_time(self.callable)):
+            stays = "labelled times" if batch.targets is None else "targets"
+            raise InputError(f"audiomentations' {movers[0]} moves the sound but not its {stays}: leave it out")
+        return super()._apply_drawn(batch, draws, call)
 
     def _apply_gated(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
         """On the record itself, not on a copy of some of its rows."""

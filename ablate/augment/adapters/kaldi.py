@@ -66,6 +66,7 @@ class Dither(Transform):
     """
 
     stage = Stage.NORMALIZE
+    moves_targets = False
 
     def __init__(self, steps: float = 0.1, **common: Unpack[Common]) -> None:
         super().__init__(**common)
@@ -76,7 +77,8 @@ class Dither(Transform):
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         width = batch.data.shape[1]
-        noise = np.stack([np.random.default_rng(seed).standard_normal(width, np.float32) for seed in draws["seed"]])
+        seeds = draws["seed"] + np.arange(len(batch)) % batch.tracks.rows  # each channel has noise of its own
+        noise = np.stack([np.random.default_rng(seed).standard_normal(width, np.float32) for seed in seeds])
         return batch.replace(data=batch.data.add(beside(batch.data, noise), alpha=self.steps / FULL_SCALE))
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:

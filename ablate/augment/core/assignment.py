@@ -40,4 +40,7 @@ def rebuild(transform: Any, changes: Mapping[str, Any]) -> None:
     given = {key: getattr(transform, key) for key in our_arguments(cls)}
     fresh, kept = cls(**given | dict(changes)), {*vars(nn.Module()), "_streams"}
     derived = {key: value for key, value in vars(fresh).items() if key not in kept}
-    vars(transform).update(derived, _modules=transform._modules | fresh._modules)
+    for key in fresh._modules:  # an argument such as Noise's `transform` is a child or None
+        vars(transform).pop(key, None)
+    children = {key: child for key, child in transform._modules.items() if key not in derived}
+    vars(transform).update(derived, _modules=children | fresh._modules)

@@ -2,29 +2,26 @@
 
 import dataclasses
 import functools
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
+from ablate.augment.core import shapes
 from ablate.augment.core.compiler import uncompiled
-from ablate.augment.core.parameters import brief
+from ablate.augment.core.parameters import brief, whole_number
+from ablate.augment.core.shapes import Domain
+from ablate.augment.core.tracks import MONO
 from ablate.errors import InputError, InputTypeError, nearest
 
-Domain = Literal["waveform", "features"]
 Draws = dict[str, np.ndarray]  # one transform's record: the first axis of each field is the example
 
-LAYOUTS: dict[Domain, str] = {
-    "waveform": "mono audio as (samples,) or (batch, samples)",
-    "features": "features as (frames, bins) or (batch, frames, bins)",
-}
 PER_EXAMPLE = ("lengths", "labels", "transcripts", "events", "ids", "time_stretch_ratio")
 HIGHEST_RATE = 10_000_000  # synthetic noise and rooms take memory by the second
-USUAL_BINS = (40, 64, 80, 128)
 
 
 @dataclass(frozen=True)
@@ -62,10 +59,11 @@ class Event:
 
 @dataclass(frozen=True, eq=False, init=False)
 class Batch:
-    """Clips or features of different lengths, with their labels. Only `data` and `labels` live on the device.
+    """Clips or features of different lengths, with their labels. Lengths and draws stay on the host.
 
     Args:
-        data: Waveforms as (batch, samples) or features as (batch, frames, bins), padded at the end of axis 1.
+        data: Waveforms as (batch, samples) or features as (batch, frames, bins), padded at the end. Channels
+            come before time, as in (batch, channels, samples).
         sample_rate: Samples or frames a second.
         lengths: Each example's samples or frames, without padding. By default there is no padding.
         labels: Floats as (batch, classes), which mixing blends.
@@ -75,6 +73,12 @@ class Batch:
             the same draws whichever batch or worker it lands in.
         time_stretch_ratio: Each example's new length divided by its old one. Transforms fill it in.
         draws: What each transform drew, by the transform's name. Transforms fill it in.
+        targets: Clean audio of the shape of `data`, or several sources as (batch, sources, samples) or (batch,
+            sources, channels, samples). They follow the transforms that move the sound, and escape those that
+            corrupt it. They stay audio when `data` becomes features.
+        view: With `ids`, each number gives other draws for the same examples and epoch.
+        channel_axis: 1 if `data` has channels. Three axes are taken for channels from 2,000 steps a second up, and
+            for features below that, so only slower signals and more than 64 channels need it.
 
     Example:
         >>> import torch
@@ -94,6 +98,11 @@ class Batch:
     epoch: int | None
     time_stretch_ratio: Tensor
     draws: Mapping[str, Draws]
+    targets: Tensor | None
+    view: int
+    channel_axis: int | None
+
+    tracks = MONO  # in a transform's `apply`, which rows are the channels and targets of one example
 
     @uncompiled
     def __init__(
@@ -108,21 +117,27 @@ class Batch:
         epoch: int | None = None,
         time_stretch_ratio: Any = None,
         draws: Mapping[str, Draws] | None = None,
+        *,
+        targets: Any = None,
+        view: int = 0,
+        channel_axis: int | None = None,
     ) -> None:
-        data = as_tensor(data)
-        _check_data(data)
+        data = as_samples(data)
+        _check_floats("data", data)
         _check_rate(sample_rate)
-        if lengths is None:
-            warn_if_time_is_last(data.shape)
+        self.__dict__.update(data=data, channel_axis=shapes.channel_axis_of(data.shape, sample_rate, channel_axis))
+        if lengths is None and self.domain == "features":
+            shapes.warn_if_time_is_last(data.shape)
         if isinstance(transcripts, str):
             raise InputTypeError("transcripts must hold a string for each example: put this one in a list")
         if ids is not None and epoch is None:
             raise InputError("ids need an epoch, or every epoch would repeat the same draws: pass epoch= as well")
+        if view != 0 and ids is None:
+            raise InputError("a view is repeatable only with ids and an epoch: pass them, or leave view out")
         ratio = np.ones(data.shape[0]) if time_stretch_ratio is None else time_stretch_ratio
         self.__dict__.update(
-            data=data,
             sample_rate=sample_rate,
-            lengths=_checked_lengths(lengths, data),
+            lengths=_checked_lengths(lengths, len(data), self.width),
             labels=None if labels is None else _checked_labels(labels),
             transcripts=transcripts,
             events=None if events is None else _checked_events(events),
@@ -130,6 +145,8 @@ class Batch:
             epoch=None if epoch is None else int(epoch),
             time_stretch_ratio=as_tensor(ratio).cpu(),
             draws=draws or {},
+            targets=None if targets is None else _checked_targets(targets, self),
+            view=0 if view == 0 else whole_number("view", view),
         )
         for field in PER_EXAMPLE:
             values = self.__dict__[field]
@@ -144,7 +161,20 @@ class Batch:
 
     @property
     def domain(self) -> Domain:
-        return "waveform" if self.data.ndim == 2 else "features"
+        return "waveform" if self.data.ndim == self.time_axis + 1 else "features"
+
+    @property
+    def time_axis(self) -> int:
+        return 2 if self.channel_axis else 1
+
+    @property
+    def width(self) -> int:
+        """The samples or frames of each example, with its padding."""
+        return self.data.shape[self.time_axis]
+
+    @property
+    def channels(self) -> int:
+        return self.data.shape[1] if self.channel_axis else 1
 
     @functools.cached_property
     def sizes(self) -> np.ndarray:
@@ -160,28 +190,35 @@ class Batch:
         changed.__dict__.update(self.__dict__, **changes)
         if "lengths" in changes:
             changed.__dict__.pop("sizes", None)
+        if self.channel_axis and changed.data.ndim == 2:  # mixed down
+            changed.__dict__["channel_axis"] = None
         return changed
 
     def to(self, device: torch.device | str) -> "Batch":
-        def moved(values: Tensor) -> Tensor:
+        def moved(values: Tensor | None) -> Tensor | None:
+            if values is None:
+                return None
             lacks_dtype = values.dtype == torch.float64 and torch.device(device).type == "mps"
             return (values.float() if lacks_dtype else values).to(device)
 
-        return self.replace(data=moved(self.data), labels=None if self.labels is None else moved(self.labels))
+        return self.replace(data=moved(self.data), labels=moved(self.labels), targets=moved(self.targets))
 
     def pin_memory(self) -> "Batch":
         """Called by a DataLoader with `pin_memory=True`."""
-        return self.replace(data=self.data.pin_memory())
+        targets = None if self.targets is None else self.targets.pin_memory()
+        return self.replace(data=self.data.pin_memory(), targets=targets)
 
     @uncompiled
     def select(self, rows: Sequence[int] | np.ndarray) -> "Batch":
         """A copy of some examples, padded to the longest of them."""
         rows = np.asarray(rows, dtype=np.int64)
         width = max(self.sizes[rows].tolist(), default=0)
+        is_trimmed = self.targets is not None and self.domain == "waveform"
         return self.replace(
-            data=_take(self.data[:, :width], rows),
+            data=take(self.data.narrow(self.time_axis, 0, width), rows),
+            targets=take(self.targets[..., :width] if is_trimmed else self.targets, rows),  # type: ignore[index]
             draws={name: {key: values[rows] for key, values in drawn.items()} for name, drawn in self.draws.items()},
-            **{field: _take(self.__dict__[field], rows) for field in PER_EXAMPLE},
+            **{field: take(self.__dict__[field], rows) for field in PER_EXAMPLE},
         )
 
     def column(self, values: np.ndarray) -> Tensor:
@@ -191,12 +228,14 @@ class Batch:
     def valid(self) -> Tensor:
         """True on valid steps and False on padding. It broadcasts against `data`."""
         device = self.data.device
-        mask = torch.arange(self.data.shape[1], device=device) < sent(self.lengths, device)[:, None]
-        return mask if self.data.ndim == 2 else mask[:, :, None]
+        mask = torch.arange(self.width, device=device) < sent(self.lengths, device)[:, None]
+        mask = mask[:, None] if self.channel_axis else mask
+        return mask if self.domain == "waveform" else mask[..., None]
 
     def rms(self) -> Tensor:
-        """Each waveform's root mean square over its valid samples, as (batch, 1). The padding must be zero."""
-        return torch.linalg.vector_norm(self.data, dim=1, keepdim=True) / self.column(np.maximum(self.sizes, 1) ** 0.5)
+        """Each waveform's root mean square over its channels and valid samples, as a column. Padding must be zero."""
+        norms = torch.linalg.vector_norm(self.data, dim=(1, 2) if self.channel_axis else 1, keepdim=True)
+        return self.tracks.level(norms) / self.column((np.maximum(self.sizes, 1) * self.channels) ** 0.5)
 
     def move_events(self, move: Callable[[int, float], float]) -> "Batch":
         """Send each event time through `move(row, seconds)`, then trim or drop what has left its clip."""
@@ -219,15 +258,15 @@ class Batch:
 
 
 FIELDS = frozenset(field.name for field in dataclasses.fields(Batch))
-_NOTHING_ELSE = dict.fromkeys(FIELDS)
+_NOTHING_ELSE = dict.fromkeys(FIELDS) | {"view": 0}
 
 
-def unlabelled(data: Tensor, sample_rate: float) -> Batch:
-    """`Batch(data, sample_rate)` in a third of the time, for a batch that stays inside one call."""
-    _check_data(data)
+def unlabelled(data: Tensor, sample_rate: float, lengths: list[int] | None, channel_axis: int | None) -> Batch:
+    """A Batch in a third of the time, for one that stays inside a call and whose shape has been checked."""
+    _check_floats("data", data)
     _check_rate(sample_rate)
     shape = data.shape
-    sizes = np.array([shape[1]] * shape[0], dtype=np.int64)
+    sizes = np.array(lengths or [shape[2 if channel_axis else 1]] * shape[0], dtype=np.int64)
     batch = object.__new__(Batch)
     batch.__dict__.update(
         _NOTHING_ELSE,
@@ -235,6 +274,7 @@ def unlabelled(data: Tensor, sample_rate: float) -> Batch:
         sample_rate=sample_rate,
         lengths=torch.from_numpy(sizes),
         sizes=sizes,
+        channel_axis=channel_axis,
         time_stretch_ratio=_ones(shape[0]),
         draws={},
     )
@@ -246,18 +286,6 @@ def _ones(count: int) -> Tensor:
     return torch.from_numpy(np.ones(count))
 
 
-def warn_if_time_is_last(shape: Sequence[int]) -> None:
-    """Hugging Face and torchaudio put the bins first. Hidden states and linear spectra have telling widths."""
-    if len(shape) == 3 and shape[1] in USUAL_BINS and shape[2] > shape[1]:
-        width = shape[2]
-        if not (width % 16 == 0 and width <= 2048) and (width - 1).bit_count() > 1:
-            warnings.warn(
-                f"these features are read as {shape[1]} frames of {width} bins. If time is their last axis, give the "
-                "transform time_axis=-1 (for a Batch, transpose them); if it is not, time_axis=-2 (or lengths) says so",
-                stacklevel=2,
-            )
-
-
 def as_tensor(values: Any) -> Tensor:
     if isinstance(values, Tensor):
         return values
@@ -267,6 +295,17 @@ def as_tensor(values: Any) -> Tensor:
         raise InputTypeError(f"expected an array or a tensor of numbers of up to 64 bits, not {brief(values)}")
     is_shareable = flags.writeable and dtype.isnative and min(array.strides or (0,)) >= 0
     return torch.from_numpy(array if is_shareable else array.astype(dtype.newbyteorder("="), order="C"))
+
+
+def as_samples(values: Any) -> Tensor:
+    """As `as_tensor`, but plain lists of floats become float32, which models take."""
+    if not isinstance(values, list):
+        return as_tensor(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"expected lists of one length, not {brief(values)}: `pad` evens out clips") from None
+    return as_tensor(array.astype(np.float32) if array.dtype == np.float64 else array)
 
 
 def host_array(data: Tensor) -> np.ndarray | None:
@@ -289,11 +328,13 @@ def take_rows(table: Tensor, rows: np.ndarray) -> Tensor:
 
 
 @uncompiled
-def pad(clips: Sequence[Any]) -> tuple[Tensor, list[int]]:
+def pad(clips: Sequence[Any], channel_axis: int | None = None) -> tuple[Tensor, list[int]]:
     """Pad clips with zeros to one length, and return them as the `data` and `lengths` of a Batch.
 
     Args:
-        clips: Arrays or tensors whose first axis is time.
+        clips: Arrays, tensors or lists of floats whose first axis is time.
+        channel_axis: Where each clip has its channels, or its sources: 0 for (channels, samples), and -1 for
+            (samples, channels). They come out on axis 1.
 
     Example:
         >>> import torch
@@ -302,20 +343,30 @@ def pad(clips: Sequence[Any]) -> tuple[Tensor, list[int]]:
         >>> data.tolist(), lengths
         ([[1.0, 1.0, 1.0], [1.0, 0.0, 0.0]], [3, 1])
     """
-    tensors = [as_tensor(clip) for clip in clips]
-    shapes, dtypes = {tensor.shape[1:] if tensor.ndim else None for tensor in tensors}, {t.dtype for t in tensors}
-    if len(shapes) != 1 or None in shapes:
-        found = brief([tuple(tensor.shape) for tensor in tensors])
-        raise InputError(f"expected clips that differ only in their first axis, which is time, not shapes {found}")
+    tensors = [as_samples(clip) for clip in clips]
+    found, time = [tuple(tensor.shape) for tensor in tensors], 0
+    if channel_axis is not None:
+        if any(tensor.ndim < 2 or channel_axis not in (0, -1, tensor.ndim - 1, -tensor.ndim) for tensor in tensors):
+            raise InputError(f"channel_axis must be 0 or -1, in clips such as (channels, samples), not {brief(found)}")
+        tensors, time = [tensor.movedim(channel_axis, 0) for tensor in tensors], 1
+    others = {(*tensor.shape[:time], *tensor.shape[time + 1 :]) if tensor.ndim else None for tensor in tensors}
+    if len(others) != 1 or None in others:
+        where = "their length" if time else "their first axis, which is time"
+        advice = "" if time else ": for (channels, samples), pass channel_axis=0"
+        raise InputError(f"expected clips that differ only in {where}, not shapes {brief(found)}{advice}")
+    dtypes, lengths = {tensor.dtype for tensor in tensors}, [tensor.shape[time] for tensor in tensors]
     if len({dtype.is_floating_point for dtype in dtypes}) > 1:
         raise InputTypeError("some clips hold integers and others floats: divide 16-bit samples by 32768")
     if len(dtypes) > 1:  # or all would take the first one's
         widest = functools.reduce(torch.promote_types, dtypes)
         tensors = [tensor.to(widest) for tensor in tensors]
-    return torch.nn.utils.rnn.pad_sequence(tensors, batch_first=True), [len(tensor) for tensor in tensors]
+    if not time:
+        return pad_sequence(tensors, batch_first=True), lengths
+    rows = pad_sequence([channel for tensor in tensors for channel in tensor], batch_first=True)
+    return rows.unflatten(0, (len(tensors), -1)), lengths
 
 
-def _take(values: Any, rows: np.ndarray) -> Any:
+def take(values: Any, rows: np.ndarray) -> Any:
     if values is None:
         return None
     if isinstance(values, Tensor):
@@ -324,16 +375,21 @@ def _take(values: Any, rows: np.ndarray) -> Any:
     return values[rows] if isinstance(values, np.ndarray) else [values[row] for row in rows]
 
 
-def _check_data(data: Tensor) -> None:
-    shape = tuple(data.shape)
-    if not data.dtype.is_floating_point:
+def _check_floats(name: str, values: Tensor) -> None:
+    if not values.dtype.is_floating_point:
         raise InputTypeError(
-            f"data must be floating point, not {data.dtype}: convert it (divide 16-bit samples by 32768)"
+            f"{name} must be floating point, not {values.dtype}: convert it (divide 16-bit samples by 32768)"
         )
-    if len(shape) not in (2, 3):
-        raise InputError(f"a Batch holds (batch, samples) or (batch, frames, bins), not shape {shape}")
-    if len(shape) == 2 and shape[0] >= 100 and 0 < shape[1] <= 8:
-        raise InputError(f"shape {shape} looks like (samples, channels): expected {LAYOUTS['waveform']}")
+
+
+def _checked_targets(targets: Any, batch: Batch) -> Tensor:
+    targets = as_samples(targets)
+    _check_floats("targets", targets)
+    if batch.domain == "waveform":
+        shapes.check_targets(targets.shape, batch.data.shape)
+    if targets.device != batch.data.device:
+        raise InputError(f"the data is on {batch.data.device} and the targets on {targets.device}: move them together")
+    return targets
 
 
 def _check_rate(sample_rate: Any) -> None:
@@ -345,15 +401,14 @@ def _check_rate(sample_rate: Any) -> None:
         raise InputError(f"sample_rate must be positive and at most {HIGHEST_RATE:,}, not {sample_rate}")
 
 
-def _checked_lengths(lengths: Any, data: Tensor) -> Tensor:
-    count, width = data.shape[:2]
+def _checked_lengths(lengths: Any, count: int, width: int) -> Tensor:
     if lengths is None:
         return torch.from_numpy(np.full(count, width, dtype=np.int64))
     sizes = np.asarray(lengths.cpu() if isinstance(lengths, Tensor) else lengths)
     if sizes.ndim != 1 or (sizes.size and sizes.dtype.kind not in "iu"):
         raise InputTypeError("lengths must be whole numbers of steps, one per example (not seconds or fractions)")
     if sizes.min(initial=0) < 0 or sizes.max(initial=0) > width:
-        raise InputError(f"lengths run from {sizes.min()} to {sizes.max()}, but axis 1 (time) has {width} steps")
+        raise InputError(f"lengths run from {sizes.min()} to {sizes.max()}, but the axis of time has {width} steps")
     return torch.from_numpy(sizes.astype(np.int64))
 
 

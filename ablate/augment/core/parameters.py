@@ -96,6 +96,12 @@ def whole_parameter(name: str, value: Any, low: float = 0, high: float = math.in
     return checked
 
 
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be true or false, not {brief(value)}")
+    return value
+
+
 def one_of(name: str, value: Any, options: Iterable[str]) -> str:
     options = list(options)
     if not isinstance(value, str) or value not in options:

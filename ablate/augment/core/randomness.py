@@ -157,7 +157,8 @@ class Streams:
     def open(self, batch: Batch, seed: int | None, name: str) -> Random:
         epoch, count = None if batch.epoch is None else int(batch.epoch), len(batch.sizes)
         if batch.ids is not None:
-            digest = _digest((self._own_seed if seed is None else seed, name, epoch))
+            view = (int(batch.view),) if batch.view else ()  # the first view is what a batch without one gets
+            digest = _digest((self._own_seed if seed is None else seed, name, epoch, *view))
             return RandomForOne(digest, batch.ids.tolist()[0]) if count == 1 else Random(digest, batch.ids)
         digest = self._digest_of_call(batch.data, seed, name, epoch)
         return RandomForOne(digest, 0) if count == 1 else Random(digest, np.arange(count))

@@ -12,11 +12,12 @@ from ablate.augment.core.batch import PER_EXAMPLE, Batch, beside, host_array
 
 def with_zero_padding(batch: Batch, *, overwrite: bool = False) -> Batch:
     """Return the batch itself if its padding is known to be zero, or may be overwritten. Otherwise return a copy."""
-    width = batch.data.shape[1]
+    width = batch.width
     if not (short := [(row, size) for row, size in enumerate(batch.sizes.tolist()) if size < width]):
         return batch
     if (array := host_array(batch.data)) is None:
         return batch.replace(data=torch.where(batch.valid(), batch.data, 0))
+    array = array.swapaxes(1, batch.time_axis)
     if not overwrite:
         is_zero = not any(array[row, size:].any() for row, size in short)
         return batch if is_zero else with_zero_padding(batch.replace(data=batch.data.clone()), overwrite=True)
@@ -55,7 +56,7 @@ def without_data(parts: Sequence[Batch]) -> Batch:
         for name, drawn in parts[0].draws.items()
     }
     fields["lengths"] = torch.zeros_like(fields["lengths"])
-    return parts[0].replace(data=torch.empty(len(fields["lengths"]), 0), draws=draws, **fields)
+    return parts[0].replace(data=torch.empty(len(fields["lengths"]), 0), targets=None, draws=draws, **fields)
 
 
 def fit_width(data: Tensor, width: int) -> Tensor:

@@ -10,12 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ablate.augment.core import arrays, assignment, config, strength, witness, words
-from ablate.augment.core.batch import LAYOUTS, Batch, Domain, Draws
+from ablate.augment.core import arrays, assignment, config, folding, shapes, strength, witness, words
+from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.compiler import uncompiled
 from ablate.augment.core.parameters import brief, number, whole_number
 from ablate.augment.core.randomness import Random, Streams
 from ablate.augment.core.rows import fit_width, put_rows, with_zero_padding
+from ablate.augment.core.shapes import LAYOUTS, Domain
 from ablate.documents import check_size
 from ablate.errors import InputError, InputTypeError
 
@@ -38,6 +39,7 @@ class Stage(IntEnum):
     BURSTS = 55
     MICROPHONE = 56
     BAND = 57
+    CHANNELS = 58
     GAIN = 60
     CLIP = 62
     CODEC = 64
@@ -61,6 +63,16 @@ class Common(TypedDict, total=False):
     seed: int | None
     name: str | None
     time_axis: int | None
+
+
+class CallOptions(NamedTuple):
+    """The arguments of `Transform.forward`, besides its input."""
+
+    sample_rate: float | None
+    train: bool
+    inplace: bool
+    time_axis: int | None
+    channel_axis: arrays.ChannelAxis
 
 
 class Invocation(NamedTuple):
@@ -97,7 +109,9 @@ class Transform(_Module):
     """A random change to audio or features, and the base class of every transform.
 
     A subclass keeps each argument of its `__init__` in an attribute of the same name, and writes `draw` and `apply`.
-    It may add `scaled_arguments` and `effect_in_words`, which `at_strength` and `in_words` use.
+    It may add `scaled_arguments` and `effect_in_words`, which `at_strength` and `in_words` use. `draw` is given whole
+    examples. `apply` is always given mono: each channel is a row, with its example's draws, and so is each target if
+    `moves_targets` is true.
 
     Args:
         p: The probability that an example is changed.
@@ -120,9 +134,11 @@ class Transform(_Module):
     stage: int = Stage.GAIN
     preprocessing: ClassVar[bool] = False  # draws nothing, and stays on in evaluation
     mixes: ClassVar[bool] = False  # `apply` gets every row, and reads draws["applied"] itself
-    needs_full_scale: ClassVar[bool] = False  # its result depends on the audio lying between -1 and 1
+    moves_targets: bool | None = None  # True if it moves the sound, and False if it corrupts only the input
+    needs_full_scale: bool = False  # its result depends on the audio lying between -1 and 1
     _is_built = False
     _has_run = False
+    _has_had_batches = False  # of mono clips, so that two rows are an epoch's last batch and no stereo clip
     # A method of (clip, sample_rate, RandomForOne) that gives what `draw` and `apply` give for one bare float32 clip.
     # It is for transforms so cheap that building a Batch would take most of their time.
     _shortcut: Callable[..., np.ndarray] | None = None
@@ -193,22 +209,24 @@ class Transform(_Module):
         train: bool = True,
         inplace: bool = False,
         time_axis: int | None = None,
+        channel_axis: arrays.ChannelAxis = "auto",
     ) -> Any:
-        """Transform a Batch, an array, a tensor or a list of clips of any lengths, and return the same kind.
+        """Transform a Batch, an array, a tensor, a list of floats or a list of clips, and return the same kind.
 
         With `inplace`, a result of the input's shape is also written into the input. `time_axis` replaces the
-        transform's own for this call.
+        transform's own for this call. `channel_axis` says where bare input has its channels: 0 for (channels,
+        samples), -1 for (samples, channels), and None for nowhere. Three axes are (batch, channels, samples).
         """
         is_training = train and self.training
         if torch.compiler.is_compiling():
             if not is_training and not any(leaf.preprocessing for leaf in self.leaves()):
                 return x  # so that a model in evaluation stays one graph, and can be exported
-            return self._run_on_input(x, sample_rate, train, inplace, time_axis)
+            return self._run_on_input(x, CallOptions(sample_rate, train, inplace, time_axis, channel_axis))
         is_usual = is_training and self._has_run and not inplace and time_axis is None and not witness.FOLDER
-        if self._shortcut and is_usual and arrays.is_plain_clip(x, sample_rate):
+        if self._shortcut and is_usual and channel_axis == "auto" and arrays.is_plain_clip(x, sample_rate):
             random = self._streams.open_for_clip(x, self.seed, self.name)
             return self._shortcut(x, sample_rate, random) if random._passes(self.p) else x
-        return self._run_on_input(x, sample_rate, train, inplace, time_axis)
+        return self._run_on_input(x, CallOptions(sample_rate, train, inplace, time_axis, channel_axis))
 
     @uncompiled
     def replay(self, batch: Batch, draws: Mapping[str, Mapping[str, Any]]) -> Batch:
@@ -255,26 +273,33 @@ class Transform(_Module):
         return checked
 
     @uncompiled
-    def _run_on_input(
-        self, x: Any, sample_rate: float | None, train: bool, inplace: bool, time_axis: int | None
-    ) -> Any:
+    def _run_on_input(self, x: Any, options: CallOptions) -> Any:
+        sample_rate, train, inplace, time_axis, channel_axis = options
         if isinstance(x, Batch):
             if sample_rate not in (None, x.sample_rate):
                 raise InputError(f"sample_rate={sample_rate} contradicts the Batch's {x.sample_rate}: leave it out")
-            if time_axis not in (None, 1, -2):
-                raise InputError("time_axis is for bare features: a Batch always has time on axis 1")
+            if time_axis not in (None, x.time_axis, -2):
+                raise InputError("time_axis is for bare features: a Batch always has time before the bins")
+            if channel_axis not in ("auto", x.channel_axis):
+                raise InputError("channel_axis is for bare arrays: a Batch with channels is (batch, channels, samples)")
+            if inplace and x.targets is not None:  # they may be the very tensor that is overwritten
+                x = x.replace(targets=x.targets.clone())
             out = self._start(x, Invocation(train, x.data))
             return out.replace(data=arrays.like(x.data, out.data, inplace))
         taker, time_axis = type(self).__name__, self.time_axis if time_axis is None else time_axis
         rate = self._default_rate() if sample_rate is None else sample_rate
-        batch = arrays.to_batch(x, 1 if rate is None else rate, self.domain, time_axis, taker)
-        is_one_clip = not isinstance(x, list) and x.ndim < batch.data.ndim
-        if is_one_clip and any(leaf.mixes for leaf in self.leaves()):
+        layout = arrays.layout_of(x, self.domain, time_axis, channel_axis, taker)
+        batch = arrays.to_batch(x, 1 if rate is None else rate, self.domain, layout)
+        if layout.is_one_clip and any(leaf.mixes for leaf in self.leaves()):
             raise InputError("mixing needs several clips, and got one: mix whole batches, in a collate function")
         if rate is None:
             raise InputError(f"{taker} needs the audio's rate: call it with sample_rate=, or on a Batch")
+        if channel_axis == "auto" and not (layout.is_list or layout.is_one_clip or self._has_had_batches):
+            self._has_had_batches = len(batch) > 2
+            if train and self.training and not all(leaf.preprocessing for leaf in self.leaves()):
+                shapes.refuse_two_long_rows(batch.data.shape)
         out = self._start(batch, Invocation(train, batch.data, returns_draws=False))
-        return arrays.from_batch(out, x, is_one_clip, time_axis, inplace)
+        return arrays.from_batch(out, x, layout, inplace)
 
     def _start(self, batch: Batch, call: Invocation) -> Batch:
         """Run in full precision on zero padding, and give back the caller's own padding unless the lengths changed."""
@@ -303,7 +328,7 @@ class Transform(_Module):
             if self.needs_full_scale:  # a wrong scale is wrong in every batch, so one look is enough
                 arrays.warn_if_past_full_scale(batch, type(self).__name__)
         if self.preprocessing:
-            out = self._apply_to(batch, {}, call)
+            out = self._on_mono(self._apply_to, batch, {}, call)
             return out.replace(data=out.data.to(batch.data.dtype))
         if call.recorded is None and not (call.train and self.training):
             return batch
@@ -311,7 +336,7 @@ class Transform(_Module):
             witness.ran(self.name)
         name = config.unused_name(self.name, batch.draws)
         draws = self._drawn(batch, name, call) if call.recorded is None else _recorded(call.recorded, name, len(batch))
-        return self._apply_gated(batch.replace(draws={**batch.draws, name: draws}), draws, call)
+        return self._apply_drawn(batch.replace(draws={**batch.draws, name: draws}), draws, call)
 
     def _drawn(self, batch: Batch, name: str, call: Invocation) -> Draws:
         random = self._streams.open(batch, self.seed if call.seed is None else call.seed, name)
@@ -324,6 +349,28 @@ class Transform(_Module):
             return {"applied": gate}
         drawn = self.draw(batch, random)
         return _blanked(drawn, gate & drawn["applied"] if "applied" in drawn else gate)
+
+    def _apply_drawn(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
+        return self._on_mono(self._apply_gated, batch, draws, call)
+
+    def _on_mono(self, apply: Callable[..., Batch], batch: Batch, draws: Draws, call: Invocation) -> Batch:
+        """Call `apply` with channels, and the targets that this transform moves, as further rows."""
+        if batch.targets is None and not batch.channel_axis:
+            return apply(batch, draws, call)
+        name, has_targets = type(self).__name__, batch.targets is not None
+        if has_targets and self.domain == "waveform" and self.moves_targets is None:
+            raise InputError(
+                f"{name} must say what becomes of targets: set its moves_targets to True if it moves the sound, "
+                "or to False if it corrupts only the input"
+            )
+        if has_targets and self.domain == "features" and self.moves_targets:
+            raise InputError(f"{name} moves frames in time, and the targets' audio cannot follow: leave the warp out")
+        if self.mixes and "partner" not in draws:
+            raise InputError(f'to mix channels or targets, {name} must draw the row that it mixes in as "partner"')
+        out = folding.on_rows(functools.partial(apply, call=call), batch, draws, with_targets=bool(self.moves_targets))
+        if has_targets and not self.moves_targets and out.domain == batch.domain and (out.sizes != batch.sizes).any():
+            raise InputError(f"{self.name} changes the length of clips, but not of their targets: leave it out")
+        return out
 
     def _apply_gated(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
         count = np.count_nonzero(applied := draws["applied"])

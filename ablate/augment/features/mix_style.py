@@ -3,6 +3,7 @@
 from typing import Unpack
 
 import numpy as np
+import torch
 
 from ablate.augment.core.batch import Batch, Draws, beside
 from ablate.augment.core.partners import BetaMixer, blend, partners, weights
@@ -41,9 +42,10 @@ class MixStyle(BetaMixer):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         partner, weight = partners(draws), weights(draws)
         data, frames = batch.data.detach(), batch.sizes[:, None]
-        mean = data.sum(dim=1) * beside(data, 1 / np.maximum(frames, 1))
+        mean = batch.tracks.pooled(data.sum(dim=1), torch.mean) * beside(data, 1 / np.maximum(frames, 1))
         squares = with_zero_padding(batch.replace(data=(data - mean[:, None]).square_()), overwrite=True).data
-        spread = (squares.sum(dim=1) * beside(data, 1 / np.maximum(frames - 1, 1)) + VARIANCE_FLOOR).sqrt()
+        total = batch.tracks.pooled(squares.sum(dim=1), torch.mean)
+        spread = (total * beside(data, 1 / np.maximum(frames - 1, 1)) + VARIANCE_FLOOR).sqrt()
         scale = blend(spread, partner, weight) / spread
         shift = blend(mean, partner, weight) - mean * scale
         return batch.replace(data=shift[:, None].addcmul(batch.data, scale[:, None]))

@@ -40,6 +40,7 @@ class Normalize(Transform):
     """
 
     stage = Stage.NORMALIZE
+    moves_targets = True
     preprocessing = True
 
     def __init__(self, mode: str = "peak", level_db: float | None = None, **common: Unpack[Common]) -> None:
@@ -50,7 +51,10 @@ class Normalize(Transform):
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         if batch.data.shape[1] == 0:
             return batch
-        level = batch.rms() if self.mode == "rms" else batch.data.abs().amax(dim=1, keepdim=True)
+        if self.mode == "rms":
+            level = batch.rms()
+        else:
+            level = batch.tracks.pooled(batch.data.abs().amax(dim=1, keepdim=True), torch.amax)
         return batch.replace(data=batch.data / torch.where(level > 0, level * 10 ** (-self.level_db / 20), 1))
 
 
@@ -72,6 +76,7 @@ class LogMel(Transform):
     """
 
     stage = Stage.LOG_MEL
+    moves_targets = False
     preprocessing = True
     needs_full_scale = True
     _fewest_bins = 1
@@ -173,11 +178,12 @@ class Standardize(Transform):
             return batch.replace(data=data - mean if self.mode == "mean" else (data - mean).div_(std))
         # Measured from the first frame, a constant bin is exactly zero, not rounding error to be scaled up.
         valid, frames = batch.valid().to(data.dtype), batch.column(np.maximum(batch.sizes, 1))
-        centred = (data - data[:, :1]).mul_(valid)
-        centred = (centred - centred.sum(dim=1, keepdim=True) / frames).mul_(valid)
+        of_clip = functools.partial(batch.tracks.pooled, reduce=torch.mean)  # or its channels would lose their levels
+        centred = (data - of_clip(data[:, :1])).mul_(valid)
+        centred = (centred - of_clip(centred.sum(dim=1, keepdim=True)) / frames).mul_(valid)
         if self.mode == "mean":
             return batch.replace(data=centred)
-        variance = (centred * centred).sum(dim=1, keepdim=True) / frames
+        variance = of_clip((centred * centred).sum(dim=1, keepdim=True)) / frames
         return batch.replace(data=centred * (variance + 1e-5).rsqrt())
 
 

@@ -56,6 +56,7 @@ class TimeWarp(Transform):
 
     domain = "features"
     stage = Stage.WARP
+    moves_targets = True
 
     def __init__(self, max_frames: int = 5, **common: Unpack[Common]) -> None:
         super().__init__(**common)
@@ -165,7 +166,7 @@ class FreqMask(Masks):
         super().__init__(width, count, fill, adaptive_width, rule, **common)
 
     def draw(self, batch: Batch, random: Random) -> Draws:
-        bins = batch.data.shape[2]
+        bins = batch.data.shape[-1]
         start, width = self._placed(self.count, bins, bins, random)
         return {"applied": np.full(len(batch), self.count > 0), "freq_start": start, "freq_width": width}
 
@@ -301,6 +302,7 @@ class SpecAugment(Transform):
         self.adaptive_width, self.adaptive_count = time.adaptive_width, time.adaptive_count
         self.fill, self.rule = fill, rule
         self._parts = (warp, freq, time)
+        self.moves_targets = self.max_frames > 0
 
     @classmethod
     def preset(cls, preset: str, /, **changes: Any) -> "SpecAugment":

@@ -41,6 +41,6 @@ def changed_shares(
 
 
 def _differs(one: Batch, other: Batch) -> np.ndarray:
-    frames = min(one.data.shape[1], other.data.shape[1])
-    difference = (one.data[:, :frames] - other.data[:, :frames]).norm(dim=(1, 2))
-    return (difference > NEGLIGIBLE * other.data.norm(dim=(1, 2))).cpu().numpy() | (one.sizes != other.sizes)
+    frames = min(one.width, other.width)
+    difference = (one.data[..., :frames, :] - other.data[..., :frames, :]).flatten(1).norm(dim=1)
+    return (difference > NEGLIGIBLE * other.data.flatten(1).norm(dim=1)).cpu().numpy() | (one.sizes != other.sizes)

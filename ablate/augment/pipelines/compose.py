@@ -15,7 +15,7 @@ from ablate.augment.core.batch import Batch, Draws
 from ablate.augment.core.config import is_switched_off, rebuilt, refuse_unknown
 from ablate.augment.core.parameters import brief, number, whole_number
 from ablate.augment.core.randomness import Random
-from ablate.augment.core.transform import Common, Invocation, Transform, from_config
+from ablate.augment.core.transform import CallOptions, Common, Invocation, Transform, from_config
 from ablate.augment.features.preprocessing import SETTINGS, LogMel
 from ablate.augment.pipelines import presets, recipes
 from ablate.augment.signal.sources import Source, expanded
@@ -191,15 +191,13 @@ class Compose(Container):
         """The text of the recipe, for a file in `folder`."""
         return recipes.to_yaml(self.to_config(), folder)
 
-    def _run_on_input(
-        self, x: Any, sample_rate: float | None, train: bool, inplace: bool, time_axis: int | None
-    ) -> Any:
+    def _run_on_input(self, x: Any, options: CallOptions) -> Any:
         if self._origin.has_encoder:  # it lies between the halves, so a call is for one of them
-            is_audio = x.domain == "waveform" if isinstance(x, Batch) else sample_rate and getattr(x, "ndim", 1) < 3
-            half = self.waveform if is_audio else self.features
-            return half._run_on_input(x, sample_rate, train, inplace, time_axis)
+            is_bare_audio = options.sample_rate and getattr(x, "ndim", 1) < 3
+            is_audio = x.domain == "waveform" if isinstance(x, Batch) else is_bare_audio
+            return (self.waveform if is_audio else self.features)._run_on_input(x, options)
         # With no members there is no domain by which to read a bare array.
-        return super()._run_on_input(x, sample_rate, train, inplace, time_axis) if self.leaves() else x
+        return super()._run_on_input(x, options) if self.leaves() else x
 
     def _default_rate(self) -> float | None:
         if self.domain == "features":
@@ -213,7 +211,7 @@ class Compose(Container):
             return super()._run(batch, call)
         return self._chain(batch, self._for_members(call, call.gate))
 
-    def _apply_gated(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
+    def _apply_drawn(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
         return self._chain(batch, self._for_members(call, draws["applied"]))
 
     def _chain(self, batch: Batch, call: Invocation) -> Batch:
@@ -279,7 +277,7 @@ class OneOf(Container):
         edges = np.cumsum(self.weights or [1] * len(self.transforms))
         return {"choice": np.searchsorted(edges / edges[-1], random.uniform(), side="right")}
 
-    def _apply_gated(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
+    def _apply_drawn(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
         for index, member in enumerate(self.transforms):
             batch = member._run(batch, self._for_members(call, draws["applied"] & (draws["choice"] == index)))
         return batch
@@ -321,7 +319,7 @@ def _warn_of_mismatch(batch: Batch, tested: Mapping[str, float]) -> None:
     if batch.domain == "waveform":
         found = {"sample_rate": batch.sample_rate}
     else:
-        found = {"bins": batch.data.shape[2], "hop_ms": 1000 / batch.sample_rate}
+        found = {"bins": batch.data.shape[-1], "hop_ms": 1000 / batch.sample_rate}
     for key, value in found.items():
         # A hop is a whole number of samples, so it can be a little off its setting.
         if key in tested and abs(value - tested[key]) > (0.01 * value if key == "hop_ms" else 0):

@@ -60,7 +60,7 @@ def _unshared(value: Any) -> Any:
 
 def _members(config: Any) -> Iterator[dict[str, Any]]:
     members = config.get("transforms")
-    for member in members if isinstance(members, list | tuple) else []:
+    for member in members if isinstance(members, list | tuple) else [config.get("transform")]:
         if isinstance(member, dict):
             yield member
             yield from _members(member)

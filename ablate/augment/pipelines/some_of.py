@@ -42,7 +42,7 @@ class SomeOf(Container):
         ranks = random.seeds(len(self.transforms)).argsort(axis=1)  # a random permutation
         return {"applied": k > 0, "chosen": ranks < k[:, None]}
 
-    def _apply_gated(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
+    def _apply_drawn(self, batch: Batch, draws: Draws, call: Invocation) -> Batch:
         for index, member in enumerate(self.transforms):
             batch = member._run(batch, self._for_members(call, draws["applied"] & draws["chosen"][:, index]))
         return batch

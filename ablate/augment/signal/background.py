@@ -1,6 +1,7 @@
 """Stretches of background noise, cut from recordings or from a long synthetic one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,9 @@ import numpy as np
 
 from ablate.augment.core.batch import Draws
 from ablate.augment.core.randomness import Random
+from ablate.augment.core.tracks import Channel
 from ablate.augment.signal.cache import MAX_BYTES, remembered
+from ablate.augment.signal.clips import padded
 from ablate.augment.signal.sources import BLOCK_SECONDS, Recording, Recordings, Source
 
 # Power falls as the frequency to this exponent.
@@ -37,6 +40,8 @@ class SyntheticNoise(NamedTuple):
 
 
 _SYNTHETIC = {color: SyntheticNoise(exponent) for color, exponent in COLORS.items()}
+Sound = Recording | SyntheticNoise
+Channels = Sequence[Channel] | None  # the one that each stretch is for, if the audio has several
 
 
 class Background:
@@ -61,33 +66,46 @@ class Background:
         stretches = self._in_pieces(draws, lengths, sample_rate)
         return np.array([any(piece[0] or piece.any() for piece in pieces) for pieces in stretches], dtype=bool)
 
-    def read(self, draws: Draws, lengths: np.ndarray, sample_rate: float, width: int) -> np.ndarray:
+    def read(
+        self, draws: Draws, lengths: np.ndarray, sample_rate: float, width: int, channels: Channels = None
+    ) -> np.ndarray:
         """The drawn stretches as zero-padded rows."""
-        rows = np.empty((len(lengths), width), dtype=np.float32)
-        for row, stretch in zip(rows, self.stretches(draws, lengths, sample_rate), strict=True):
-            row[: len(stretch)], row[len(stretch) :] = stretch, 0
-        return rows
+        return padded(self.stretches(draws, lengths, sample_rate, channels), len(lengths), width)
 
     def paths(self) -> list[Path]:
         return self.recordings.paths() if self.recordings else []
 
-    def stretches(self, draws: Draws, lengths: np.ndarray, sample_rate: float) -> Iterator[np.ndarray]:
+    def stretches(
+        self, draws: Draws, lengths: np.ndarray, sample_rate: float, channels: Channels = None
+    ) -> Iterator[np.ndarray]:
         """The drawn stretches, which may be views of the cache."""
-        for pieces in self._in_pieces(draws, lengths, sample_rate):
+        for pieces in self._in_pieces(draws, lengths, sample_rate, channels):
             yield pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.float32), *pieces])
 
-    def _in_pieces(self, draws: Draws, lengths: np.ndarray, sample_rate: float) -> list[list[np.ndarray]]:
-        rate = round(sample_rate)
+    def _in_pieces(
+        self, draws: Draws, lengths: np.ndarray, sample_rate: float, channels: Channels = None
+    ) -> list[list[np.ndarray]]:
+        rate, copies = round(sample_rate), channels[0].of if channels else 1
         # Blocks of a source that outgrows the cache would be gone before a second draw came to them.
-        fits = not self.recordings or self.recordings.seconds * rate * np.float32().itemsize <= MAX_BYTES
-        rows = zip(draws["source"].tolist(), draws["start"].tolist(), lengths.tolist(), strict=True)
-        return [_pieces(self._sound(name), rate, int(start), length, fits) for name, start, length in rows]
+        fits = not self.recordings or self.recordings.seconds * copies * rate * np.float32().itemsize <= MAX_BYTES
+        places = zip(map(self._sound, draws["source"].tolist()), map(int, draws["start"].tolist()), strict=True)
+        heard = places if channels is None else map(partial(_in_channel, rate=rate), places, channels)
+        rows = zip(heard, lengths.tolist(), strict=True)
+        return [_pieces(sound, rate, start, length, fits) for (sound, start), length in rows]
 
-    def _sound(self, name: str) -> Recording | SyntheticNoise:
+    def _sound(self, name: str) -> Sound:
         return self.recordings[name] if self.recordings else _SYNTHETIC[name]
 
 
-def _pieces(sound: Recording | SyntheticNoise, rate: int, start: int, length: int, in_blocks: bool) -> list[np.ndarray]:
+def _in_channel(place: tuple[Sound, int], channel: Channel, rate: int) -> tuple[Sound, int]:
+    """Return the sound and the start that one channel hears. Synthetic noise is unrelated to itself far away."""
+    sound, start = place
+    if isinstance(sound, SyntheticNoise):
+        return sound, start + channel.number * sound.length(rate) // channel.of
+    return sound.apart[channel.number] if len(sound.apart) == channel.of else sound, start
+
+
+def _pieces(sound: Sound, rate: int, start: int, length: int, in_blocks: bool) -> list[np.ndarray]:
     """Consecutive parts of a looping sound from `start` on, `length` samples in all."""
     total = sound.length(rate)
     if length > total:

@@ -1,12 +1,14 @@
 """Small operations on rows of audio that the waveform transforms share."""
 
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ablate.augment.core.batch import beside
+from ablate.augment.core.batch import Batch, beside
 
 # A numpy array or a tensor, as `quick_views` gives them. A function that takes one kind returns that kind.
 Samples = Any
@@ -39,6 +41,14 @@ def unpadded(rows: Samples, sizes: np.ndarray) -> list[Samples]:
     return [rows[row, :size] for row, size in enumerate(sizes.tolist())]
 
 
+def padded(clips: Iterable[np.ndarray], count: int, width: int) -> np.ndarray:
+    """So many clips as zero-padded rows."""
+    rows = np.empty((count, width), dtype=np.float32)
+    for row, clip in zip(rows, clips, strict=True):
+        row[: len(clip)], row[len(clip) :] = clip, 0
+    return rows
+
+
 def empty_rows(like: Samples, width: int) -> Samples:
     """On the CPU the memory is numpy's, which asks for huge pages: touching small ones costs more than a copy."""
     if isinstance(like, np.ndarray):
@@ -53,6 +63,20 @@ def norms(rows: Samples, sizes: np.ndarray) -> Samples:
     if isinstance(rows, np.ndarray):  # without the padding, whose width would change how the sum is rounded
         return np.sqrt(np.array([clip.dot(clip) for clip in unpadded(rows, sizes)], dtype=rows.dtype))
     return torch.linalg.vector_norm(rows.detach(), dim=1)
+
+
+def sounding(batch: Batch) -> np.ndarray:
+    """False for each example that is digital silence in all of its channels."""
+    (rows,) = quick_views(batch.data.float())
+    if not batch.channel_axis:
+        return on_host(norms(rows, batch.sizes)) > 0
+    rows = rows.reshape(len(batch) * batch.channels, batch.width)
+    return on_host(norms(rows, batch.sizes.repeat(batch.channels))).reshape(-1, batch.channels).sum(axis=1) > 0
+
+
+def joint_norm(channels: Sequence[np.ndarray]) -> float:
+    """The root of the energy in all the channels of one clip."""
+    return math.sqrt(sum([channel.dot(channel) for channel in channels]))
 
 
 def scaled_lengths(lengths: np.ndarray, ratios: np.ndarray) -> np.ndarray:

@@ -106,7 +106,7 @@ def mixed_down(channels: np.ndarray, flaws: set[str]) -> np.ndarray:
         return channels[:, 0]
     # Below 8 channels this gives the very bytes of `mean`, which is many times slower along so short an axis.
     mean = functools.reduce(np.add, channels.T) / count if count < 8 else channels.mean(axis=1)
-    samples = channels.ravel()
+    samples = channels.ravel("K")
     if mean @ mean < _CANCELLED * (samples @ samples) / count**2:
         flaws.add("its channels cancel each other, so only the loudest is used")
         return np.ascontiguousarray(channels[:, np.einsum("sc,sc->c", channels, channels).argmax()])

@@ -1,7 +1,8 @@
 """Room impulse responses, measured or synthetic, and convolution with them."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -9,8 +10,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ablate.augment.core.batch import beside
+from ablate.augment.core.tracks import ONLY_CHANNEL, Channel, Tracks
 from ablate.augment.signal.cache import remembered
-from ablate.augment.signal.clips import norms, unpadded
+from ablate.augment.signal.clips import joint_norm, norms, unpadded
 from ablate.augment.signal.kernels import compiled
 from ablate.augment.signal.sources import Recording
 
@@ -39,7 +41,7 @@ Room = Recording | SyntheticRoom
 
 
 class Response(NamedTuple):
-    taps: np.ndarray  # of unit energy, or all zeros
+    taps: np.ndarray  # of unit energy in the mean of a room's microphones, or all zeros
     direct: int  # where the first arrival peaks, or -1 if it is silent
 
     @property
@@ -52,20 +54,27 @@ class Response(NamedTuple):
         return Response(self.taps[first : self.direct + reach], self.direct - first)
 
 
-def reverberate(clip: np.ndarray, room: Room, wet: float, sample_rate: int) -> np.ndarray:
-    """The clip in the room and at its old level, with the direct path at time zero and the tail cut at its end."""
-    return compiled("fourier").reverberate(clip, *response_of(room, sample_rate).within(len(clip)), wet)
+def reverberate(clips: list[np.ndarray], responses: list[Response], wet: list[float], tracks: Tracks) -> Iterator[Any]:
+    """Each clip in its room and at its old level, with the direct path at time zero and the tail cut at its end."""
+    convolve = compiled("fourier").reverberate
+    for dry, rooms, share in zip(
+        tracks.by_example(clips), tracks.by_example(responses), wet[:: tracks.rows], strict=True
+    ):
+        heard = [convolve(clip, *room.within(len(clip)), share) for clip, room in zip(dry, rooms, strict=True)]
+        gain = joint_norm(dry[: tracks.channels]) / (joint_norm(heard[: tracks.channels]) + 1e-20)
+        yield from (np.multiply(row, gain, out=row) for row in heard)
 
 
-def reverberate_tensors(clips: list[Tensor], rooms: list[Room], wet: list[float], sample_rate: int) -> list[Tensor]:
+def reverberate_tensors(clips: list[Tensor], responses: list[Response], wet: list[float], tracks: Tracks) -> list[Any]:
     """The same in torch's operations, which stay on the device and pass gradients."""
     dry, sizes = pad_sequence(clips, batch_first=True), np.array([len(clip) for clip in clips])
-    responses = [response_of(room, sample_rate).within(dry.shape[1]) for room in rooms]
+    responses = [response.within(dry.shape[1]) for response in responses]
     size = 2 ** (dry.shape[1] + max(len(taps) for taps, _ in responses)).bit_length()
     rolled = np.stack([np.roll(np.pad(taps, (0, size - len(taps))), -direct) for taps, direct in responses])
     heard = torch.fft.irfft(torch.fft.rfft(dry, size) * torch.fft.rfft(beside(dry, rolled)))[:, : dry.shape[1]]
     heard = dry.lerp(heard, beside(dry, np.array(wet)[:, None])) * beside(dry, np.arange(dry.shape[1]) < sizes[:, None])
-    return unpadded(heard * (norms(dry, sizes) / (norms(heard, sizes) + 1e-20))[:, None], sizes)
+    gain = tracks.level(norms(dry, sizes)) / (tracks.level(norms(heard, sizes)) + 1e-20)
+    return unpadded(heard * gain[:, None], sizes)
 
 
 def _first_arrival(taps: np.ndarray, sample_rate: int) -> np.intp:
@@ -76,9 +85,16 @@ def _first_arrival(taps: np.ndarray, sample_rate: int) -> np.intp:
 
 
 @remembered
-def response_of(room: Room, sample_rate: int) -> Response:
-    """The first channel, since averaging microphones would cancel some frequencies."""
-    taps = room.read(sample_rate)[:, 0].astype(np.float64)
-    direct, norm = int(_first_arrival(taps, sample_rate)), np.linalg.norm(taps)
+def response_of(room: Room, sample_rate: int, channel: Channel) -> Response:
+    """The channel's own if the room has as many, or else the first: averaging microphones cancels some frequencies.
+
+    Its microphones share one time zero, one gain and one sign, so that the delays and levels between them are kept.
+    """
+    microphones = room.read(sample_rate).T.astype(np.float64)
+    if len(microphones) != channel.of:
+        microphones, channel = microphones[:1], ONLY_CHANNEL
+    arrivals = [(int(_first_arrival(taps, sample_rate)), row) for row, taps in enumerate(microphones) if taps.any()]
+    direct, nearest = min(arrivals, default=(-1, 0))
     # A response recorded upside down would cancel the dry sound that it is mixed with.
-    return Response((taps * (np.sign(taps[direct]) / max(norm, 1e-30))).astype(np.float32), direct if norm else -1)
+    scale = np.sign(microphones[nearest, direct]) / max(np.linalg.norm(microphones) / channel.of**0.5, 1e-30)
+    return Response((microphones[channel.number] * scale).astype(np.float32), direct)

@@ -1,11 +1,12 @@
 """The recordings that a transform draws from: finding them, choosing among them and reading them."""
 
+import functools
 import glob
 import os
 import warnings
 import wave
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -33,6 +34,12 @@ class Recording:
     frames: int
     modified_ns: int
     layout: tuple[int, int] | None = None  # of a plain 16-bit WAV file: where its samples start, and its channels
+    channel: int | None = None  # the one that `mono` and `stretch` read, in place of a mix of all
+
+    @functools.cached_property
+    def apart(self) -> list["Recording"]:
+        """Each channel as a recording of its own."""
+        return [replace(self, channel=number) for number in range(self._channels(0, 1).shape[1])]
 
     def length(self, sample_rate: int) -> int:
         return -(-self.frames * sample_rate // self.sample_rate)
@@ -63,7 +70,8 @@ class Recording:
         return audio[start - first * up :][:length]
 
     def _mixed(self, start: int, stop: int) -> np.ndarray:
-        return mixed_down(self._channels(start, stop), set())
+        channels = self._channels(start, stop)
+        return mixed_down(channels, set()) if self.channel is None else channels[:, self.channel].copy()
 
     def _channels(self, start: int, stop: int) -> np.ndarray:
         length = min(stop, self.frames) - start

@@ -9,7 +9,9 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from ablate.augment.core.batch import beside
+from ablate.augment.core.tracks import MONO, Tracks
 from ablate.augment.signal.clips import Samples, on_host
+from ablate.augment.signal.decoder import mixed_down
 from ablate.augment.signal.kernels import compiled
 
 HOP_SECONDS = 0.016
@@ -17,8 +19,8 @@ HOP_SECONDS = 0.016
 TOLERANCE_SECONDS = 0.008
 
 
-def stretch(clips: list[Samples], lengths: list[int], sample_rate: float) -> Iterator[Samples]:
-    """Each clip at its own pitch and a new length.
+def stretch(clips: list[Samples], lengths: list[int], sample_rate: float, tracks: Tracks = MONO) -> Iterator[Samples]:
+    """Each clip at its own pitch and a new length. An example's rows are all spliced where its channels' mix is.
 
     Each splice depends on the one before, which suits no GPU, so they are found on the host from one copy of the clips.
     """
@@ -27,18 +29,23 @@ def stretch(clips: list[Samples], lengths: list[int], sample_rate: float) -> Ite
     loops, fade, host = compiled("splices"), _fade(hop), clips
     if isinstance(clips[0], Tensor):
         host = np.split(on_host(torch.cat(clips)), np.cumsum([len(clip) for clip in clips[:-1]], dtype=int))
-    for clip, samples, length in zip(clips, host, lengths, strict=True):
+    for row, (clip, samples, length) in enumerate(zip(clips, host, lengths, strict=True)):
         if length == len(clip):
             yield clip
             continue
-        starts = np.empty(-(-length // hop), np.int64)
-        loops.find_starts(samples, length, hop, tolerance, starts)
+        if row % tracks.rows == 0:
+            starts = np.empty(-(-length // hop), np.int64)
+            loops.find_starts(_mix(host[row : row + tracks.channels]), length, hop, tolerance, starts)
         if isinstance(clip, Tensor):
             yield _overlap_add(clip, starts, fade)[:length]
         else:
             out = np.empty(length, np.float32)
             loops.overlap_add(samples, starts, fade, out)
             yield out
+
+
+def _mix(channels: list[np.ndarray]) -> np.ndarray:
+    return channels[0] if len(channels) == 1 else mixed_down(np.stack(channels).T, set())
 
 
 def _overlap_add(clip: Tensor, starts: np.ndarray, fade: np.ndarray) -> Tensor:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ablate.augment.core import strength, words
 from ablate.augment.core.batch import Batch, Draws
-from ablate.augment.core.parameters import Parameter, bounds, brief, parameter, whole_number
+from ablate.augment.core.parameters import Parameter, bounds, flag, parameter, whole_number
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.filters import filtered, grid
@@ -39,6 +39,7 @@ class BandLimit(Transform):
     """
 
     stage: int = Stage.BAND
+    moves_targets = False
 
     def __init__(
         self,
@@ -54,9 +55,7 @@ class BandLimit(Transform):
         self.low_hz = None if low_hz is None else parameter("low_hz", low_hz, *LOW_LIMITS)
         self.high_hz = None if high_hz is None else parameter("high_hz", high_hz, *HIGH_LIMITS)
         self.order = whole_number("order", order, 1, 16)
-        if not isinstance(before_noise, bool):
-            raise InputError(f"before_noise must be true or false, not {brief(before_noise)}")
-        self.before_noise = before_noise
+        self.before_noise = flag("before_noise", before_noise)
         self.stage = Stage.NOISE - 1 if before_noise else Stage.BAND
         start, end = self._narrowest()
         if start > end:

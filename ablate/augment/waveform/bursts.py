@@ -11,7 +11,7 @@ from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
 from ablate.augment.signal.background import SYNTHETIC_SECONDS, Background
-from ablate.augment.signal.clips import norms, on_host, quick_views, to_tensor, unpadded
+from ablate.augment.signal.clips import norms, quick_views, sounding, to_tensor, unpadded
 from ablate.augment.signal.sources import Source
 from ablate.augment.waveform.noise import SNR_LIMITS
 
@@ -43,6 +43,7 @@ class Bursts(Transform):
     """
 
     stage = Stage.BURSTS
+    moves_targets = False
 
     def __init__(
         self,
@@ -71,9 +72,8 @@ class Bursts(Transform):
         starts, onsets = (random.integers(0, room - lengths + 1, columns) for room in (totals, sizes))
         stretches = {"source": names.ravel(), "start": starts.ravel()}
         used = self._background.audible(stretches, lengths.ravel(), rate).reshape(lengths.shape)
-        (clips,) = quick_views(batch.data.float())
         return {
-            "applied": used.any(axis=1) & (on_host(norms(clips, batch.sizes)) > 0),
+            "applied": used.any(axis=1) & sounding(batch),
             "snr_db": snr_db,
             "source": np.where(used, names, ""),
             "start": starts * used,
@@ -85,19 +85,23 @@ class Bursts(Transform):
         rate, used = batch.sample_rate, draws["seconds"] > 0
         onsets, lengths = (np.rint(draws[key][used] * rate).astype(np.int64) for key in ("onset", "seconds"))
         stretches = {key: draws[key][used] for key in ("source", "start")}
-        sounds = unpadded(self._background.read(stretches, lengths, rate, lengths.max()), lengths)
+        rows = used.nonzero()[0]
+        sounds = self._background.read(stretches, lengths, rate, lengths.max(), batch.tracks.channels_of(rows))
         fade = np.linspace(0, 1, round(FADE_SECONDS * rate) + 2, dtype=np.float32)[1:-1]
-        levels = (10 ** (-draws["snr_db"] / 20)).tolist()
-        track = np.zeros(batch.data.shape, dtype=np.float32)
-        for row, onset, sound in zip(used.nonzero()[0], onsets, sounds, strict=True):
-            length = len(sound)
+        for sound in unpadded(sounds, lengths):
             if self.source is None:
-                sound *= np.exp(np.arange(length, dtype=np.float32) * (-DECAY / length))
-            sound[: len(fade)] *= fade[:length]
-            sound[::-1][: len(fade)] *= fade[:length]
-            track[row, onset : onset + length] += sound * (levels[row] * length**0.5 / (np.linalg.norm(sound) + 1e-20))
+                sound *= np.exp(np.arange(len(sound), dtype=np.float32) * (-DECAY / len(sound)))
+            sound[: len(fade)] *= fade[: len(sound)]
+            sound[::-1][: len(fade)] *= fade[: len(sound)]
+        loudness = np.zeros(used.shape, dtype=np.float32)
+        loudness[used] = norms(sounds, lengths)
+        wanted = (10 ** (-draws["snr_db"][rows] / 20) * lengths**0.5).astype(np.float32)
+        gains = wanted / (batch.tracks.level(loudness)[used] + 1e-20)
+        track = np.zeros(batch.data.shape, dtype=np.float32)
+        for row, onset, sound, gain in zip(rows, onsets, unpadded(sounds, lengths), gains.tolist(), strict=True):
+            track[row, onset : onset + len(sound)] += sound * gain
         (clips,) = quick_views(batch.data)
-        rms = to_tensor(norms(clips, batch.sizes))[:, None] / batch.column(batch.sizes**0.5)
+        rms = to_tensor(batch.tracks.level(norms(clips, batch.sizes)))[:, None] / batch.column(batch.sizes**0.5)
         return batch.replace(data=beside(batch.data, track).mul_(rms).add_(batch.data))
 
     def source_files(self) -> list[Path]:

@@ -32,6 +32,7 @@ class Clip(Transform):
     """
 
     stage = Stage.CLIP
+    moves_targets = False
 
     def __init__(self, overload_db: Parameter = (3, 15), **common: Unpack[Common]) -> None:
         super().__init__(**common)

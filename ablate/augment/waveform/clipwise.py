@@ -16,10 +16,11 @@ class ClipWise(Transform):
 
     _pace: str | None = None  # the draw by which it divides a clip's length
 
-    def _changed(
-        self, clips: list[Samples], outs: list[Samples], draws: Draws, sample_rate: float
-    ) -> Iterable[Samples]:
-        """Each clip after the change, as long as its place in `outs`, which may be the clip itself."""
+    def _changed(self, clips: list[Samples], outs: list[Samples], draws: Draws, batch: Batch) -> Iterable[Samples]:
+        """Each clip after the change, as long as its place in `outs`, which may be the clip itself.
+
+        The clips are some of the examples of `batch`, each with all of its `tracks`.
+        """
         raise NotImplementedError
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
@@ -48,7 +49,7 @@ class ClipWise(Transform):
             for row in set(range(len(old))).difference(chosen):
                 new[row, : len(clips[row])] = clips[row]
         outs = [clips[row] if new is old else new[row, : lengths[row]] for row in chosen]
-        changed = self._changed([clips[row] for row in chosen], outs, draws, batch.sample_rate)
+        changed = self._changed([clips[row] for row in chosen], outs, draws, batch)
         for row, out, clip in zip(chosen, outs, changed, strict=True):
             if clip is not out:
                 new[row, : len(clip)] = clip

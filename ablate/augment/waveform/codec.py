@@ -38,6 +38,7 @@ class Codec(Transform):
     """
 
     stage = Stage.CODEC
+    moves_targets = False
 
     def __init__(
         self,

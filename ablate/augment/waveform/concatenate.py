@@ -37,6 +37,7 @@ class Concatenate(Transform):
     """
 
     stage = Stage.CONCATENATE
+    moves_targets = True
     mixes = True
 
     def __init__(

@@ -35,6 +35,7 @@ class Equalizer(Transform):
     """
 
     stage = Stage.MICROPHONE
+    moves_targets = False
 
     def __init__(self, gain_db: Parameter = (-12, 12), bands: int = 8, **common: Unpack[Common]) -> None:
         super().__init__(**common)

@@ -36,6 +36,7 @@ class Gain(Transform):
     """
 
     stage = Stage.GAIN
+    moves_targets = True
     needs_full_scale = True
 
     def __init__(self, gain_db: Parameter = (-3.09, 2.92), **common: Unpack[Common]) -> None:
@@ -70,7 +71,7 @@ class Gain(Transform):
 
 def _peaks(data: Tensor, rows: list[int]) -> list[float]:
     if (array := host_array(data)) is None:
-        return on_host(data.abs().amax(dim=1))[rows].tolist()
+        return on_host(data.abs().flatten(1).amax(dim=1))[rows].tolist()
     return [_peak(array[row]) for row in rows]
 
 

@@ -36,6 +36,7 @@ class Mixup(BetaMixer):
     """
 
     stage = Stage.MIX
+    moves_targets = True
 
     def __init__(self, alpha: float = 0.2, **common: Unpack[Common]) -> None:
         super().__init__(alpha, **common)
@@ -77,6 +78,7 @@ class CutMix(BetaMixer):
     """
 
     stage = Stage.MIX
+    moves_targets = True
 
     def __init__(self, alpha: float = 1.0, **common: Unpack[Common]) -> None:
         super().__init__(alpha, **common)
@@ -128,6 +130,7 @@ class EventMix(Transform):
     """
 
     stage = Stage.MIX
+    moves_targets = True
     mixes = True
 
     def __init__(self, ratio_db: Parameter = (-6, 6), **common: Unpack[Common]) -> None:

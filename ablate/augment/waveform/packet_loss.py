@@ -39,6 +39,7 @@ class PacketLoss(Transform):
     """
 
     stage = Stage.PACKET_LOSS
+    moves_targets = False
 
     def __init__(
         self, loss: Parameter = (0.05, 0.2), burst: Parameter = (1, 4), packet_ms: float = 20, **common: Unpack[Common]

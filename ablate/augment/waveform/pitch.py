@@ -38,6 +38,7 @@ class Pitch(ClipWise):
     """
 
     stage = Stage.PITCH
+    moves_targets = True
 
     def __init__(self, semitones: Parameter = (-2, 2), **common: Unpack[Common]) -> None:
         super().__init__(**common)
@@ -48,11 +49,9 @@ class Pitch(ClipWise):
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"semitones": 12 * np.log2(achievable(2 ** (random.sample(self.semitones) / 12)))}
 
-    def _changed(
-        self, clips: list[Samples], outs: list[Samples], draws: Draws, sample_rate: float
-    ) -> Iterable[Samples]:
+    def _changed(self, clips: list[Samples], outs: list[Samples], draws: Draws, batch: Batch) -> Iterable[Samples]:
         factors, lengths = achievable(2 ** (draws["semitones"] / 12)), list(map(len, clips))
-        stretched = stretch(clips, scaled_lengths(np.array(lengths), factors).tolist(), sample_rate)
+        stretched = stretch(clips, scaled_lengths(np.array(lengths), factors).tolist(), batch.sample_rate, batch.tracks)
         return map(resample, stretched, factors.tolist(), lengths)
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:

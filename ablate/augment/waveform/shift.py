@@ -24,7 +24,7 @@ class Shift(Transform):
     Args:
         fraction: The move as a share of the clip's length, later if positive. What leaves the clip is lost.
         seconds: The move in seconds. If given, it replaces `fraction`.
-        fill: What goes into the gap: "zeros", or "ambient" noise.
+        fill: What goes into the gap: "zeros", or "ambient" noise. Targets always get zeros.
         ambient_db: The level of that noise against the clip's RMS.
         source: Recordings of that noise: a file, a folder, a glob pattern or a list of them. Without one it is pink.
         **common: `p`, `seed` and `name`, as for every `Transform`.
@@ -37,6 +37,7 @@ class Shift(Transform):
     """
 
     stage = Stage.SHIFT
+    moves_targets = True
 
     def __init__(
         self,
@@ -95,10 +96,12 @@ class Shift(Transform):
         return self._background.paths()
 
     def _noise(self, batch: Batch, clips: Samples, draws: Draws, gaps: np.ndarray) -> Samples:
-        noise = alike(clips, self._background.read(draws, gaps, batch.sample_rate, int(gaps.max())))
-        share = 10 ** (self.ambient_db / 20) * np.sqrt(gaps / batch.sizes)
-        noise *= (norms(clips, batch.sizes) / (norms(noise, gaps) + 1e-20) * alike(clips, share))[:, None]
-        return noise
+        tracks, rows = batch.tracks, range(len(batch))
+        noise = self._background.read(draws, gaps, batch.sample_rate, int(gaps.max()), tracks.channels_of(rows))
+        noise[list(filter(tracks.is_target, rows))] = 0
+        noise, share = alike(clips, noise), alike(clips, 10 ** (self.ambient_db / 20) * np.sqrt(gaps / batch.sizes))
+        ratio = tracks.level(norms(clips, batch.sizes)) / (tracks.level(norms(noise, gaps)) + 1e-20)
+        return noise * (ratio * share)[:, None]
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         if self.seconds is None:

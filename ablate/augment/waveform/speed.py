@@ -32,6 +32,7 @@ class Speed(ClipWise):
     """
 
     stage = Stage.SPEED
+    moves_targets = True
     _pace = "factor"
 
     def __init__(self, factor: Parameter = (0.9, 1.1), **common: Unpack[Common]) -> None:
@@ -42,9 +43,7 @@ class Speed(ClipWise):
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"factor": achievable(random.sample(self.factor))}
 
-    def _changed(
-        self, clips: list[Samples], outs: list[Samples], draws: Draws, sample_rate: float
-    ) -> Iterable[Samples]:
+    def _changed(self, clips: list[Samples], outs: list[Samples], draws: Draws, batch: Batch) -> Iterable[Samples]:
         return map(resample, clips, draws["factor"].tolist(), map(len, outs))
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:

@@ -33,6 +33,7 @@ class Tempo(ClipWise):
     """
 
     stage = Stage.SPEED
+    moves_targets = True
     _pace = "factor"
 
     def __init__(self, factor: Parameter = (0.8, 1.25), **common: Unpack[Common]) -> None:
@@ -43,10 +44,8 @@ class Tempo(ClipWise):
     def draw(self, batch: Batch, random: Random) -> Draws:
         return {"factor": random.sample(self.factor)}
 
-    def _changed(
-        self, clips: list[Samples], outs: list[Samples], draws: Draws, sample_rate: float
-    ) -> Iterable[Samples]:
-        return stretch(clips, list(map(len, outs)), sample_rate)
+    def _changed(self, clips: list[Samples], outs: list[Samples], draws: Draws, batch: Batch) -> Iterable[Samples]:
+        return stretch(clips, list(map(len, outs)), batch.sample_rate, batch.tracks)
 
     def scaled_arguments(self, factor: float) -> dict[str, Any]:
         return {"factor": strength.ratio_times(self.factor, factor, *FACTOR_LIMITS)}

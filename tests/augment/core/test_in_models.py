@@ -76,7 +76,7 @@ def test_time_may_be_last_in_one_clip_in_a_list_and_in_what_log_mel_returns(tmp_
     assert mask(long, inplace=True) is long
     assert [(out == 0).all(axis=0).sum() for out in (long, *mask([short, np.ones((80, 70))]))] == [10, 10, 10]
     Compose([LogMel(bins=40), FreqMask()], time_axis=-1).save(tmp_path / "recipe.yaml")
-    assert Compose.load(tmp_path / "recipe.yaml")(np.zeros((2, 16000))).shape == (2, 40, 101)
+    assert Compose.load(tmp_path / "recipe.yaml")(np.zeros((3, 16000))).shape == (3, 40, 101)
 
 
 @pytest.mark.parametrize("shape", [(2, 80, 3000), (128, 3000), (1, 64, 101)])

@@ -14,9 +14,9 @@ def test_reverberate_is_a_convolution_at_any_lengths():
     for seed in range(200):
         size, count = np.rint(np.exp(random.uniform(0, [11, 8]))).astype(int).tolist()
         clip, taps, delay = hiss(size, seed=seed), hiss(count, seed=seed + 1), int(random.integers(count))
-        mixed = 0.7 * np.convolve(clip.astype(float), taps)[delay : delay + size] + 0.3 * clip
-        expected = mixed * np.linalg.norm(clip) / np.linalg.norm(mixed)
-        np.testing.assert_allclose(compiled("fourier").reverberate(clip, taps, delay, 0.7), expected, atol=1e-5)
+        expected = 0.7 * np.convolve(clip.astype(float), taps)[delay : delay + size] + 0.3 * clip
+        heard = compiled("fourier").reverberate(clip, taps, delay, 0.7)
+        np.testing.assert_allclose(heard, expected, atol=1e-5 * np.linalg.norm(expected) / np.linalg.norm(clip))
 
 
 @pytest.mark.parametrize("size", [2**bits for bits in range(1, 13)])

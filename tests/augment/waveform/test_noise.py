@@ -4,7 +4,7 @@ import torch
 import torchaudio
 from scipy.signal import welch
 
-from ablate.augment import Batch, Noise, pad
+from ablate.augment import BandLimit, Batch, Compose, Gain, Noise, Speed, pad
 from tests.augment.tones import RATE, decibels, frequency, hiss, rms, tone, write
 
 
@@ -87,3 +87,19 @@ def test_a_short_recording_loops_from_its_recorded_start(tmp_path):
     out = Noise(0, write(tmp_path / "short.wav", noise), seed=0)(Batch(clip[None], RATE))
     looped = np.resize(np.roll(noise, -out.draws["noise"]["start"][0]), RATE)
     np.testing.assert_allclose(out.data[0], clip + looped * rms(clip) / rms(looped), atol=1e-5)
+
+
+def test_an_absolute_level_holds_for_loud_and_silent_clips():
+    clips = hiss(3, RATE) * np.float32([[1], [0.01], [0]])
+    added = Noise(level_db=-40)(clips, RATE) - clips
+    assert added.std(axis=1) == pytest.approx(0.01, rel=0.01)
+    assert Noise(level_db=-40).at_strength(2).level_db == -34
+
+
+def test_a_transform_changes_the_noise_alone_before_its_level_is_set():
+    clip, noise = hiss(RATE), Noise(20)
+    noise.transform = Compose([Speed(1.5), BandLimit(high_hz=500), Gain(-30)])
+    added = noise(clip, RATE) - clip
+    power = np.abs(np.fft.rfft(added)) ** 2
+    assert power[1000:].sum() < 0.01 * power.sum()
+    assert np.linalg.norm(clip) / np.linalg.norm(added) == pytest.approx(10, rel=1e-3)

@@ -34,6 +34,7 @@ class DropBands(Transform):
     """
 
     stage = Stage.BAND
+    moves_targets = False
 
     def __init__(self, count: Parameter = (0, 3), width: float = 0.095, **common: Unpack[Common]) -> None:
         super().__init__(**common)
@@ -76,6 +77,7 @@ class DropChunks(Transform):
     """
 
     stage = Stage.PACKET_LOSS
+    moves_targets = False
 
     def __init__(
         self, count: Parameter = (0, 5), seconds: Parameter = (0.0625, 0.125), **common: Unpack[Common]

@@ -7,7 +7,6 @@ imaginary one. So a complex vector's two parts lie `half` apart.
 """
 
 import functools
-import math
 from typing import Any
 
 import numpy as np
@@ -21,11 +20,8 @@ CACHED_SAMPLES = 2**16  # a longer FFT outgrows a core's cache
 
 
 def reverberate(clip: np.ndarray, taps: np.ndarray, delay: int, wet: float) -> np.ndarray:
-    """Return the convolution from its sample `delay` on, mixed with the clip, and at the clip's length and level."""
-    size = _cheapest_size(len(clip), len(taps))
-    heard = _overlap_add(clip, taps, delay, wet, _roots(size // 4))
-    heard *= math.sqrt(clip.dot(clip)) / (math.sqrt(heard.dot(heard)) + 1e-20)
-    return heard
+    """Return the convolution from its sample `delay` on, mixed with the clip, and at the clip's length."""
+    return _overlap_add(clip, taps, delay, wet, _roots(_cheapest_size(len(clip), len(taps)) // 4))
 
 
 class MelPower:

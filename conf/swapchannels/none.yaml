@@ -1,0 +1,1 @@
+# The channels keep their order.
