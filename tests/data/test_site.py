@@ -67,6 +67,21 @@ def test_an_edge_under_the_noise_is_not_stated_and_training_allows_for_it(tmp_pa
     assert "the top of the band" in site.unknown
 
 
+@pytest.mark.parametrize("snr_db", [0, 10, 25])
+@pytest.mark.parametrize("noise", [hiss, hum, swells])
+def test_noise_over_a_full_band_does_not_pass_for_an_edge(tmp_path, noise, snr_db):
+    def take(seed):
+        voice = utterances(seed)
+        # The synthetic voice itself falls by 30 dB from 2,800 Hz up, which has to be undone.
+        gains = np.hypot(1, (np.fft.rfftfreq(len(voice), 1 / RATE) / 2800) ** 4).clip(max=30)
+        voice, background = np.fft.irfft(np.fft.rfft(voice) * gains), noise(len(voice), seed)
+        return 0.03 * (voice / (voice.std() * 2**0.5) + background / background.std() * 10 ** (-snr_db / 20))
+
+    site = profile_of(write(tmp_path, map(take, range(3))))
+    assert site.high_hz in (None, RATE / 2)
+    assert site.tops == ()
+
+
 def test_rate_format_and_offset_change_nothing(tmp_path):
     takes = [recording(seed, high_hz=3400) for seed in range(2)]
     plain = profile_of(write(tmp_path / "plain", takes))
