@@ -30,7 +30,7 @@ def brought_by_model(settings: Config, typed: Collection[str], task: str | None)
         if mapping("trainer", settings["trainer"] or {}).get(key):
             raise InputError(f"model=pretrained has no effect on your own trainer: drop it, or add trainer.{key}=null")
     for key in typed:
-        if key.startswith("features."):
+        if key.startswith("features.") and checkpoint.family.brings_features:
             raise InputError(f"{checkpoint.name} brings its own features: leave {key} out")
     shipped = task if task in groups.options()["task"] else "classify"  # which a user's own task starts from
     of_task = read_yaml(groups.CONF / "task" / f"{shipped}.yaml")["train"]
@@ -38,9 +38,11 @@ def brought_by_model(settings: Config, typed: Collection[str], task: str | None)
     for key, value in models.fine_tuning(checkpoint, model.arguments.get("freeze"), of_task["epochs"]).items():
         if f"train.{key}" not in typed and train.get(key, of_task[key]) == of_task[key]:
             train[key] = value
-    features = checkpoint.front_end(16000)[0].settings()
-    return {
+    brought = {
         "model": {**settings["model"], "revision": checkpoint.revision},  # so a new commit reaches no later run
         "train": train,
-        "features": {key: features[key] for key in ("bins", "window_ms", "hop_ms")},
     }
+    if checkpoint.family.brings_features:
+        features = checkpoint.front_end(16000)[0].settings()
+        brought["features"] = {key: features[key] for key in ("bins", "window_ms", "hop_ms")}
+    return brought

@@ -73,7 +73,7 @@ class Setup:
 
     @cached_property
     def front_end(self) -> list[Transform]:
-        if checkpoint := checkpoint_of(self.spec.model):
+        if (checkpoint := checkpoint_of(self.spec.model)) and checkpoint.family.brings_features:
             return checkpoint.front_end(self.corpus.sample_rate)
         return front_end(self.corpus, **asdict(self.spec.features))
 

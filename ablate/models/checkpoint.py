@@ -17,6 +17,7 @@ import torch
 from ablate.augment import Transform
 from ablate.errors import InputError, MissingFileError, MissingModuleError
 from ablate.models.families import FAMILIES, Family
+from ablate.models.image import ImageModel
 
 CONFIG, EXTRACTOR, PROCESSOR = "config.json", "preprocessor_config.json", "processor_config.json"
 # The whole, and the index of its shards.
@@ -25,6 +26,8 @@ WEIGHTS = (
     ("model.safetensors", "model.safetensors.index.json"),
     ("pytorch_model.bin", "pytorch_model.bin.index.json"),
 )
+TYPES = FAMILIES | {"timm": ImageModel}
+SAVERS = "save_pretrained or timm's save_for_hf"
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,6 @@ class Checkpoint:
     @classmethod
     def find(cls, name: object, revision: object = None) -> Self:
         """Downloads what is missing. A commit that is in the cache needs no network."""
-        if importlib.util.find_spec("transformers") is None:
-            raise MissingModuleError("model=pretrained needs transformers: in the clone, pip install '.[pretrained]'")
         if not isinstance(name, str | Path) or not str(name):
             raise InputError(f"model.name must be a folder or a hub name such as openai/whisper-tiny, not {name!r}")
         if (folder := Path(name).expanduser()).is_dir():
@@ -45,11 +46,12 @@ class Checkpoint:
                 raise InputError(f"model.revision is for the hub, and {name} is a folder: leave it out")
             found = cls(str(name), folder, None)
         else:
+            _require("huggingface_hub")
             with _without_retry_warnings():
-                found = cls._from_hub(str(name), None if revision is None else str(revision))
-        found._check_type()
+                found = cls._from_hub(_hub_name(str(name)), None if revision is None else str(revision))
+        _require(found.family.library)
         if not found.weights:
-            raise MissingFileError(f"{name} has no {WEIGHTS[0][0]}, or only part of it: save it with save_pretrained")
+            raise MissingFileError(f"{name} has no {WEIGHTS[0][0]}, or only part of it: save it with {SAVERS}")
         return found
 
     @classmethod
@@ -64,7 +66,7 @@ class Checkpoint:
                 "check the name, model.revision and the network, or for a private model run `hf auth login`"
             ) from error
         found = cls(name, folder, folder.name)
-        found._check_type()  # before a model of no use is fetched
+        _require(found.family.library)  # before a model of no use is fetched
         try:
             found._download()
         except Exception as error:
@@ -75,7 +77,7 @@ class Checkpoint:
 
     def _download(self) -> None:
         unreachable = None
-        for file in (PROCESSOR, EXTRACTOR):
+        for file in (PROCESSOR, EXTRACTOR) if self.family.brings_features else ():
             try:
                 self._fetch(file)
             except FileNotFoundError:  # offline, transformers too makes do with either file
@@ -104,17 +106,15 @@ class Checkpoint:
         in_processor = self._read(PROCESSOR).keys() if (self.folder / PROCESSOR).exists() else set()
         return (self.folder / EXTRACTOR).exists() or bool(in_processor & {"feature_extractor", "audio_processor"})
 
-    def _check_type(self) -> str:
-        if (model_type := str(self._read(CONFIG).get("model_type"))) not in FAMILIES:
-            raise InputError(
-                f"{self.name} is of the type {model_type}, and model=pretrained takes {', '.join(FAMILIES)}: "
-                "wrap another in an encoder of your own, with model._target_=..."
-            )
-        return model_type
-
     @property
     def family(self) -> type[Family]:
-        return FAMILIES[self._check_type()]
+        config = self._read(CONFIG)
+        if (model_type := str(config.get("model_type", "timm" if "architecture" in config else None))) not in TYPES:
+            raise InputError(
+                f"{self.name} is of the type {model_type}, and model=pretrained takes {', '.join(TYPES)}: "
+                "wrap another in an encoder of your own, with model._target_=..."
+            )
+        return TYPES[model_type]
 
     @property
     def weights(self) -> list[Path]:
@@ -167,21 +167,29 @@ class Checkpoint:
 
     def load(self) -> Family:
         from safetensors import SafetensorError
-        from transformers import AutoModel
 
         try:
-            with quiet():
-                model, loading = AutoModel.from_pretrained(
-                    self.folder,
-                    dtype=torch.float32,
-                    trust_remote_code=False,
-                    weights_only=True,
-                    use_kernels=False,  # they are code from the hub
-                    output_loading_info=True,
-                    attn_implementation=None if self.family.reads_waveform else "sdpa",
-                )
+            if self.family is ImageModel:
+                return ImageModel.load(self.folder, str(self._read(CONFIG)["architecture"]))
+            return self._load_with_transformers()
+        except InputError:
+            raise
         except (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError) as error:
             raise InputError(f"cannot load {self.name} ({first_line(error)}): save or download it again") from error
+
+    def _load_with_transformers(self) -> Family:
+        from transformers import AutoModel
+
+        with quiet():
+            model, loading = AutoModel.from_pretrained(
+                self.folder,
+                dtype=torch.float32,
+                trust_remote_code=False,
+                weights_only=True,
+                use_kernels=False,  # they are code from the hub
+                output_loading_info=True,
+                attn_implementation=None if self.family.reads_waveform else "sdpa",
+            )
         # transformers would start these at random, and the scores would pass for a pretrained model's.
         if missing := sorted(key for key in loading["missing_keys"] if not key.startswith(self.family.unused)):
             raise InputError(f"{self.name} lacks {len(missing)} of its encoder's weights, such as {missing[0]}")
@@ -191,7 +199,23 @@ class Checkpoint:
         with suppress(OSError, ValueError):
             if isinstance(content := json.loads((self.folder / file).read_bytes()), dict):
                 return content
-        raise InputError(f"{self.name} has no readable {file}: give a folder that save_pretrained wrote")
+        raise InputError(f"{self.name} has no readable {file}: give a folder that {SAVERS} wrote")
+
+
+def _require(library: str) -> None:
+    if importlib.util.find_spec(library) is None:
+        raise MissingModuleError(f"model=pretrained needs {library}: in the clone, pip install '.[pretrained]'")
+
+
+def _hub_name(name: str) -> str:
+    """Return where the hub keeps the weights of one of timm's own names, such as resnet18, and any other as it is."""
+    if "/" in name or importlib.util.find_spec("timm") is None:
+        return name
+    from timm.models import get_pretrained_cfg
+
+    with suppress(RuntimeError):  # a known architecture with an unknown tag
+        return getattr(get_pretrained_cfg(name), "hf_hub_id", None) or name
+    return name
 
 
 @contextmanager

@@ -22,8 +22,10 @@ LONGEST_TO_LEARN_FROM, LONGEST_TO_ENCODE = 1500, 6000
 
 
 class Family(nn.Module):
-    """Made from the model that transformers' AutoModel loads. It keeps the encoder alone."""
+    """Made from the model that its library loads. It keeps the encoder alone."""
 
+    library: ClassVar[str] = "transformers"
+    brings_features: ClassVar[bool] = True  # or it reads our LogMel, and has no extractor
     extractor_class: ClassVar[str]  # its name in transformers
     bins_key: ClassVar[str | None] = None  # the extractor's name for the config's `num_mel_bins`
     unused: ClassVar[tuple[str, ...]] = ()  # how the names of the weights that a checkpoint may lack begin

@@ -1,7 +1,7 @@
-"""A pretrained encoder from transformers, and the way in which it is fine-tuned."""
+"""A pretrained encoder from transformers or timm, and the way in which it is fine-tuned."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any, Self
 
@@ -11,19 +11,22 @@ from torch import Tensor, nn
 from ablate.augment import pad
 from ablate.errors import InputError
 from ablate.models.checkpoint import Checkpoint
+from ablate.models.image import ImageModel
 
 Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]  # frames and lengths, to the same
 
 
 class PretrainedEncoder(nn.Module):
-    """The encoder of a Whisper, wav2vec2, HuBERT, WavLM or AST model. It reads its own front end, not `LogMel`.
+    """The encoder of a Whisper, wav2vec2, HuBERT, WavLM or AST model, or an image model from timm.
 
-    A clip costs what its own length costs. One that is longer than the model takes is encoded in pieces.
+    An image model reads `LogMel`, and the others their own front end.
+    A clip that is longer than the model takes is encoded in pieces.
 
     Args:
-        name: on the Hugging Face Hub, or a folder that `save_pretrained` wrote.
+        name: on the Hugging Face Hub, or a folder that `save_pretrained` or timm's `save_for_hf` wrote.
         revision: a branch, tag or commit on the hub.
         freeze: `all`, or the number of lower layers that stay as they are, along with what lies below them.
+        zoom: for an image model, the picture's pixels for each bin and for each frame; by default 2 and 2.
 
     Example:
         >>> import torch, transformers
@@ -38,9 +41,15 @@ class PretrainedEncoder(nn.Module):
 
     ignores_padding = True
 
-    def __init__(self, name: str, revision: str | None = None, freeze: int | str = 0) -> None:
+    def __init__(
+        self, name: str, revision: str | None = None, freeze: int | str = 0, zoom: Sequence[int] | None = None
+    ) -> None:
         super().__init__()
         self.family = Checkpoint.find(name, revision).load()
+        if zoom is not None:
+            if not isinstance(self.family, ImageModel):
+                raise InputError(f"model.zoom is for timm's image models, and {name} is none: leave it out")
+            self.family.set_zoom(zoom)
         self.frame_stride = self.family.stride
         self.is_frozen, layers = _is_all(freeze), list(self.family.layers)
         if self.is_frozen:
@@ -73,6 +82,8 @@ class PretrainedEncoder(nn.Module):
 
 def fine_tuning(checkpoint: Checkpoint, freeze: object, epochs: int) -> dict[str, Any]:
     """The `train` settings that take the place of a task's, which trains from scratch for `epochs`."""
+    if checkpoint.family is ImageModel:  # it has never heard audio, so it needs all the epochs
+        return {"epochs": epochs, "batch_size": 32, "learning_rate": 1e-3, "weight_decay": 0.01}
     # 2e-4 for whisper-tiny, 5e-5 for the base models of 768 channels, and 2e-5 for whisper-large.
     rate = 1e-3 if _is_all(freeze) else min(float(f"{2e-4 * (384 / checkpoint.width) ** 2:.0e}"), 1e-3)
     return {"epochs": math.ceil(epochs / 4), "batch_size": 16, "learning_rate": rate, "weight_decay": 0.01}

@@ -1,23 +1,28 @@
 """An encoder, ours or the user's, joined to a task's head."""
 
 import inspect
+import math
 from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 
-from ablate.augment import Batch, Compose, FilterAugment, FreqWarp, Transform
+from ablate.augment import Batch, Compose, FilterAugment, FreqWarp, LogMel, Transform
 from ablate.errors import InputError, InputTypeError
 from ablate.models import Conv2dEncoder, ConvEncoder
+from ablate.models.families import Family
 from ablate.models.front_ends import FrontEnd
-from ablate.models.pretrained import PretrainedEncoder, Step
+from ablate.models.image import ImageModel
+from ablate.models.pretrained import Step
 from ablate.tasks import Task
+from ablate.tasks.heads.ctc import CtcHead
 from ablate.tasks.task import active
 from ablate.training.settings import Settings
 from ablate.training.state import seeded
 
 PAD_WITH_ZEROS = ConvEncoder, Conv2dEncoder
 PROBE_FRAMES = (384, 192)  # both are multiples of every usual stride
+LONGEST_FRAME_MS = {"characters": 50, "words": 200}  # CTC needs a frame for each, even in fast speech
 CONTRACT = "an encoder maps (features (batch, frames, bins), lengths) to (frames (batch, frames, channels), lengths)"
 
 
@@ -39,9 +44,12 @@ class Network(nn.Module):
 
     def check(self, transforms: Compose) -> None:
         """Refuse what would train without an error, and give a verdict on something else."""
-        is_pretrained = any(isinstance(module, PretrainedEncoder) for module in self.encoder.modules())
-        if is_pretrained and not any(isinstance(step, FrontEnd) for step in transforms.leaves()):
+        family = next((module for module in self.encoder.modules() if isinstance(module, Family)), None)
+        if family and family.brings_features and not any(isinstance(step, FrontEnd) for step in transforms.leaves()):
             raise InputError("PretrainedEncoder cannot read our LogMel: use model=pretrained, which brings its own")
+        if isinstance(family, ImageModel) and isinstance(self.head, CtcHead):
+            hop_ms = next(step.hop_ms for step in transforms.leaves() if isinstance(step, LogMel))
+            _check_frames_for_ctc(family, hop_ms, "words" if self.head.separator else "characters")
         for step in active([transforms]) if self.before_masks else ():
             if isinstance(step, FilterAugment | FreqWarp):
                 raise InputError(
@@ -96,6 +104,15 @@ def signature_of(key: str, target: Callable[..., object]) -> inspect.Signature:
         raise InputError(
             f"{key}._target_ does not take the arguments under {key} ({error.__cause__ or error})"
         ) from None
+
+
+def _check_frames_for_ctc(model: ImageModel, hop_ms: float, tokens: str) -> None:
+    if (frame_ms := model.stride * hop_ms) > LONGEST_FRAME_MS[tokens]:
+        enough = math.ceil(model.reduction * hop_ms / LONGEST_FRAME_MS[tokens])
+        raise InputError(
+            f"this image model gives a frame every {frame_ms:g} ms, too few to spell out {tokens}: "
+            f"widen its picture with model.zoom=[{model.bin_pixels},{enough}], or choose a speech model"
+        )
 
 
 def _build(encoder: Callable[..., nn.Module], bins: int) -> nn.Module:
