@@ -18,7 +18,7 @@ FOR_ANY_SIZE = {
     "deit": {"dynamic_img_size": True},
     "swin_transformer": {"strict_img_size": False},
 }
-USUAL_ZOOM, LARGEST_ZOOM = (2, 2), 16
+USUAL_ZOOM, LARGEST_ZOOM = (1, 2), 16
 FEWEST_ROWS = 2  # of the last map: batch norm cannot learn from the single value that one short clip would leave
 MOST_COLUMNS = 256  # of the last map, at once
 
@@ -33,6 +33,7 @@ class ImageModel(Family):
 
         super().__init__()
         self.model = model.to(memory_format=torch.channels_last)
+        _pad_depthwise_outside(model)
         groups = group_parameters(model, model.group_matcher(coarse=True))
         stem, *stages = (nn.ParameterList(map(model.get_parameter, groups[depth])) for depth in sorted(groups))
         self.stem, self.layers = [stem], stages  # in lists, or their weights would be kept twice
@@ -92,7 +93,7 @@ class ImageModel(Family):
         return torch.cat(encoded)[torch.cat(list(groups.values())).argsort()], columns
 
     def _picture(self, features: Tensor, lengths: Tensor, columns: int) -> Tensor:
-        """A clip is continued by its mirror image: a constant would enter the batch statistics, and look like a mask."""
+        """A clip is continued by its mirror image: a constant would skew the batch norms, and look like a mask."""
         times, periods = torch.arange(math.ceil(columns * self.stride), device=lengths.device), 2 * lengths[:, None]
         mirrored = torch.minimum(times % periods, periods - 1 - times % periods)
         picture = features.take_along_dim(mirrored[..., None], 1).transpose(1, 2)[:, None]
@@ -107,3 +108,11 @@ class ImageModel(Family):
         elif getattr(self.model, "output_fmt", None) != "NHWC":
             return output
         return output.permute(0, 3, 1, 2)
+
+
+def _pad_depthwise_outside(model: nn.Module) -> None:
+    """On a CPU, a 5 x 5 kernel that pads so small a map itself has a slow gradient: this saves a quarter of a step."""
+    for conv in model.modules():
+        if type(conv) is nn.Conv2d and conv.groups > 1 and conv.padding == (2, 2):
+            conv.padding = (0, 0)
+            conv.register_forward_pre_hook(lambda module, given: functional.pad(given[0], (2, 2, 2, 2)))

@@ -26,7 +26,7 @@ class PretrainedEncoder(nn.Module):
         name: on the Hugging Face Hub, or a folder that `save_pretrained` or timm's `save_for_hf` wrote.
         revision: a branch, tag or commit on the hub.
         freeze: `all`, or the number of lower layers that stay as they are, along with what lies below them.
-        zoom: for an image model, the picture's pixels for each bin and for each frame; by default 2 and 2.
+        zoom: for an image model, the picture's pixels for each bin and for each frame; by default 1 and 2.
 
     Example:
         >>> import torch, transformers

@@ -7,7 +7,7 @@ model:
   name: ???  # on the Hugging Face Hub, or a folder
   revision: null  # a branch, tag or commit; null for the newest
   freeze: 0  # the number of lower layers that stay as they are, or all
-  zoom: null  # an image model's pixels for each bin and for each frame; null for [2,2]
+  zoom: null  # an image model's pixels for each bin and for each frame; null for [1,2]
 
 train:
   warm_up: 0.1  # the share of the steps over which the learning rate rises
