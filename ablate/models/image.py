@@ -13,7 +13,7 @@ from ablate.errors import InputError
 from ablate.models.families import Family
 
 # By timm's module: the argument that frees a transformer from the picture size that it was trained at.
-FOR_ANY_SIZE = {
+FOR_ANY_SIZE: dict[str, dict[str, Any]] = {
     "vision_transformer": {"dynamic_img_size": True},
     "deit": {"dynamic_img_size": True},
     "swin_transformer": {"strict_img_size": False},
