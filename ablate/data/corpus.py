@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ablate import augment
+from ablate.augment.signal.decoder import mixed_down
 from ablate.data.audio.bank import Bank
 from ablate.data.audio.cache import digest
 from ablate.data.checks import counted, some
@@ -35,6 +36,7 @@ class Split:
         path: the file of float32 samples.
         spans: (clips, 2): where each clip starts and ends in that file.
         bank: the cache's record of that file, against which the audio is checked.
+        channels: of every clip. With more than one, a batch is (batch, channels, samples).
 
     Example:
         >>> from ablate.data import load_demo
@@ -53,6 +55,7 @@ class Split:
     path: Path
     spans: np.ndarray
     bank: Bank | None = None
+    channels: int = 1
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", as_kind(self.kind))
@@ -63,18 +66,18 @@ class Split:
     ) -> "Split":
         """The split of these clips, each under its place in the bank."""
         fit, rows = fit or Fit(), list(clips)
-        starts, lengths = bank.starts[rows], bank.lengths[rows]
         return cls(
             clips=[fit.clip(clips[row], int(bank.lengths[row]) / sample_rate) for row in rows],
             sample_rate=sample_rate,
-            lengths=fit.lengths(lengths, sample_rate),
+            lengths=fit.lengths(bank.lengths[rows], sample_rate),
             kind=as_kind(kind),
             classes=(),
             fit=fit,
             digests=[bank.digests[row] for row in rows],
             path=bank.path,
-            spans=np.stack([starts, starts + lengths], axis=1),
+            spans=bank.spans[rows],
             bank=bank,
+            channels=int(bank.channels[rows].max(initial=1)),
         )
 
     def __len__(self) -> int:
@@ -110,7 +113,11 @@ class Split:
         return replace(self, clips=clips, digests=digests, lengths=self.lengths[rows], spans=self.spans[rows])
 
     def audio(self, index: int) -> np.ndarray:
+        """Return a clip as (samples,), or as (channels, samples) if there are several."""
         return self._read([index])[0]
+
+    def mono(self, index: int) -> np.ndarray:
+        return mixed_down(np.atleast_2d(self.audio(index)).T, set())
 
     def batch(self, indices: Iterable[int], epoch: int = 0, *, audio: bool = True) -> "augment.Batch":
         """Without `audio` the clips are empty, for a caller that has their features and needs only the labels."""
@@ -125,6 +132,7 @@ class Split:
             lengths=torch.from_numpy(self.lengths[ids] * audio),
             ids=ids,
             epoch=epoch,
+            channel_axis=1 if audio and self.channels > 1 else None,
             **self.kind.targets([self.clips[index] for index in ids], self._class_numbers),
         )
 
@@ -135,7 +143,7 @@ class Split:
     def _read(self, indices: list[int]) -> np.ndarray:
         if self.bank:
             self.bank.verify(self.spans[indices, 0])
-        lengths = self.lengths[indices]
+        lengths = self.lengths[indices] * self.channels  # which are interleaved
         data = np.zeros((len(indices), lengths.max()), dtype=np.float32)
         # Read, not mapped: a map would keep every page that it has touched in the process's memory.
         with self.path.open("rb", buffering=0) as file:
@@ -144,7 +152,7 @@ class Split:
                 file.readinto(row[: min(end - start, length)].data)
                 if self.fit.mode == "repeat":
                     row[:length] = np.resize(row[: end - start], length)
-        return data
+        return data if self.channels == 1 else data.reshape(len(data), -1, self.channels).swapaxes(1, 2).copy()
 
 
 @dataclass(frozen=True)
@@ -208,6 +216,7 @@ def make_corpus(
     for part in SPLITS:
         kind.check_classes(part, present[part], present["train"])
     splits = {part: replace(splits[part], classes=classes if part in labelled else ()) for part in SPLITS}
+    in_channels = f", in {channels} channels" if (channels := splits["train"].channels) > 1 else ""
     leaks = (*leaks, *sharing_warnings(splits))
     return Corpus(
         name=name,
@@ -217,7 +226,7 @@ def make_corpus(
         fingerprint=digest([split.fingerprint for split in splits.values()]),
         synthetic=synthetic,
         summary=[
-            f"{name}: {'synthetic audio' if synthetic else 'audio'} at {sample_rate / 1000:g} kHz",
+            f"{name}: {'synthetic audio' if synthetic else 'audio'} at {sample_rate / 1000:g} kHz{in_channels}",
             *(f"{part}: {summary_of(splits[part], len(present[part]))}" for part in SPLITS),
         ],
         warnings=[

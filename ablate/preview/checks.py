@@ -13,16 +13,16 @@ SCATTER_DB = 6  # how much wider than the clips' own spread of levels is too wid
 
 def levels(batch: Batch) -> dict[str, np.ndarray]:
     """Each clip's RMS and peak in dB of full scale, with silence at -100."""
-    amplitudes = {"RMS": batch.rms()[:, 0], "Peak": batch.data.abs().amax(1)}
+    amplitudes = {"RMS": batch.rms().flatten(), "Peak": batch.data.abs().flatten(1).amax(1)}
     return {name: 20 * np.log10(values.clamp_min(1e-5).numpy()) for name, values in amplitudes.items()}
 
 
 def masked_shares(features: Batch) -> np.ndarray:
     """The share of each clip's cells that lie in a flat frame or a flat bin, whichever transform flattened them."""
     shares = []
-    for cells, frames in zip(features.data, features.sizes, strict=True):
-        valid = cells[:frames]
-        flat_frames, flat_bins = ((valid.amax(axis) == valid.amin(axis)).float().mean().item() for axis in (1, 0))
+    for row, frames in enumerate(features.sizes):
+        valid = features.unpadded(row)
+        flat_frames, flat_bins = ((valid.amax(axis) == valid.amin(axis)).float().mean().item() for axis in (-1, -2))
         shares.append(1 - (1 - flat_frames) * (1 - flat_bins) if frames > 1 else 0)
     return np.array(shares)
 

@@ -49,7 +49,7 @@ def _write(corpus: Corpus, batch: Batch, indices: np.ndarray, copy: int, folder:
     """Write a batch's files and yield its manifest rows: one a clip, or one an event."""
     split = corpus.splits["train"]
     for row, index in enumerate(indices.tolist()):
-        clip, samples = split.clips[index], batch.data[row, : batch.sizes[row]].numpy()
+        clip, samples = split.clips[index], batch.unpadded(row).numpy().T
         scale = FULL_SCALE / max(float(np.abs(samples).max(initial=0)), FULL_SCALE)  # quieter, rather than clipped
         path = f"audio/{index:06}-{copy}.wav"
         soundfile.write(folder / path, samples * scale, corpus.sample_rate, subtype="PCM_16")

@@ -36,7 +36,7 @@ def write_page(corpus: Corpus, transforms: Compose, path: Path) -> list[str]:
     plain = transforms(before, train=False)
     warnings = list(checks.warnings(transforms, before, after, plain, features))
 
-    colour_range = np.percentile(plain.data[plain.valid()[..., 0]].numpy(), [1, 99.9])
+    colour_range = np.percentile(plain.data.masked_select(plain.valid()).numpy(), [1, 99.9])
     names = [split.clips[index].name for index in chosen]
     clips = []
     for row, name in enumerate(names):
@@ -59,7 +59,7 @@ def write_page(corpus: Corpus, transforms: Compose, path: Path) -> list[str]:
         warnings=warnings,
         levels={measure: {"before": old[measure], "after": new[measure]} for measure in old},
         clips=clips,
-        longest=LONGEST_SECONDS if split.lengths[chosen].max() > before.data.shape[1] else None,
+        longest=LONGEST_SECONDS if split.lengths[chosen].max() > before.width else None,
     )
     write_atomically(path, page)
     return warnings
@@ -67,12 +67,12 @@ def write_page(corpus: Corpus, transforms: Compose, path: Path) -> list[str]:
 
 def _opening(batch: Batch) -> Batch:
     samples = int(LONGEST_SECONDS * batch.sample_rate)
-    cut = batch.replace(data=batch.data[:, :samples], lengths=torch.clamp(batch.lengths, max=samples))
+    cut = batch.replace(data=batch.data[..., :samples], lengths=torch.clamp(batch.lengths, max=samples))
     return cut.move_events(lambda row, seconds: seconds)
 
 
 def _differs(one: Batch, other: Batch, row: int) -> bool:
-    first, second = (batch.data[row, : batch.sizes[row]] for batch in (one, other))
+    first, second = (batch.unpadded(row) for batch in (one, other))
     return first.shape != second.shape or not torch.allclose(first, second, atol=1e-4)
 
 
@@ -80,9 +80,9 @@ def _side(
     audio: Batch, features: Batch, row: int, widest: float, colour_range: np.ndarray, corpus: Corpus
 ) -> dict[str, Any]:
     sound, picture = io.BytesIO(), io.BytesIO()
-    samples = audio.data[row, : audio.sizes[row]].clamp(-1, 1).numpy()
+    samples = audio.unpadded(row).clamp(-1, 1).numpy().T
     soundfile.write(sound, samples, corpus.sample_rate, format="WAV", subtype="PCM_16")
-    cells = features.data[row, : features.sizes[row]].T.numpy()
+    cells = features.unpadded(row).mT.flatten(0, -2).numpy()  # channels lie one above another
     imsave(picture, cells, vmin=colour_range[0], vmax=colour_range[1], cmap="magma", origin="lower", format="png")
     seconds = len(samples) / corpus.sample_rate
     return {

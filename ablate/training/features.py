@@ -47,9 +47,9 @@ def _statistics(split: Split, log_mel: LogMel) -> tuple[np.ndarray, np.ndarray]:
     sums, frames = np.zeros((2, log_mel.bins)), 0
     for indices in chunks(split, np.random.default_rng(0).permutation(len(split))[:STATISTICS_CLIPS]):
         batch = log_mel(split.batch(indices))
-        values = batch.data.numpy().astype(float)
+        values = batch.data.flatten(0, -3).numpy().astype(float)  # channels share them, and so keep their levels
         sums += values.sum((0, 1)), np.square(values).sum((0, 1))
-        frames += batch.sizes.sum()
+        frames += batch.sizes.sum() * batch.channels
     mean, square = sums / frames
     # Bins above the recordings' bandwidth hardly vary, and must not be blown up once noise is added to them.
     return mean.round(3), np.sqrt(np.maximum(square - mean**2, 1)).round(3)
@@ -59,7 +59,7 @@ def chunks(split: Split, indices: np.ndarray) -> Iterator[np.ndarray]:
     """The indices, longest clips first, in batches of a bounded size with little padding."""
     rest = indices[np.argsort(-split.lengths[indices], kind="stable")]
     while len(rest):
-        count = max(1, CHUNK_SAMPLES // split.lengths[rest[0]])
+        count = max(1, CHUNK_SAMPLES // (split.lengths[rest[0]] * split.channels))
         yield rest[:count]
         rest = rest[count:]
 
@@ -88,7 +88,7 @@ class Features:
         if not len(touched):
             return without_data([audio]), {}
         fresh = self.front_end(audio if len(touched) == len(audio) else audio.replace(draws={}).select(touched))
-        frames = unpadded(fresh.data.numpy(), fresh.sizes)
+        frames = _frames(fresh)
         return without_data([audio]), dict(zip(indices[touched].tolist(), frames, strict=True))
 
 
@@ -101,11 +101,12 @@ class _Stored:
         self.starts, self.lengths = np.zeros((2, len(split)), dtype=np.int64)
         for indices in chunks(split, np.arange(len(split))):
             batch = preprocessing(split.batch(indices), train=False)
-            for index, frames, length in zip(indices, batch.data.numpy(), batch.sizes, strict=True):
-                self.starts[index], self.lengths[index] = self.file.tell(), length
-                self.file.write(frames[:length])
+            for index, frames in zip(indices, _frames(batch), strict=True):
+                self.starts[index], self.lengths[index] = self.file.tell(), len(frames)
+                self.file.write(frames)
         self.file.flush()
-        self.bins, self.rate = batch.data.shape[2], batch.sample_rate
+        self.channels, self.rate = batch.channels, batch.sample_rate
+        self.bins = batch.channels * batch.data.shape[-1]  # as an encoder gets them
 
     def fill(self, batch: Batch, fresh: Mapping[int, np.ndarray]) -> Batch:
         """`batch` with features for data: the `fresh` ones where its id has some, and the stored ones elsewhere."""
@@ -118,7 +119,21 @@ class _Stored:
             else:
                 self.file.seek(self.starts[index])
                 self.file.readinto(row.data)
-        return batch.replace(data=torch.from_numpy(data), lengths=torch.from_numpy(lengths), sample_rate=self.rate)
+        filled = batch.replace(data=torch.from_numpy(data), lengths=torch.from_numpy(lengths), sample_rate=self.rate)
+        if self.channels == 1:
+            return filled
+        return filled.replace(data=filled.data.unflatten(2, (self.channels, -1)).movedim(2, 1), channel_axis=1)
+
+
+def side_by_side(features: Batch) -> Batch:
+    """Return the features as an encoder takes them: a frame holds the bins of one channel after those of another."""
+    if not features.channel_axis:
+        return features
+    return features.replace(data=features.data.movedim(1, 2).flatten(2), channel_axis=None)
+
+
+def _frames(features: Batch) -> list[np.ndarray]:
+    return unpadded(side_by_side(features).data.contiguous().numpy(), features.sizes)
 
 
 def _identity(split: Split, preprocessing: Compose) -> Hashable:

@@ -26,6 +26,7 @@ label_pattern: null  # a regular expression that finds the label in a file's nam
 speaker_pattern: null  # the same for the speaker, such as '_([a-z]+)_'
 tag_commas: null  # split or keep: whether "cat, bird" is two tags or one; null: two, or ask if in doubt
 sample_rate: null  # null: the rate of most files, kept within 8 to 16 kHz unless the sound lies higher
+channels: mix  # mix them down to mono, or keep them all
 duration: null  # cut clips to this many seconds
 fit: pad  # for shorter clips: crop leaves them, pad adds silence, repeat loops them
 window: null  # cut long recordings into clips of this many seconds; null: 10, if timed labels span over 600 s

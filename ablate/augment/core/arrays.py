@@ -65,11 +65,9 @@ def from_batch(out: Batch, x: Any, layout: Layout, inplace: bool) -> Any:
         raise InputError("time_axis is for features: in audio, time is always the last axis")
     if not layout.is_list:
         return like(x, _in_their_order(out.data, out.domain, layout), inplace, 0 if layout.is_one_clip else None)
-    clips = (clip.narrow(out.time_axis - 1, 0, size) for clip, size in zip(out.data, out.sizes.tolist(), strict=True))
-    arranged = zip(x, (_in_their_order(clip, out.domain, layout) for clip in clips), strict=True)
-    return [
-        like(old, new if isinstance(old, list) else new.to(as_samples(old).dtype), inplace) for old, new in arranged
-    ]
+    clips = [_in_their_order(out.unpadded(row), out.domain, layout) for row in range(len(out))]
+    clips = [new if isinstance(old, list) else new.to(as_samples(old).dtype) for old, new in zip(x, clips, strict=True)]
+    return [like(old, new, inplace) for old, new in zip(x, clips, strict=True)]
 
 
 def like(given: Any, data: Tensor, inplace: bool, row: int | None = None) -> Any:

@@ -221,6 +221,10 @@ class Batch:
             **{field: take(self.__dict__[field], rows) for field in PER_EXAMPLE},
         )
 
+    def unpadded(self, row: int) -> Tensor:
+        """A view of one example's data, without its padding."""
+        return self.data[row].narrow(self.time_axis - 1, 0, int(self.sizes[row]))
+
     def column(self, values: np.ndarray) -> Tensor:
         """One number per example as a tensor on the batch's device that broadcasts against `data`."""
         return beside(self.data, values.reshape(-1, *[1] * (self.data.ndim - 1)))

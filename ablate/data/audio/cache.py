@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 from ablate.errors import ServiceError
 from ablate.files import work_folder
 
-FORMAT = 5  # raise it when the layout changes, or the audio that the same key would give
+FORMAT = 6  # raise it when the layout changes, or the audio that the same key would give
 KEEP_UNUSED_DAYS = 7
 AUDIO_FILE = "audio.f32"
 _SEAL_FILE = "seal.json"

@@ -1,4 +1,4 @@
-"""Audio files of any rate, channel count and encoding, as mono float32."""
+"""Audio files of any rate, channel count and encoding, as float32."""
 
 import math
 from collections.abc import Container, Iterable, Sequence
@@ -70,24 +70,31 @@ def decode(
     offset: float = 0.0,
     duration: float | None = None,
     channel: int | None = None,
+    *,
+    keep_channels: bool = False,
 ) -> np.ndarray:
-    """A file or a stretch of it. Raises InputError with the reason where that is not possible."""
+    """A file or a stretch of it. Raises InputError with the reason where that is not possible.
+
+    It is mono, unless `keep_channels` finds several and `channel` picks none of them. Then it is (channels, samples).
+    """
     if isinstance(source, Path):
         with Decoder(source) as decoder:
-            return decode(decoder, sample_rate, offset, duration, channel)
+            return decode(decoder, sample_rate, offset, duration, channel, keep_channels=keep_channels)
     seconds = MAX_CLIP_SECONDS + 1 if duration is None else duration
     channels = source.read(round(offset * source.sample_rate), round(seconds * source.sample_rate))
     if channel is not None and not 0 <= channel < channels.shape[1]:
         raise InputError(f"has no channel {channel}, counted from 0: it has {channels.shape[1]}")
     if duration is None and len(channels) > MAX_CLIP_SECONDS * source.sample_rate:
         raise InputError(f"is longer than its header says, and past the limit of {MAX_CLIP_SECONDS} s")
-    audio = mixed_down(channels, source.flaws) if channel is None else channels[:, channel]
+    audio = channels if channel is None else channels[:, [channel]]
+    if not keep_channels or audio.shape[1] == 1:
+        audio = mixed_down(audio, source.flaws)
     audio = audio + 0.0  # this makes -0 into 0, so that equal audio has equal bytes
     if source.sample_rate != sample_rate:
         audio = soxr.resample(audio, source.sample_rate, sample_rate)
     if not len(audio):
         raise InputError("holds no audio")
-    return audio
+    return audio.T
 
 
 def progress(items: Sequence[T], title: str) -> Iterable[T]:

@@ -14,7 +14,7 @@ from ablate.augment.core.parameters import one_of
 from ablate.data.audio.bank import Bank, cached_bank
 from ablate.data.audio.cache import digest_files
 from ablate.data.audio.files import progress
-from ablate.data.checks import RULES, check_flag, check_number, naming, some
+from ablate.data.checks import RULES, check_flag, check_number, counted, naming, some
 from ablate.data.clip import Fit
 from ablate.data.conditions import READY_RECIPES
 from ablate.data.conditions.surroundings import builtin_noises, builtin_rooms
@@ -175,7 +175,7 @@ def _corrupted(name: str, spec: Spec, corpus: Corpus, split: str) -> Split:
                 with naming(f"conditions.{name}"):
                     batch = transform(batch)
             moved = [astuple(event) for event in batch.events[0]] if batch.events and "recipe" in spec else None
-            yield batch.data[0, : batch.sizes[0]].numpy(), moved
+            yield batch.unpadded(0).numpy(), moved
 
     sources = digest_files(file for transform in transforms for file in transform.source_files())
     if set(sources) & set(digest_files(corpus.backgrounds)):
@@ -198,7 +198,13 @@ def _recordings(name: str, spec: Spec, corpus: Corpus, split: str, kind: Kind) -
     key, rules = f"conditions.{name}", spec.get("rules", RULES)
     entries = read_source(kind=kind, key=key, **spec)
     entries, headers, problems = check(entries, kind, clean.fit, skip_bad, key, corpus.window, rules=rules)
-    bank, _ = decode_all(entries, headers, corpus.sample_rate, problems, skip_bad, key)
+    bank, _ = decode_all(
+        entries, headers, corpus.sample_rate, problems, skip_bad, key, keep_channels=clean.channels > 1
+    )
+    if (channels := bank.channels.max()) != clean.channels:
+        raise InputError(
+            f"{key} has {counted(channels, 'channel')} and the data {clean.channels}: use data.channels=mix"
+        )
 
     labels = {label for entry in entries for label in kind.classes(entry.clip)}
     if kind.shares_classes and (unknown := labels - set(corpus.classes)):
@@ -225,12 +231,12 @@ def _recordings(name: str, spec: Spec, corpus: Corpus, split: str, kind: Kind) -
 
 def _unheard(rows: list[int], bank: Bank, train: Split, key: str) -> list[int]:
     """Those of the rows whose sound is neither in training nor in an earlier row."""
-    count, uncut = len(train), replace(train, fit=Fit(), lengths=np.diff(train.spans).ravel())
+    count, uncut = len(train), replace(train, fit=Fit(), lengths=np.diff(train.spans).ravel() // train.channels)
 
     with bank.opened() as unseen:
 
         def audio(place: int) -> np.ndarray:
-            return uncut.audio(place) if place < count else unseen(rows[place - count])
+            return uncut.mono(place) if place < count else unseen(rows[place - count])
 
         originals = find_copies(audio, [*train.digests, *(bank.digests[row] for row in rows)], train.sample_rate)
     unheard = [row for place, row in enumerate(rows, count) if originals[place] == place]

@@ -1,6 +1,6 @@
 """Decode a list of entries into the cache, once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 from ablate.augment.signal.decoder import Decoder
 from ablate.data.audio.bank import Bank, cached_bank
 from ablate.data.audio.files import Header, decode, progress
-from ablate.data.checks import counted
+from ablate.data.checks import counted, some
 from ablate.data.entries import Entry
 from ablate.data.loading.problems import abridged, unusable
 from ablate.errors import InputError
@@ -24,6 +24,8 @@ def decode_all(
     problems: list[str],
     skip_bad: bool,
     key: str = "data",
+    *,
+    keep_channels: bool = False,
 ) -> tuple[Bank, list[str]]:
     """The entries' audio, empty where it is damaged, and all that was skipped.
 
@@ -45,7 +47,7 @@ def decode_all(
                     if decoder is None or decoder.path != path:
                         opened.close()
                         decoder = opened.enter_context(Decoder(path))
-                    audio = decode(decoder, sample_rate, *stretch)
+                    audio = decode(decoder, sample_rate, *stretch, keep_channels=keep_channels)
                 except InputError as error:
                     yield np.zeros(0), {"problem": str(error)}
                 else:
@@ -53,12 +55,26 @@ def decode_all(
 
     places = {each: place for place, each in enumerate(in_order)}
     sources = [(headers[path].stamp, stretches) for path, stretches in by_file.items()]
-    bank = cached_bank("audio", [sample_rate, sources], produce, [places[each] for each in wanted])
+    bank = cached_bank("audio", [sample_rate, sources, keep_channels], produce, [places[each] for each in wanted])
+    _check_channels(entries, bank, key)
     notes = zip(entries, bank.notes, strict=True)
     problems = problems + [f"{entry}: {note['problem']}" for entry, note in notes if note and "problem" in note]
     if problems and not skip_bad:
         raise unusable(problems, key, can_skip=True)
     return bank, problems
+
+
+def _check_channels(entries: Sequence[Entry], bank: Bank, key: str) -> None:
+    """A mono clip could be copied to each channel, but a model would then tell it from the others by that alone."""
+    rows = np.flatnonzero(bank.lengths).tolist()
+    counts = Counter(bank.channels[rows].tolist())
+    if len(counts) > 1:
+        usual = counts.most_common(1)[0][0]
+        odd = [str(entries[row]) for row in rows if bank.channels[row] != usual]
+        raise InputError(
+            f"data.channels=keep needs the same channels in every clip of {key}, but {len(odd):,} of {len(rows):,} do "
+            f"not have {usual} ({some(odd, 3)}): convert or remove them, or use data.channels=mix"
+        )
 
 
 def audio_warnings(bank: Bank) -> list[str]:

@@ -42,6 +42,7 @@ class Options:
     seed: int = 0
     window: float | None = None
     rules: int = RULES
+    channels: str = "mix"
     scored: Scored | None = None  # in place of splits, for a probe of a trained model
 
     def __post_init__(self) -> None:
@@ -59,7 +60,13 @@ class Options:
         check_number("data.rules", self.rules, 1, RULES, whole=True)
         if self.fit not in ("crop", "pad", "repeat"):
             raise InputError(f"data.fit must be crop, pad or repeat, not {self.fit!r}")
+        if self.channels not in ("mix", "keep"):
+            raise InputError(f"data.channels must be mix or keep, not {self.channels!r}")
         check_flag("data.skip_bad", self.skip_bad)
+
+    @property
+    def keeps_channels(self) -> bool:
+        return self.channels == "keep"
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Options":
@@ -90,7 +97,7 @@ def load(
 
     try:
         entries, parts, warnings = _within_budget(entries, _assign(entries, kind, options), headers, kind, options)
-        bank, problems = decode_all(entries, headers, sample_rate, problems, skip_bad=True)
+        bank, problems = decode_all(entries, headers, sample_rate, problems, True, keep_channels=options.keeps_channels)
         is_whole = not warnings
         if options.rules > 1:
             with bank.opened() as audio:
@@ -100,6 +107,8 @@ def load(
                 parts = _assign(entries, kind, options) if is_whole else parts
         warnings += _skipped(problems) if options.skip_bad else []
         warnings += [*audio_warnings(bank), *label_warnings(entries, parts, bank, kind)]
+        if options.keeps_channels and bank.channels.max() == 1:
+            warnings.append("data.channels=keep changes nothing: each clip has one channel, or its layout picks one.")
         corpus, pairs = _assemble(name, entries, parts, bank, sample_rate, kind, options, warnings)
     except InputError as error:
         if not problems:
@@ -131,7 +140,9 @@ def _load_unsplit(name: str, entries: Sequence[Entry], kind: Kind, options: Opti
     entries = [entries[row] for row in rows]
     # The highest, since the model may use all that the files hold.
     sample_rate = options.sample_rate or min(max(headers[entry.path].sample_rate for entry in entries), MAX_SAMPLE_RATE)
-    bank, problems = decode_all(entries, headers, sample_rate, problems, options.skip_bad)
+    bank, problems = decode_all(
+        entries, headers, sample_rate, problems, options.skip_bad, keep_channels=options.keeps_channels
+    )
     clips = {
         row: e.clip if scored.labels else replace(e.clip, label=None)
         for row, e in enumerate(entries)

@@ -179,7 +179,7 @@ def _add_events(
     for _ in range(rng.integers(1, scenes.max_events + 1)):
         label = labels[rng.integers(len(labels))]
         longest = min(round(scenes.max_event_seconds * rate), len(audio))
-        sound = _sounding_part(split.audio(rng.choice(sources[label])), longest, rate, rng)
+        sound = _sounding_part(split.mono(rng.choice(sources[label])), longest, rate, rng)
         start = int(rng.integers(len(audio) - len(sound) + 1))
         onset, offset = start / rate, (start + len(sound)) / rate
         # Two events of one class that touch would sound like one.

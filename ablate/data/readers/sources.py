@@ -58,7 +58,7 @@ def load_files(
         valid_fold, test_fold: the fold or folds to hold out; by default the last two.
         layout: the layout's name, such as `audiofolder`; needed only where more than one fits.
         options: `sample_rate`, `duration`, `fit`, `window`, `max_hours`, `skip_bad`, `valid_share`, `test_share`,
-            `seed` and `rules`, as the manual describes them under `data.`.
+            `seed`, `rules` and `channels`, as the manual describes them under `data.`.
 
     Example:
         >>> from pathlib import Path

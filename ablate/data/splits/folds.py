@@ -93,7 +93,7 @@ def _pooled(train: Split, valid: Split) -> Split:
         return ((split.audio(row), None) for split in (train, valid) for row in range(len(split)))
 
     bank = cached_bank("pool", [train.fingerprint, valid.fingerprint], produce)
-    return replace(pool, path=bank.path, spans=np.stack([bank.starts, bank.starts + bank.lengths], axis=1), bank=bank)
+    return replace(pool, path=bank.path, spans=bank.spans, bank=bank)
 
 
 def _taken(split: Split, rows: list[int]) -> Split:
