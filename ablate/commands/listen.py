@@ -100,8 +100,8 @@ def played(run: RunRecord, condition: str, row: int) -> tuple[str, bytes, bytes]
 
 
 def _wav(batch: Batch, row: int) -> bytes:
-    file, samples = io.BytesIO(), batch.data[row, : min(batch.sizes[row], int(LONGEST_SECONDS * batch.sample_rate))]
-    soundfile.write(file, samples.clamp(-1, 1).numpy(), round(batch.sample_rate), format="WAV", subtype="PCM_16")
+    file, samples = io.BytesIO(), batch.unpadded(row)[..., : int(LONGEST_SECONDS * batch.sample_rate)]
+    soundfile.write(file, samples.clamp(-1, 1).numpy().T, round(batch.sample_rate), format="WAV", subtype="PCM_16")
     return file.getvalue()
 
 
@@ -115,9 +115,9 @@ def replay(name: str, arm: str, out: Path, *, seed: int | None, epoch: int, exam
     draws, transforms = store.read(run, "draws.parquet"), setup.transforms(run.parts, run.seed)
     audio, features = replay_draws(draws, setup.corpus, transforms, epoch=epoch, example=example)
     sound, array = io.BytesIO(), io.BytesIO()
-    samples = audio.data[0, : audio.sizes[0]].numpy()
+    samples = audio.unpadded(0).numpy().T
     soundfile.write(sound, samples, setup.corpus.sample_rate, subtype="FLOAT", format="WAV")
-    np.save(array, features.data[0, : features.sizes[0]].numpy())
+    np.save(array, features.unpadded(0).numpy())
     return outputs.write(out.parent, {out.name: sound.getvalue(), out.with_suffix(".npy").name: array.getvalue()})
 
 

@@ -199,6 +199,10 @@ class Corpus:
     may_rotate: bool = False
     labelled: bool = True
 
+    @property
+    def channels(self) -> int:
+        return max((split.channels for split in self.splits.values()), default=1)
+
 
 def make_corpus(
     name: str,

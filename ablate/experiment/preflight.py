@@ -69,7 +69,7 @@ def check_and_describe(spec: Spec, setup: Setup, parts: Sequence[PartRecord]) ->
         spec.setup.train.torch_device()
     for fold in range(spec.folds):
         setup.fold(fold, spec.folds).transforms([], seed=None)
-    setup.trainer.check(spec.setup.features.bins)
+    setup.trainer.check(spec.setup.features.bins * setup.corpus.channels)
     warnings = dict.fromkeys(warning for arm in ([], *([part] for part in parts)) for warning in setup.check(arm))
     for line in ["\n  ".join(outline(setup.corpus)), *spec.notes]:
         log.info(line)

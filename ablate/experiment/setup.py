@@ -74,6 +74,8 @@ class Setup:
     @cached_property
     def front_end(self) -> list[Transform]:
         if (checkpoint := checkpoint_of(self.spec.model)) and checkpoint.family.brings_features:
+            if self.corpus.channels > 1:
+                raise InputError("this pretrained model hears one channel: use data.channels=mix, or another model")
             return checkpoint.front_end(self.corpus.sample_rate)
         return front_end(self.corpus, **asdict(self.spec.features))
 

@@ -17,6 +17,7 @@ from ablate.models.pretrained import Step
 from ablate.tasks import Task
 from ablate.tasks.heads.ctc import CtcHead
 from ablate.tasks.task import active
+from ablate.training.features import side_by_side
 from ablate.training.settings import Settings
 from ablate.training.state import seeded
 
@@ -70,6 +71,7 @@ class Network(nn.Module):
     def _through(self, layers: Step | None, batch: Batch, frame_rate: float) -> Batch:
         if layers is None:
             return batch
+        batch = side_by_side(batch)
         frames, lengths = layers(batch.data, batch.lengths.to(self.device))
         lengths = lengths.cpu().long().clamp(1, frames.shape[1])
         encoded = batch.replace(data=frames, lengths=lengths, sample_rate=frame_rate)

@@ -24,7 +24,7 @@ class Predictor:
 
     def __call__(self, batch: Batch) -> list[Any]:
         """Return its answer for each clip, in the plain form that `answers` gives."""
-        clips = [row[:size].copy() for row, size in zip(batch.data.numpy(), batch.sizes, strict=True)]
+        clips = [batch.unpadded(row).numpy().copy() for row in range(len(batch))]
         try:
             with seeded(0, range(gpu_count())), torch.no_grad():
                 returned = self.function(clips, round(batch.sample_rate))
@@ -33,7 +33,7 @@ class Predictor:
             raise
         except (Exception, SystemExit) as error:
             cause = " ".join(f"{type(error).__name__}: {error}".split())[:300]
-            given = f"a list of {len(clips)} arrays of up to {max(map(len, clips)):,} samples"
+            given = f"a list of {len(clips)} arrays of up to {batch.sizes.max():,} samples"
             raise InputError(f"the predictor raised {cause}. It was called as {CALL}, with {given}") from error
         if isinstance(returned, str | bytes | Mapping) or not np.iterable(returned):
             raise InputTypeError(

@@ -73,7 +73,7 @@ def sample_of_clips(corpus: "Corpus", seconds: float = MOST_CLIP_SECONDS) -> Ite
     splits = corpus.splits["train"], corpus.splits["valid"]
     rows = sorted((split.digests[row], side, row) for side, split in enumerate(splits) for row in range(len(split)))
     for _, side, row in rows[:MOST_CLIPS]:
-        if seconds > 0 and (audio := splits[side].audio(row)[: 60 * corpus.sample_rate]).any():
+        if seconds > 0 and (audio := splits[side].mono(row)[: 60 * corpus.sample_rate]).any():
             seconds -= len(audio) / corpus.sample_rate
             yield without_offset(audio)
 
