@@ -1,7 +1,7 @@
 """What each transform drew for one clip, in words and units."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -74,6 +74,15 @@ def _noise(drawn: Drawn) -> str:
     return name if drawn["source"] in COLORS else f"{name} from {drawn['start'] / drawn.sample_rate:.1f} s on"
 
 
+def _added_noise(drawn: Drawn) -> str:
+    level = f"{drawn['snr_db']:.1f} dB SNR" if "snr_db" in drawn.values else f"{drawn['level_db']:.1f} dBFS"
+    return f"{_noise(drawn)}{', transformed' if 'transform_seed' in drawn.values else ''}, at {level}"
+
+
+def _channels(numbers: Iterable[int]) -> str:
+    return listed([str(number + 1) for number in numbers])
+
+
 def _shift(drawn: Drawn) -> str:
     text = f"{1000 * abs(drawn['seconds']):.0f} ms {'earlier' if drawn['seconds'] < 0 else 'later'}"
     return f"{text}, with {_noise(drawn)} in the gap" if "source" in drawn.values else text
@@ -144,7 +153,9 @@ PHRASES: Mapping[type[Transform], Callable[[Drawn], str]] = {
     ),
     augment.Shift: _shift,
     augment.Reverb: _reverb,
-    augment.Noise: lambda drawn: f"{_noise(drawn)}, at {drawn['snr_db']:.1f} dB SNR",
+    augment.Noise: _added_noise,
+    augment.SwapChannels: lambda drawn: f"the channels in the order {_channels(drawn['order'])}",
+    augment.DropChannels: lambda drawn: f"channel {_channels(np.flatnonzero(drawn['dropped']))} silenced",
     augment.Gain: lambda drawn: f"{abs(drawn['gain_db']):.1f} dB {'quieter' if drawn['gain_db'] < 0 else 'louder'}",
     augment.Bursts: _bursts,
     augment.BandLimit: _band,
