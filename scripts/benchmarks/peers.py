@@ -26,7 +26,7 @@ SPEEDS = (0.9, 1.1)  # without 1.0, which every library skips
 # Files of a minute, and their sample rate. Neither source fits our cache.
 LARGE_SOURCES = {"six-hours": (360, RATE), "two-hours-44k": (120, 44100)}
 
-# Transforms one batch, given as (clips, samples) or (clips, frames, bins).
+# Transforms one batch, given as (clips, samples), (clips, channels, samples) or (clips, frames, bins).
 Runner = Callable[[np.ndarray], Any]
 
 
@@ -35,6 +35,7 @@ class Row:
     ours: augment.Transform
     peers: dict[str, Runner]
     is_slow: bool = False  # takes seconds on a large batch, so only the small ones are timed
+    is_stereo: bool = False
 
 
 def clip_by_clip(*choices: Callable[[np.ndarray, int], Any]) -> Runner:
@@ -116,7 +117,7 @@ def classic_rows(noise: Path, rooms: Path) -> dict[str, Row]:
     pitches = {m: am.PitchShift(-2, 2, method=methods[m], p=1) for m in methods}
     shift = am.Shift(-0.2, 0.2, rollover=False, fade_duration=0, p=1)
     reverb, recorded = am.ApplyImpulseResponse(rooms, p=1), am.AddBackgroundNoise(noise, 10, 25, p=1)
-    gain = am.Gain(-3.09, 2.92, p=1)
+    gain, white = am.Gain(-3.09, 2.92, p=1), am.AddGaussianSNR(10, 25, p=1)
     responses = torch.from_numpy(np.stack([soundfile.read(path, dtype="float32")[0] for path in rooms.iterdir()]))
     lhotse_rooms = [
         lhotse.augmentation.ReverbWithImpulseResponse(lhotse.Recording.from_file(path)) for path in rooms.iterdir()
@@ -146,7 +147,7 @@ def classic_rows(noise: Path, rooms: Path) -> dict[str, Row]:
         "white-noise": Row(
             augment.Noise(),
             {
-                "audiomentations": clip_by_clip(am.AddGaussianSNR(10, 25, p=1)),
+                "audiomentations": clip_by_clip(white),
                 "torch-audiomentations": batched(tam.AddColoredNoise, 10, 25, 0, 0),
                 "torchaudio": on_tensors(torchaudio_white_noise),
             },
@@ -184,14 +185,16 @@ def classic_rows(noise: Path, rooms: Path) -> dict[str, Row]:
         ),
     }
     rows |= {f"{name}-copy": Row(rows[name].ours, {"a plain copy": np.copy}) for name in ("gain", "shift")}
-    rows["chain"] = Row(
-        augment.Compose([rows[name].ours for name in ("tempo", "pitch", "shift", "reverb", "recorded-noise", "gain")]),
-        {
-            f"audiomentations ({a}, {b})": clip_by_clip(am.Compose([tempo, pitch, shift, reverb, recorded, gain]))
+    # audiomentations adds recorded noise to mono only.
+    noises = {"chain": ("recorded-noise", recorded), "stereo-chain": ("white-noise", white)}
+    for name, (our_noise, their_noise) in noises.items():
+        chains = {
+            f"audiomentations ({a}, {b})": clip_by_clip(am.Compose([tempo, pitch, shift, reverb, their_noise, gain]))
             for a, tempo in tempos.items()
             for b, pitch in pitches.items()
-        },
-    )
+        }
+        ours = augment.Compose([rows[step].ours for step in ("tempo", "pitch", "shift", "reverb", our_noise, "gain")])
+        rows[name] = Row(ours, chains, is_stereo=name == "stereo-chain")
     return rows
 
 

@@ -56,7 +56,7 @@ def compare(row: Row, clips: np.ndarray, per_call: int) -> tuple[float, str, flo
     rate = RATE if row.ours.domain == "waveform" else 100
 
     def ours(given: np.ndarray) -> np.ndarray:
-        return row.ours(given[0] if per_call == 1 else given, rate)
+        return row.ours(given[0] if per_call == 1 else given, rate, channel_axis=-2 if row.is_stereo else "auto")
 
     warm_until = time.process_time() + SECONDS_PER_CELL / 4
     while time.process_time() < warm_until:
@@ -144,6 +144,8 @@ def main() -> None:
                     cells.append("not timed")
                     continue
                 clips = audio[: round(shape.clips * shape.seconds * RATE)].reshape(shape.clips, -1)
+                if rows[name].is_stereo:  # a second microphone, a little farther away
+                    clips = np.stack([clips, 0.7 * np.roll(clips, 4, axis=1)], axis=1)
                 if rows[name].ours.domain == "features":
                     clips = augment.LogMel(RATE)(clips, RATE)
                 our_ms, peer, peer_ms = compare(rows[name], clips, shape.per_call)
