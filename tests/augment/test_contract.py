@@ -310,11 +310,12 @@ def test_the_delay_and_the_level_between_channels_hold(name, build):
     batch = batch_for(transform, shares=[1.0] * 3, channels=2)
     left = augment.BandLimit(high_hz=2000)(batch.data[:, 0], RATE) * torch.hann_window(batch.width)
     pair = torch.stack([left, left.roll(4, dims=1) / 2], dim=1)
-    heard = transform(batch.replace(data=pair)).data - transform(batch.replace(data=-pair)).data
+    heard = transform(batch.replace(data=pair)).data
+    if CLASSES[name] is not augment.Codec:  # which adds nothing that would cancel
+        heard = heard - transform(batch.replace(data=-pair)).data
     for near, far in heard.numpy():
         assert np.correlate(far, near[20:-20]).argmax() - 20 == pytest.approx(4, abs=1)
-        if CLASSES[name] is not augment.Codec:  # which codes each channel alone, and loses more of a quiet one
-            assert 20 * np.log10(np.linalg.norm(near) / np.linalg.norm(far)) == pytest.approx(6.02, abs=0.1)
+        assert 20 * np.log10(np.linalg.norm(near) / np.linalg.norm(far)) == pytest.approx(6.02, abs=0.1)
 
 
 @pytest.mark.parametrize("name", ON_AUDIO)

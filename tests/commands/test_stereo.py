@@ -46,7 +46,8 @@ def test_a_model_learns_the_side_unless_the_channels_are_swapped(ablate):
 
 
 def test_a_preview_and_an_export_have_both_channels(ablate):
-    ablate("preview", *DATA, "dropchannels=one", "noise=white", "noise.level_db=-40", "--out", "page.html")
+    changes = ["dropchannels=one", "dropchannels.p=1", "noise=white", "noise.level_db=-40"]
+    ablate("preview", *DATA, *changes, "--out", "page.html")
     assert all(words in Path("page.html").read_text() for words in ("channel 2 silenced", "at -40.0 dBFS"))
     ablate("export", *DATA, "polarity=half", "--out", "copies")
     assert soundfile.info(next(Path("copies/audio").iterdir())).channels == 2

@@ -308,7 +308,7 @@ def as_samples(values: Any) -> Tensor:
     try:
         array = np.asarray(values)
     except ValueError:
-        raise InputError(f"expected lists of one length, not {brief(values)}: `pad` evens out clips") from None
+        raise InputError("the lists must have one length: `pad` evens out clips of several") from None
     return as_tensor(array.astype(np.float32) if array.dtype == np.float64 else array)
 
 

@@ -42,7 +42,7 @@ def refuse_channels_last(shape: Sequence[int]) -> None:
     if shape[-2] >= 100 and 0 < shape[-1] <= 8:
         raise InputError(
             f"shape {tuple(shape)} looks like (samples, channels): expected {LAYOUTS['waveform']}. "
-            "Transpose it, or call the transform on the bare array with channel_axis=-1"
+            "A transform also takes a bare (samples, channels) with channel_axis=-1, and its transpose with 0"
         )
 
 

@@ -321,8 +321,9 @@ class Transform(_Module):
 
     def _run(self, batch: Batch, call: Invocation) -> Batch:
         if batch.domain != self.domain:
-            shape = tuple(batch.data.shape)
-            raise InputError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not {batch.domain} of {shape}")
+            found = f"{batch.domain} of {tuple(batch.data.shape)}"
+            advice = ". If that is audio, give the Batch channel_axis=1" if batch.domain == "features" else ""
+            raise InputError(f"{type(self).__name__} expects {LAYOUTS[self.domain]}, not {found}{advice}")
         if not self._has_run:
             self._has_run = True
             if self.needs_full_scale:  # a wrong scale is wrong in every batch, so one look is enough

@@ -10,7 +10,7 @@ from ablate.augment.core.batch import Batch, Draws, beside
 from ablate.augment.core.parameters import Choice, Parameter, one_of, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.clips import on_host
+from ablate.augment.signal.clips import norms, on_host
 from ablate.augment.signal.codecs import FFMPEG, RATES, achievable_kbps, round_trip
 
 KBPS_LIMITS = (6, 320)
@@ -60,10 +60,14 @@ class Codec(Transform):
 
     def apply(self, batch: Batch, draws: Draws) -> Batch:
         clips = on_host(batch.data)
-        coded = np.empty_like(clips)
+        coded = np.zeros_like(clips)
         for row, size in enumerate(batch.sizes):
             codec, kbps = draws["codec"][row], draws["bitrate_kbps"][row]
             coded[row, :size] = round_trip(clips[row, :size], batch.sample_rate, codec, kbps)
+        if batch.tracks.channels > 1:  # coded alone, a quiet channel would lose more of its level than a loud one
+            before, after = norms(clips, batch.sizes), norms(coded, batch.sizes)
+            wanted = before * batch.tracks.level(after) / (batch.tracks.level(before) + 1e-20)
+            coded *= (wanted / (after + 1e-20))[:, None]
         data = beside(batch.data, coded)
         return batch.replace(data=data + (batch.data - batch.data.detach()) if batch.data.requires_grad else data)
 
