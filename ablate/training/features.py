@@ -103,7 +103,7 @@ class _Stored:
             batch = preprocessing(split.batch(indices), train=False)
             for index, frames in zip(indices, _frames(batch), strict=True):
                 self.starts[index], self.lengths[index] = self.file.tell(), len(frames)
-                self.file.write(frames)
+                self.file.write(frames.data)
         self.file.flush()
         self.channels, self.rate = batch.channels, batch.sample_rate
         self.bins = batch.channels * batch.data.shape[-1]  # as an encoder gets them

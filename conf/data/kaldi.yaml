@@ -6,6 +6,7 @@ valid: null
 test: null
 audio_root: null  # where relative paths in wav.scp start; null: at the directory or the recipe above it
 sample_rate: null  # null: the rate of most files, kept within 8 to 16 kHz unless the sound lies higher
+channels: mix  # or keep; but a clip of Kaldi's is one channel, by default the first
 duration: null  # cut clips to this many seconds
 fit: pad  # for shorter clips: crop leaves them, pad adds silence, repeat loops them
 window: null  # cut long recordings into clips of this many seconds; null: 10, if timed labels span over 600 s

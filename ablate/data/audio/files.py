@@ -70,7 +70,6 @@ def decode(
     offset: float = 0.0,
     duration: float | None = None,
     channel: int | None = None,
-    *,
     keep_channels: bool = False,
 ) -> np.ndarray:
     """A file or a stretch of it. Raises InputError with the reason where that is not possible.
@@ -79,7 +78,7 @@ def decode(
     """
     if isinstance(source, Path):
         with Decoder(source) as decoder:
-            return decode(decoder, sample_rate, offset, duration, channel, keep_channels=keep_channels)
+            return decode(decoder, sample_rate, offset, duration, channel, keep_channels)
     seconds = MAX_CLIP_SECONDS + 1 if duration is None else duration
     channels = source.read(round(offset * source.sample_rate), round(seconds * source.sample_rate))
     if channel is not None and not 0 <= channel < channels.shape[1]:

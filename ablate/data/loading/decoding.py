@@ -47,7 +47,7 @@ def decode_all(
                     if decoder is None or decoder.path != path:
                         opened.close()
                         decoder = opened.enter_context(Decoder(path))
-                    audio = decode(decoder, sample_rate, *stretch, keep_channels=keep_channels)
+                    audio = decode(decoder, sample_rate, *stretch, keep_channels)
                 except InputError as error:
                     yield np.zeros(0), {"problem": str(error)}
                 else:
