@@ -15,7 +15,7 @@ from ablate.analysis.scores import Influence, Scores
 
 # The phases of an experiment, as its table of runs spells them.
 PILOT, SEARCH, CONFIRM, LONGER = "pilot", "search", "confirm", "budget"
-PROBED, TAUGHT = "probe", "taught"
+PROBED, TAUGHT, SHARED = "probe", "taught", "shared"
 MEAN = "mean"  # the objective, where it is listed like one more condition
 RUN = ["arm", "seed", "phase", "split", "fold"]  # the columns that tell runs apart
 

@@ -142,6 +142,11 @@ class Stresses:
         """The highest level up to which the model, as it is, still reads the labels. It is 0 if there is none."""
         return self._first_below(group, SAFE_SHARE) - 1
 
+    def safe_range(self, group: str) -> int:
+        """The same for a range of strengths, from none up to that level, as training draws them."""
+        kept = np.cumsum([self.kept(each) for each in self.curves[group]])
+        return int(min(_first_over(SAFE_SHARE - kept / np.arange(1, len(kept) + 1)) - 1, len(kept)))
+
     def lost_level(self, group: str) -> int | None:
         """The first level at which it mostly cannot."""
         level = self._first_below(group, LOST_SHARE) if self.beats_chance else math.inf

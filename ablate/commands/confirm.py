@@ -28,7 +28,7 @@ from ablate.config.tuning import Budget
 from ablate.digests import fingerprint
 from ablate.errors import InputError, MissingFileError
 from ablate.experiment import preflight
-from ablate.experiment.loop import Experiment, Strategy
+from ablate.experiment.loop import Experiment
 from ablate.experiment.plan import Plan
 from ablate.experiment.records import metric_of, stored_plan
 from ablate.experiment.result import StudyResult
@@ -85,8 +85,8 @@ def confirm(name: str, settings: Sequence[Any], keywords: Mapping[str, Any]) -> 
 
 def _conduct(spec: Spec, store: Store, name: str, tuned: Plan, changed: set[str]) -> StudyResult:
     """`changed` are the roots of the keys that the user gave."""
-    assert spec.tuning and tuned.origin
-    tuning, searched = spec.tuning, stored_plan(store, tuned.origin.confirms)
+    assert tuned.origin
+    searched = stored_plan(store, tuned.origin.confirms)
     spec, doubts = _on_fresh_test_clips(preflight.fitted_to_data(spec), store, tuned.origin.confirms, searched, changed)
     spec = with_folds(
         replace(spec, auto_folds=False), load_setup(spec.setup), [searched.folds] if searched.folds > 1 else []
@@ -102,8 +102,7 @@ def _conduct(spec: Spec, store: Store, name: str, tuned: Plan, changed: set[str]
     preflight.check_and_describe(spec, experiment.setup, [candidates[part] for part in sorted(used)])
     needs = needs_of(experiment, Budget())
     seeds, seen = needs.seeds or USUAL_SEEDS, {entry.key for entry in (*tuned.runs, *searched.runs)}
-    strategies: list[Strategy] = [partial(pilot, needs)] if tuning.auto_epochs else []
-    return experiment.conduct([*strategies, partial(confirmation, seeds, seen=seen)], needs.confirming_runs(seeds))
+    return experiment.conduct([pilot, partial(confirmation, seeds, seen=seen)], needs.confirming_runs(seeds))
 
 
 def _on_fresh_test_clips(

@@ -12,7 +12,7 @@ from ablate.experiment.loop import Experiment
 from ablate.experiment.setup import Setup
 from ablate.records import PartRecord
 from ablate.strategies.budget import Needs
-from ablate.strategies.pilot import USUAL_PILOT_RUNS
+from ablate.strategies.pilot import FEWEST_PILOT_RUNS, MULTIPLES
 from ablate.tracking import Store
 from ablate.training.reference import ReferenceTrainer
 
@@ -35,31 +35,43 @@ def describe_study(experiment: Experiment, requests: Sequence[Request], most_run
         return "\n".join([*lines, "Your trainer's time is unknown until a run of it has finished."])
     todo, at_once = sum(run.key not in seconds for run in first), runs_at_once(experiment.spec)
     least, most = (count * each / at_once / 60 for count in (todo, todo + most_runs - len(first)))
-    return "\n".join([*lines, f"At about {each:.1f} s a run, {at_once} at a time: {least:.1f} to {most:.1f} minutes."])
+    lines.append(f"At about {each:.1f} s a run, {at_once} at a time: {least:.1f} to {most:.1f} minutes.")
+    return "\n".join([*lines, *_of_pilot(experiment)])
 
 
-def describe_tune(experiment: Experiment, needs: Needs, has_pilot: bool) -> str:
-    plan, lines = experiment.plan, []
+def describe_tune(experiment: Experiment, needs: Needs, has_probe: bool) -> str:
+    plan, has_pilot, lines = experiment.plan, experiment.spec.epochs_from == "pilot", []
     for group, ladder in plan.ladders.items():
         for level, rung in enumerate(ladder.rungs, 1):
             notes = {" (default)": level == ladder.default, " (if the one before wins)": level > ladder.first_rungs}
             note = "".join(text for text, holds in notes.items() if holds)
-            lines.append(f"  {group if level == 1 else '':12}level {level}: {plan.in_words[rung]}{note}")
+            if needs.searches:
+                lines.append(f"  {group if level == 1 else '':12}level {level}: {plan.in_words[rung]}{note}")
+            elif level == ladder.default:
+                lines.append(f"  {group:12}{plan.in_words[rung]}")
+    lines += ["A probe of one run may weaken the default."] if has_probe else []
     if needs.budget.seconds is None:
-        shares = needs.share_out(needs.budget.runs - USUAL_PILOT_RUNS * has_pilot)
+        shares = needs.share_out(needs.budget.runs - FEWEST_PILOT_RUNS * has_pilot - has_probe)
         joined = f", and {needs.fold_runs} runs on validation data" if shares.joined and needs.fold_runs else ""
-        lines.append(
-            f"\n{shares.search_runs} runs to search, then {shares.seeds} seeds for each arm to confirm{joined}."
+        trials = "trials, each a sixth of a run," if needs.shared else "runs"
+        search = (
+            f"{'Up to ' * needs.budget.is_auto}{shares.search_runs} {trials} to search"
+            if shares.search_runs
+            else "No search"
         )
+        lines.append(f"\n{search}, then {shares.seeds} seeds for each arm to confirm{joined}.")
     if (each := seconds_per_run(experiment.setup, plan.arm_at(plan.default_levels).parts)) is not None:
         at_once = runs_at_once(experiment.spec)
         lines.append(f"At about {each:.1f} s a run, {at_once} at a time: {60 * at_once / each:.1f} runs a minute.")
-    if has_pilot:
-        lines.append(
-            f"That is for {experiment.spec.setup.train.epochs} epochs. A pilot takes about {USUAL_PILOT_RUNS} more "
-            "runs, and may train every arm several times as long; train.epochs=N leaves it out."
-        )
-    return "\n".join(lines)
+    return "\n".join([*lines, *_of_pilot(experiment)])
+
+
+def _of_pilot(experiment: Experiment) -> list[str]:
+    text = (
+        f"That is for {experiment.spec.setup.train.epochs} epochs. A pilot takes {FEWEST_PILOT_RUNS} more runs at the "
+        f"least, and may train every arm up to {MULTIPLES[-1]} times as long; train.epochs=N leaves it out."
+    )
+    return [text] if experiment.spec.epochs_from == "pilot" else []
 
 
 def seconds_per_run(setup: Setup, typical: Sequence[PartRecord]) -> float | None:

@@ -19,19 +19,15 @@ from ablate.experiment.result import StudyResult
 from ablate.experiment.setup import load_setup
 from ablate.report import site
 from ablate.strategies.dials import rungs_of
-from ablate.strategies.probing import TRAINING_STEPS, epochs_for, probing
+from ablate.strategies.probing import probing
 
 log = logging.getLogger(__name__)
 
 
 def run_probe(spec: Spec) -> StudyResult:
-    settings = spec.probing
-    assert settings
     if spec.setup.data.target == NO_DATA:
         return _profile_site(spec)
-    spec = preflight.with_site_measured(spec)
-    if settings.auto_epochs:
-        spec = spec.with_epochs(max(spec.setup.train.epochs, epochs_for(TRAINING_STEPS, spec, load_setup(spec.setup))))
+    spec = preflight.with_site_measured(preflight.with_enough_epochs(spec))
     setup, by_group = load_setup(spec.setup), defaultdict(list)
     for part in preflight.candidates_of(spec):
         by_group[part.group].append(part)
@@ -44,7 +40,7 @@ def run_probe(spec: Spec) -> StudyResult:
         lines = [f"  {group}: {'; '.join(scale.settings)}" for group, scale in plan.scales.items()]
         return StudyResult(names.usual_name(spec, setup, plan.kind), "\n".join(lines), site=setup.site_profile)
     most_runs = 1 + len(rungs) * (1 if spec.setup.predictor else 2)
-    return Experiment(spec, plan).conduct([partial(probing, rungs, settings.preset)], most_runs)
+    return Experiment(spec, plan).conduct([partial(probing, rungs)], most_runs)
 
 
 def _profile_site(spec: Spec) -> StudyResult:

@@ -1,4 +1,4 @@
-"""`ablate study`: a design's rounds, the confirmation of its pick, and any longer training."""
+"""`ablate study`: a pilot, a design's rounds, the confirmation of its pick, and any longer training."""
 
 import logging
 from dataclasses import replace
@@ -17,6 +17,7 @@ from ablate.experiment.rotation import with_auto_folds
 from ablate.experiment.setup import Setup, identify, load_setup, transform_of
 from ablate.strategies.confirmation import confirmation, joining_folds
 from ablate.strategies.designed import designed, longer
+from ablate.strategies.pilot import FEWEST_PILOT_RUNS, pilot
 
 log = logging.getLogger(__name__)
 
@@ -45,15 +46,16 @@ def run_study(spec: Spec) -> StudyResult:
     preflight.check_and_describe(spec, setup, list(candidates.values()))
     log.info("Candidates: %s\n", ", ".join(candidates))
     strategies: list[Strategy] = [
+        pilot,
         partial(designed, design, question),
         partial(confirmation, seeds),
         partial(longer, question, seeds),
     ]
     if spec.dry_run:
-        first = next(strategies[0](experiment))
+        first = next(designed(design, question, experiment))
         name, answer = names.usual_name(spec, setup, plan.kind), describe_study(experiment, first, most_runs)
         return StudyResult(name, answer, site=setup.site_profile)
-    return experiment.conduct(strategies, most_runs)
+    return experiment.conduct(strategies, most_runs + FEWEST_PILOT_RUNS * (spec.epochs_from == "pilot"))
 
 
 def _question(spec: Spec, setup: Setup, candidates: tuple[str, ...]) -> Question:

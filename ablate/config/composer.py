@@ -189,8 +189,6 @@ class Composer:
                 raise InputError(f"{override.key} is a setting of `ablate study`: a probe scores one model, once")
             if not self.is_probe and override.root == "predictor":
                 raise InputError("predictor is a setting of `ablate probe`: the other commands train their models")
-            if not self.is_tune and is_auto_epochs(override):
-                raise InputError("train.epochs=auto is for `ablate tune`, whose pilot finds the number: give one here")
             if self.is_tune and override.root in NOT_FOR_TUNE:
                 raise InputError(
                     f"{override.key} is a setting of `ablate study`: a tune has its own search, within budget="
@@ -220,7 +218,7 @@ class Composer:
 
 
 def is_auto_epochs(override: Override) -> bool:
-    """Hydra never sees this override: the config keeps the task's number, from which the pilot starts."""
+    """Hydra never sees this override: the config keeps the task's number, which is the least that is trained."""
     return override.key == "train.epochs" and [value.strip("'\"").lower() for value in override.values] == ["auto"]
 
 

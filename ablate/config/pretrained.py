@@ -21,6 +21,12 @@ def checkpoint_of(model: Component) -> "models.Checkpoint | None":
     return models.Checkpoint.find(model.arguments.get("name"), model.arguments.get("revision"))
 
 
+def shipped_training(task: str | None) -> Config:
+    """Return the `train` section of our own option for a task."""
+    shipped = task if task in groups.options()["task"] else "classify"  # which a user's own task starts from
+    return read_yaml(groups.CONF / "task" / f"{shipped}.yaml")["train"]
+
+
 def brought_by_model(settings: Config, typed: Collection[str], task: str | None) -> Config:
     """The sections that a pretrained model changes. What the user typed, or changed in a file, stays."""
     model = Component.from_stored("model", settings["model"])
@@ -32,8 +38,7 @@ def brought_by_model(settings: Config, typed: Collection[str], task: str | None)
     for key in typed:
         if key.startswith("features.") and checkpoint.family.brings_features:
             raise InputError(f"{checkpoint.name} brings its own features: leave {key} out")
-    shipped = task if task in groups.options()["task"] else "classify"  # which a user's own task starts from
-    of_task = read_yaml(groups.CONF / "task" / f"{shipped}.yaml")["train"]
+    of_task = shipped_training(task)
     train = mapping("train", settings["train"])
     for key, value in models.fine_tuning(checkpoint, model.arguments.get("freeze"), of_task["epochs"]).items():
         if f"train.{key}" not in typed and train.get(key, of_task[key]) == of_task[key]:

@@ -15,9 +15,9 @@ from ablate.config.goal import Goal, target_of, weights_of
 from ablate.config.launchers import LauncherSpec
 from ablate.config.matched import SITE, SITE_GROUPS, ready_options
 from ablate.config.overrides import Override, check_runs, combinations, command_line, parse
-from ablate.config.pretrained import brought_by_model, checkpoint_of
+from ablate.config.pretrained import brought_by_model, shipped_training
 from ablate.config.recordings import SETTINGS, USES, own_recordings, speech_warnings
-from ablate.config.spec import CommandLines, PartSpec, ProbingSpec, SetupSpec, Spec, SweepSpec
+from ablate.config.spec import CommandLines, EpochsFrom, PartSpec, SetupSpec, Spec, SweepSpec
 from ablate.config.transforms import check_rebuilds, config_of
 from ablate.config.tuning import Budget, TuningSpec, strengths_of
 from ablate.data.loading.unsplit import Scored
@@ -30,6 +30,7 @@ PROBED_GROUPS = (
     *("noise", "reverb", "speed", "tempo", "pitch", "shift"),
     *("gain", "equalizer", "bandlimit", "codec", "clip", "packetloss"),
 )
+RECIPE_ENDINGS = (".yaml", ".yml")
 OF_OUR_MODEL = ("model", "train", "features")
 
 
@@ -42,27 +43,28 @@ def study_spec(composer: Composer) -> Spec:
 def tune_spec(composer: Composer) -> Spec:
     """For `confirm`, it has no candidates."""
     config, call = composer.compose(composer.fixed), composer.call
-    if call.command == "tune" and (model := _model_for_tunes(composer, config)):
-        return tune_spec(Composer(replace(call, overrides=[f"model={model}", *call.overrides])))
     settings = resolve(config, [*TUNE_KEYS, "task"])
-    preset = settings["preset"] or mapping("task", settings["task"]).get("preset") or "keywords"
-    parts, are_usual = _candidates(composer, config, strengths_of(preset)) if call.command == "tune" else ([], False)
+    preset = settings["preset"] or _preset_of(settings["task"])
+    own = _parts_in(preset) if call.command == "tune" and str(preset).endswith(RECIPE_ENDINGS) else {}
+    strengths = dict.fromkeys(own, 1) if str(preset).endswith(RECIPE_ENDINGS) else strengths_of(preset)
+    parts, are_usual = _candidates(composer, config, strengths.keys() - own) if call.command == "tune" else ([], False)
+    parts = [part for part in parts if part.group not in own or composer.overrides_for(part.group)]
+    parts += [part for group, part in own.items() if not composer.overrides_for(group)]
     spec = _spec(composer, config, composer.fixed, parts, are_usual)
     inherited = {*SETUP_KEYS, *SETTINGS, *composer.options, "seed", "seeds", "metric", "target", "guard", "level"}
     inherited -= {*composer.groups, "base"}
     tuning = TuningSpec(
         budget=Budget.of(settings["budget"]),
         preset=preset,
-        auto_epochs=_has_auto_epochs(composer, spec.setup),
         overrides=tuple(each.typed for each in composer.shared if each.root in inherited or _is_own_key(each)),
         config_dir=str(call.config_dir) if call.config_dir else None,
     )
-    return replace(spec, tuning=tuning)
+    return replace(spec, tuning=tuning, preset=strengths)
 
 
 def probe_spec(composer: Composer) -> Spec:
     config, typed = composer.compose(composer.fixed), {override.key for override in composer.overrides}
-    settings = resolve(config, [*PROBE_KEYS, "task", "base"])
+    settings = resolve(config, [*PROBE_KEYS, "base"])
     parts, are_usual = _candidates(composer, config, PROBED_GROUPS, of_task=False)
     spec = _spec(composer, config, composer.fixed, parts, are_usual)
     setup, scored = spec.setup, Scored(**{key: settings[key] for key in PROBE_KEYS if key != "predictor"})
@@ -73,24 +75,28 @@ def probe_spec(composer: Composer) -> Spec:
     unread = [key for key in sorted(typed - {"train.batch_size"}) if key.partition(".")[0] in OF_OUR_MODEL]
     if setup.predictor and (unread or setup.base):
         raise InputError(f"{(unread or ['base'])[0]} has no effect on a predictor: leave it out")
-    preset = strengths_of(mapping("task", settings["task"]).get("preset") or "keywords")
-    auto_epochs = not (setup.predictor or "train.epochs" in typed or checkpoint_of(setup.model))
-    return replace(spec, setup=replace(setup, scored=scored), probing=ProbingSpec(tuple(preset), auto_epochs))
+    return replace(spec, setup=replace(setup, scored=scored))
 
 
-def _model_for_tunes(composer: Composer, config: DictConfig) -> str | None:
-    """The task's `tune_model`, unless the user has chosen a model or a trainer."""
-    settings = resolve(config, ["task", "trainer"])
-    has_trainer = any(value is not None for value in mapping("trainer", settings["trainer"] or {}).values())
-    is_chosen = has_trainer or any(override.key in ("model", "model._target_") for override in composer.overrides)
-    return None if is_chosen else mapping("task", settings["task"]).get("tune_model")
+def _preset_of(task: object) -> str:
+    return mapping("task", task).get("preset") or "keywords"
 
 
-def _has_auto_epochs(composer: Composer, setup: SetupSpec) -> bool:
+def _parts_in(file: str) -> dict[str, PartSpec]:
+    """Return a recipe's augmentations by name. One that is named after a config group takes that group's place."""
+    steps = augment.Compose.load(Path(file)).transforms
+    return {step.name: _part_of(step) for step in steps if not all(leaf.preprocessing for leaf in step.leaves())}
+
+
+def _epochs_from(composer: Composer, config: DictConfig, setup: SetupSpec) -> EpochsFrom:
     typed = [is_auto_epochs(override) for override in composer.overrides if override.key == "train.epochs"]
     if any(typed) and setup.trainer:
         raise InputError("train.epochs=auto cannot lengthen your own trainer: leave it out")
-    return any(typed) if typed else composer.call.command == "tune" and not setup.trainer
+    in_file = config.train.get("epochs") != shipped_training(config.hydra.runtime.choices.get("task"))["epochs"]
+    if setup.trainer or setup.predictor or ((typed or in_file) and not any(typed)):
+        return "user"
+    has_pilot = composer.call.command in ("study", "tune") or (composer.call.command == "confirm" and any(typed))
+    return "pilot" if has_pilot else "data"
 
 
 def _is_own_key(override: Override) -> bool:
@@ -189,9 +195,7 @@ def _spec(
     composer.refuse_unread(config, [*KEYS, *TUNE_KEYS * composer.is_tune, *PROBE_KEYS * composer.is_probe])
     settings = resolve(config, [*KEYS, "predictor"])
     task = mapping("task", settings["task"])
-    settings["task"] = {
-        key: value for key, value in task.items() if key not in ("candidates", "usual", "preset", "tune_model")
-    }
+    settings["task"] = {key: value for key, value in task.items() if key not in ("candidates", "usual", "preset")}
     for key in ("data", "task", "design"):
         if composer.names_own_code(key):
             settings[key] = _without_inherited(composer, key, settings[key])
@@ -218,6 +222,8 @@ def _spec(
         auto_folds=settings["folds"] == "auto" and composer.chooses_own_runs,
         groups=tuple(composer.groups),
         usual_candidates=are_usual,
+        preset=strengths_of(_preset_of(task)),
+        epochs_from=_epochs_from(composer, config, setup),
         matched=tuple(ready_options(setup.conditions)) if are_usual else (),
         usual_conditions=_usual_conditions(settings, shared, goal),
         design=Component.from_config("design", settings["design"]),

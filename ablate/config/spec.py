@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from ablate.config import script
@@ -24,6 +24,9 @@ MOST_TIMES_LONGER = 1000
 MOST_FOLDS = 20
 MOST_TUNE_SEEDS = 100
 DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # Windows has no folder of these names
+
+# The user gave them; the task's are raised to what the data needs; or a pilot starts from those.
+EpochsFrom = Literal["user", "data", "pilot"]
 
 
 @dataclass(frozen=True)
@@ -114,12 +117,6 @@ class PartSpec:
 
 
 @dataclass(frozen=True)
-class ProbingSpec:
-    preset: tuple[str, ...]  # the groups of the task's preset
-    auto_epochs: bool
-
-
-@dataclass(frozen=True)
 class CommandLines:
     """How to ask for this again, for a report to show and to build its suggestions on."""
 
@@ -164,7 +161,10 @@ class Spec:
     usual_conditions: tuple[str, ...] = ()  # those that the user did not ask for
     matched: tuple[str, ...] = ()  # the groups that a site or a ready-made condition brought, at its strength
     tuning: TuningSpec | None = None
-    probing: ProbingSpec | None = None
+    preset: Mapping[str, float] = field(
+        default_factory=dict
+    )  # each group's strength in the recipe that needs no search
+    epochs_from: EpochsFrom = "user"
     notes: tuple[str, ...] = ()  # on what was made of the settings
     warnings: tuple[str, ...] = ()
 
@@ -175,6 +175,10 @@ class Spec:
 
     def with_epochs(self, epochs: int) -> Self:
         return replace(self, setup=replace(self.setup, train=replace(self.setup.train, epochs=epochs)))
+
+    def fold_of(self, seed: int) -> int | None:
+        """Return the fold that goes with a seed, where they take turns."""
+        return seed % self.folds if self.folds > 1 else None
 
     def __post_init__(self) -> None:
         check_seed(self.seed)

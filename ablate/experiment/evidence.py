@@ -13,7 +13,7 @@ import pandas as pd
 from ablate.analysis.arms import BASELINE, parts_of
 from ablate.analysis.comparisons import EveryArm
 from ablate.analysis.evidence import Evidence, Rungs
-from ablate.analysis.measurements import CONFIRM, LONGER, SEARCH, Measurements, held_out_name
+from ablate.analysis.measurements import CONFIRM, LONGER, PILOT, SEARCH, Measurements, held_out_name
 from ablate.analysis.path import best_path, pick_of
 from ablate.config.components import Config, flatten
 from ablate.experiment.arms import Candidates, labels_of
@@ -57,7 +57,7 @@ def gather(stored: StoredRuns, plan: Plan, results: Mapping[str, RunRecord], tit
     """At least one of the plan's runs must have finished."""
     finished = [(entry, run) for entry in plan.runs if (run := results.get(entry.key)) and run.status == "finished"]
     evidence = _evidence(stored, plan, results, finished)
-    latest = next((run for entry, run in reversed(finished) if entry.phase != LONGER), finished[0][1])
+    latest = _typical(finished)
     about, settings = latest.about, objects.by_name_only(_settings(latest))
     finalists = {name: run for name in evidence.finalists if (run := run_of(name, plan, results))}
     origin, pilot = plan.origin, plan.pilot
@@ -86,6 +86,9 @@ def gather(stored: StoredRuns, plan: Plan, results: Mapping[str, RunRecord], tit
         warnings=[*dict.fromkeys(text for _, run in finished for text in run.about["warnings"]), *_notes(finished)],
         epochs=pilot.chosen if pilot else 0,
         pilot_errors=dict(zip(pilot.epochs, pilot.errors, strict=True)) if pilot else {},
+        fitted=plan.fitted,
+        trial_epochs=plan.trial_epochs,
+        search_ended=plan.search_ended,
         epochs_multiple=plan.epochs_multiple,
         has_base=bool(latest.config["base"]),
         preset=origin.preset if origin else "",
@@ -115,6 +118,12 @@ def gather_relatives(stored: StoredRuns, plan: Plan) -> Iterator[Study]:
             if any(run.status == "finished" for run in runs):
                 results = {run.key: run for run in runs}
                 yield gather(StoredRuns(stored.store, study.name), other, results, study.name, Path())
+
+
+def _typical(finished: Finished) -> RunRecord:
+    """Return the latest run that was trained from scratch for the usual epochs."""
+    usual = (run for entry, run in reversed(finished) if entry.phase not in (LONGER, PILOT) and not run.parent)
+    return next(usual, finished[-1][1])
 
 
 def _evidence(stored: StoredRuns, plan: Plan, results: Mapping[str, RunRecord], finished: Finished) -> Evidence:
@@ -175,7 +184,7 @@ def _groups(by_condition: Mapping[str, Mapping[str, int]], measured: Measurement
 
 
 def _doubts(plan: Plan, finished: Finished, metric: str) -> dict[str, str]:
-    doubts = {**plan.doubts, **finished[-1][1].about["doubts"]}
+    doubts = {**plan.doubts, **_typical(finished).about["doubts"]}
     if metric not in doubts.get("guessed direction", metric).split(", "):
         del doubts["guessed direction"]
     if plan.pilot and plan.pilot.stopped_by:

@@ -74,6 +74,9 @@ class Plan:
     ladders: Mapping[str, Ladder] = field(default_factory=dict)
     origin: Origin | None = None
     pilot: Pilot | None = None
+    fitted: Mapping[str, str] = field(default_factory=dict)  # what a tune's probe did to the preset, by group
+    trial_epochs: int = 0  # for which each trial continues a shared model; 0 where trials are full runs
+    search_ended: Literal["", "unneeded", "settled"] = ""  # nothing, if the budget ended it
     finalists: Mapping[str, str] = field(default_factory=dict)  # the arms to confirm, by name; the search's pick last
     scales: Mapping[str, Scale] = field(default_factory=dict)  # a probe's strengths, by group
     recipe: dict[str, Any] | None = None  # the config of a probe's, which no run has; `candidates` are its parts

@@ -10,6 +10,7 @@ from ablate.config.spec import PartSpec, Spec
 from ablate.data import outline
 from ablate.errors import InputError
 from ablate.experiment.doubts import KEEP_RATINGS
+from ablate.experiment.length import enough_epochs
 from ablate.experiment.rotation import check_rotates
 from ablate.experiment.setup import Setup, identify, load_setup
 from ablate.records import PartRecord
@@ -24,7 +25,13 @@ def fitted_to_data(spec: Spec) -> Spec:
     for part in spec.parts:
         if part.option != SITE:
             identify(part)  # its mistakes show before the data, which is slow to load
-    return _sparing_ratings(with_site_measured(spec))
+    return _sparing_ratings(with_site_measured(with_enough_epochs(spec)))
+
+
+def with_enough_epochs(spec: Spec) -> Spec:
+    if spec.epochs_from == "user":
+        return spec
+    return spec.with_epochs(max(spec.setup.train.epochs, enough_epochs(spec.setup, load_setup(spec.setup).corpus)))
 
 
 def candidates_of(spec: Spec) -> Sequence[PartSpec]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ablate import outputs
 from ablate.analysis.arms import DEFAULT
-from ablate.analysis.measurements import CONFIRM
+from ablate.analysis.measurements import CONFIRM, PROBED
 from ablate.errors import RunFailedError
 from ablate.experiment import probes
 from ablate.experiment.evidence import gather, gather_relatives, run_of, sweep_parts
@@ -44,6 +44,14 @@ def save_progress(stored: StoredRuns, plan: Plan, example: RunRecord) -> None:
     stored.store.save_study(record, params=None if stored.store.study(stored.name) else _report_params(example))
 
 
+def offer_default(name: str, run: RunRecord) -> Path | None:
+    """Write a tune's default ahead of its result, unless that would mix it with an earlier one."""
+    folder = Path("results", name)
+    if (folder / "runs.csv").exists():
+        return None
+    return outputs.write(folder, {DEFAULT_FILE: _recipe_text(run, folder)})[0]
+
+
 def summarise(
     stored: StoredRuns, plan: Plan, runs: Sequence[RunRecord], folder: Path, listening: Listening | None = None
 ) -> StudyResult:
@@ -58,7 +66,8 @@ def summarise(
     for setup, part in sweep_parts(plan, runs) if plan.kind == "sweep" else [("", plan)]:
         own = {entry.key: results[entry.key] for entry in part.runs if entry.key in results}
         records += own.values()
-        if not any(run.status == "finished" for run in own.values()):
+        part = replace(part, runs=tuple(entry for entry in part.runs if entry.phase != PROBED))  # they score no arm
+        if not any(own[entry.key].status == "finished" for entry in part.runs if entry.key in own):
             continue
         study = gather(stored, part, own, _of_setup(stored.name, setup), _folder(folder, setup))
         recipes[setup] = _recipes(study, part, own)

@@ -11,7 +11,7 @@ from ablate.augment import Compose, Foreign, Transform, in_default_order
 from ablate.augment.features.front_end import OwnFrontEnd
 from ablate.config.pretrained import checkpoint_of
 from ablate.config.spec import PartSpec, SetupSpec
-from ablate.config.transforms import build_transform
+from ablate.config.transforms import build_transform, config_of
 from ablate.data import (
     Corpus,
     Split,
@@ -27,7 +27,7 @@ from ablate.data.site.matching import Match, match_site
 from ablate.digests import fingerprint
 from ablate.directions import usual_direction
 from ablate.errors import AblateError, InputError
-from ablate.experiment import doubts, identity
+from ablate.experiment import doubts, identity, length
 from ablate.experiment.loading import label_kind, load_corpus
 from ablate.experiment.predictor import OwnModel
 from ablate.experiment.script import Script
@@ -140,6 +140,7 @@ class Setup:
             test_split=self.corpus.splits["test"].fingerprint,
             unread=[],
             doubts=doubts.of_data(self.corpus)
+            | length.doubts_of(self.spec, self.corpus)
             | ({"rated sound": ""} if self.task.rates_sound and valid.keys() - {"clean"} else {}),
             arm_doubts={},
         )
@@ -294,6 +295,14 @@ def transform_of(part: PartRecord) -> Transform:
     if "_target_" not in part["config"]:
         raise InputError(f"it is off, so its settings have no effect: choose an option with {part['group']}=...")
     return build_transform({**part["config"], "name": part["group"]})
+
+
+def scaled(spec: PartSpec, factor: float) -> PartSpec:
+    """Return the part at so many times its strength."""
+    if factor == 1:
+        return spec
+    config = config_of(transform_of(identify(spec)).at_strength(factor))
+    return replace(spec, config={key: value for key, value in config.items() if key != "name"})
 
 
 def _merge(kept: list[Transform], added: list[Transform]) -> list[Transform]:

@@ -7,10 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ablate.augment.core.batch import take_rows
 from ablate.augment.core.parameters import brief, number, whole_number
 from ablate.errors import InputError
 from ablate.models.windows import repeated, summed, windows
 
+FLAT = 1e-3  # a standardised bin that strays less than this from its mean holds no sound
 MOST_LAYERS = 200
 MOST_WEIGHTS = 500_000_000
 
@@ -20,6 +22,9 @@ class ConvEncoder(nn.Module):
 
     It reads a clip in two parts: the frames less their mean, which carry over to new voices and microphones,
     and that mean, which keeps level and colour, so that augmenting them still has an effect.
+
+    A bin that is constant throughout a clip, as under a frequency mask, is read as missing: it follows the mean of
+    the other bins. Left constant, it would look like a valley in loud frames and a peak in quiet ones.
 
     Only real frames are computed, so padding costs no time and never enters the batch statistics. Otherwise
     an augmentation that changes lengths would also change how every other clip is normalised.
@@ -69,13 +74,18 @@ class ConvEncoder(nn.Module):
             for index, stride in enumerate(strides)
         )
 
+    def filters(self) -> list[Tensor]:
+        """Return each layer's matrix of filters, which the optimiser moves as a whole."""
+        return [layer.get_parameter("filters.weight") for layer in self.layers]
+
     def forward(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         counts, (clips, width, _) = lengths.cpu().long().contiguous().numpy(), features.shape
         if counts.shape != (clips,) or counts.min() < 0 or counts.max() > width:  # compiled loops trust them
             raise InputError(f"lengths must give each of the {clips} clips up to {width} frames, not {brief(lengths)}")
         frames = windows(features.flatten(0, 1), counts, counts, room=np.full(clips, width))
         means = summed(frames, counts) / lengths[:, None]
-        frames, counts = self.layers[0](frames - repeated(means, counts), counts, self.colour(means))
+        frames = _with_flat_bins_filled(frames - repeated(means, counts), counts)
+        frames, counts = self.layers[0](frames, counts, self.colour(means))
         for layer in self.layers[1:]:
             frames, counts = layer(frames, counts)
         padded = windows(frames, counts, np.full(clips, counts.max())).view(clips, counts.max(), -1)
@@ -99,6 +109,15 @@ class _Layer(nn.Module):
         output = self.norm(output if bias is None else output.add_(repeated(bias, shortened))).relu_()
         output = dropped(output, self.dropout * self.training)
         return output + frames if self.stride == 1 and output.shape == frames.shape else output, shortened
+
+
+def _with_flat_bins_filled(frames: Tensor, counts: np.ndarray) -> Tensor:
+    """For frames from which their clip's mean was taken."""
+    flat = summed(frames.detach().abs(), counts) < FLAT * torch.from_numpy(counts).to(frames.device)[:, None]
+    if not flat.any():
+        return frames
+    flat = take_rows(flat, np.arange(len(counts)).repeat(counts))
+    return torch.where(flat, frames.sum(1, keepdim=True) / (~flat).sum(1, keepdim=True).clamp(min=1), frames)
 
 
 def dropped(frames: Tensor, share: float) -> Tensor:

@@ -8,22 +8,17 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from ablate.augment.core.batch import take_rows
 from ablate.augment.core.parameters import whole_number
 from ablate.augment.signal.kernels import compiled
 from ablate.models.conv import ConvEncoder, dropped
 from ablate.models.windows import is_compiled_for, repeated, windows
 
-FLAT = 1e-3  # a standardised bin that never strays further from its mean holds no sound
 COMPILED_MAPS = 8
 ROUNDED_FRAMES = 64  # the convolution library plans each new size afresh, so it is given few
 
 
 class Conv2dEncoder(ConvEncoder):
     """`ConvEncoder`, with two 3x3 convolutions over time and frequency in place of its first layer.
-
-    A bin that is constant throughout a clip, as under a frequency mask, is read as missing: it follows the mean of
-    the other bins. Left constant, it would look like a valley in loud frames and a peak in quiet ones.
 
     Args:
         bins, channels, kernel, dropout: as for `ConvEncoder`.
@@ -67,7 +62,7 @@ class _Front(nn.Module):
             nn.Conv2d(maps, maps, (spans[1], 3), (second, 2), (0, 1)),
             nn.ReLU(inplace=True),
         ).to(memory_format=torch.channels_last)
-        self.project = nn.Linear(-(-bins // 4) * maps, channels, bias=False)
+        self.filters = nn.Linear(-(-bins // 4) * maps, channels, bias=False)
         self.output = nn.Sequential(nn.BatchNorm1d(channels), nn.ReLU(inplace=True))
 
     def forward(self, frames: Tensor, counts: np.ndarray, bias: Tensor) -> tuple[Tensor, np.ndarray]:
@@ -75,10 +70,10 @@ class _Front(nn.Module):
         shortened = -(-counts // self.stride)
         slots = shortened + -(-2 * self.reach // self.stride)
         slots[-1] += -slots.sum() % ROUNDED_FRAMES
-        picture = windows(_with_flat_bins_filled(frames, counts), counts, slots * self.stride, lead=self.reach)
+        picture = windows(frames, counts, slots * self.stride, lead=self.reach)
         planes = self._convolved(picture)
         slots[-1] -= slots.sum() - len(planes)
-        output = self.project(windows(planes, shortened, shortened, room=slots)).add_(repeated(bias, shortened))
+        output = self.filters(windows(planes, shortened, shortened, room=slots)).add_(repeated(bias, shortened))
         return dropped(self.output(output), self.dropout * self.training), shortened
 
     def _convolved(self, picture: Tensor) -> Tensor:
@@ -112,12 +107,3 @@ class _Planes(torch.autograd.Function):
         arrays = (each.numpy(force=True) for each in (turned, out, gradient.contiguous(), *of_filters))
         compiled("planes").backward(*context.given, *arrays)
         return None, None, None, *of_filters
-
-
-def _with_flat_bins_filled(frames: Tensor, counts: np.ndarray) -> Tensor:
-    """For frames from which their clip's mean was taken."""
-    flat = torch.stack([clip.amax(0) < FLAT for clip in frames.split(counts.tolist())])
-    if not flat.any():
-        return frames
-    flat = take_rows(flat, np.arange(len(counts)).repeat(counts))
-    return torch.where(flat, frames.sum(1, keepdim=True) / (~flat).sum(1, keepdim=True).clamp(min=1), frames)

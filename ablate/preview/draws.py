@@ -11,7 +11,7 @@ import numpy as np
 from ablate import augment
 from ablate.augment import Batch, Compose, Transform
 from ablate.augment.core.words import listed
-from ablate.augment.signal.background import COLORS
+from ablate.augment.signal.synthetic import COLORS
 
 UNITS = {"db": "dB", "hz": "Hz", "ms": "ms", "seconds": "s", "kbps": "kbit/s"}  # by the last word of a draw's name
 LONGEST_LIST = 6

@@ -47,10 +47,11 @@ def brief(study: Study) -> Iterator[Note]:
         return
     if harmful := list(_harmful(study)):
         yield Note(f"{listing(harmful, 6)}.", "Avoid", verdict="hurts")
-    elif study.found.ranked or study.found.ladders.is_modelled():
+    elif study.found.ranked or (study.found.ladders.is_modelled() and not study.trial_epochs):
         yield Note("No candidate was shown to hurt.")
     yield from _helping_elsewhere(study)
     if study.has_default:
+        yield from _fitted(study)
         yield _search(study)
 
 
@@ -149,23 +150,39 @@ def _harmful(study: Study) -> Iterator[str]:
         helping = listing(name for name, other in gains.items() if other and other.verdict == "helps")
         though = f", though it helps on {helping}" if helping else ""
         yield f"{effect.arm} ({units.gain(effect.gain)}{units.suffix}{though})"
-    if levels := found.ladders.levels(study.decision.advised or BASELINE):
+    # What harms a trained model in a few epochs may only be slow to learn.
+    if not study.trial_epochs and (levels := found.ladders.levels(study.decision.advised or BASELINE)):
         for level, effect in found.ladders.harmful(levels):
             strength = without_folders(found.ladders.ladders[effect.arm].in_words[level - 1])
             name = f"{effect.arm} from level {level}" if level > 1 else effect.arm
             yield f"{name} ({units.gain(effect.gain)}{units.suffix} on validation, for {strength})"
 
 
+def _fitted(study: Study) -> Iterator[Note]:
+    done = {how: [group for group in study.fitted if study.fitted[group] == how] for how in ("left out", "weakened")}
+    if changes := [f"{how} {listing(groups)}" for how, groups in done.items() if groups]:
+        yield Note(
+            f"The probe {', and '.join(changes)}: at the preset's strength, a model lost too many of the labels."
+        )
+
+
 def _search(study: Study) -> Note:
     """What the search added to the default, and what it cost."""
     confirmation, runs = study.found.confirmation, study.found.ladders.runs
-    default = f"the default, which is the {study.preset} preset" if study.preset else "the default"
+    preset = without_folders(study.preset) if study.preset.endswith(("yaml", "yml")) else f"the {study.preset} preset"
+    default = f"the default, which is {preset}" if study.preset else "the default"
+    default += " as the probe fitted it" if study.fitted else ""
     default += f" with {listing(study.matched)} matched to the conditions" if study.matched else ""
+    if study.search_ended == "unneeded":
+        return Note(f"This tried only {default}. A search seldom beats that; {study.option('budget', '75')} runs one.")
     if not (study.confirms or has_searched(study)):
         return Note(f"The budget was too small for a search, so this tried only {default}.")
     minutes = runs["seconds"].sum() / 60 if "seconds" in runs else 0
-    cost = count(len(runs), "run") + (f" and {minutes:,.0f} minutes of training" if minutes >= 2 else "")
-    search = f"The search of {study.confirms}" if study.confirms else f"The search, of {cost},"
+    cost = count(len(runs), "trial" if study.trial_epochs else "run") + (
+        f" and {minutes:,.0f} minutes of training" if minutes >= 2 else ""
+    )
+    stopped = f"which stopped after {cost} as more were unlikely to pay" if study.search_ended else f"of {cost}"
+    search = f"The search of {study.confirms}" if study.confirms else f"The search, {stopped},"
     if confirmation.standing_for(RECIPE) == confirmation.standing_for(DEFAULT):
         return Note(f"{search} added nothing: it kept {default}.")
     gain, advised = confirmation.gain(RECIPE, DEFAULT), study.decision.advised

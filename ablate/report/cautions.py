@@ -47,10 +47,14 @@ DOUBTS = {
         "If it is wrong, so is every verdict. Repeat the command with trainer.lower_is_better or "
         "trainer.higher_is_better.",
     ),
+    "short runs": (
+        "The runs were too short to judge augmentation.",
+        "It slows learning, so what hurts here may help in full training. Set train.epochs to {detail} or more.",
+    ),
     "pilot budget": ("The budget cut training short, at {detail} epochs.", f"{SLOW_LEARNING}: raise the budget."),
     "pilot limit": (
         "The pilot reached its limit at {detail} epochs.",
-        f"{SLOW_LEARNING}: confirm with a larger train.epochs.",
+        f"{SLOW_LEARNING}: try a larger train.epochs.",
     ),
     "pilot failure": ("A failed run ended the pilot, at {detail} epochs.", f"{SLOW_LEARNING}: set train.epochs."),
     "no examples": (

@@ -9,7 +9,7 @@ from typing import Any
 
 from ablate.analysis.arms import BASELINE, DEFAULT
 from ablate.analysis.comparisons import Comparison
-from ablate.analysis.measurements import CONFIRM, LONGER, PILOT, SEARCH
+from ablate.analysis.measurements import CONFIRM, LONGER, PILOT, SEARCH, SHARED
 from ablate.report import answer, effects, figures, ladders, outcome, pairs, site
 from ablate.report.document import Block, Cell, Code, Figure, Grid, Note, Section, sections_of
 from ablate.report.hints import hints
@@ -19,7 +19,7 @@ from ablate.report.study import Study
 from ablate.report.usage import listen
 from ablate.report.wording import UNKNOWN, count
 
-PHASES = {PILOT: "pilot", SEARCH: "search", CONFIRM: "confirmation", LONGER: "longer training"}
+PHASES = {PILOT: "pilot", SHARED: "shared models", SEARCH: "search", CONFIRM: "confirmation", LONGER: "longer training"}
 
 
 def sections(study: Study) -> list[Section]:
@@ -202,4 +202,6 @@ def _pilot(study: Study) -> str:
     shown = "{:.1%}" if study.percent else "{:.3g}"
     tried = ", ".join(f"{shown.format(error)} after {epochs}" for epochs, error in study.pilot_errors.items())
     evidence = f" An augmented pilot's validation error was {tried}." if tried else ""
-    return f" Every arm trained for {study.epochs} epochs.{evidence}" if study.epochs else ""
+    trials = f" The search's trials only continued a model of the default, for {count(study.trial_epochs, 'epoch')}."
+    length = f" Every arm trained for {study.epochs} epochs.{evidence}" if study.epochs else ""
+    return length + trials if study.trial_epochs else length

@@ -43,6 +43,9 @@ class Study:
     warnings: Sequence[str] = ()
     epochs: int = 0  # as a pilot chose them
     pilot_errors: Mapping[int, float] = field(default_factory=dict)  # by epochs
+    fitted: Mapping[str, str] = field(default_factory=dict)  # what a tune's probe did to the preset's groups
+    trial_epochs: int = 0  # for which each trial continued a shared model
+    search_ended: str = ""  # as in the plan
     epochs_multiple: int = 1  # of the runs that were trained for longer
     has_base: bool = False  # whether every arm, the baseline too, holds a recipe of the user's
     preset: str = ""

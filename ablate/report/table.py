@@ -15,7 +15,7 @@ from ablate.analysis.chance import chance_level
 from ablate.analysis.comparisons import BY_DESIGN_NAME, Comparison, comparison_of
 from ablate.analysis.criteria import Criteria
 from ablate.analysis.evidence import Evidence
-from ablate.analysis.measurements import CONFIRM, LONGER, PILOT, RUN, SEARCH, Measurements, Objective
+from ablate.analysis.measurements import CONFIRM, LONGER, PILOT, RUN, SEARCH, SHARED, Measurements, Objective
 from ablate.analysis.path import best_path, pick_of
 from ablate.analysis.scores import Scores
 from ablate.analysis.table import with_folds_by_seed
@@ -29,7 +29,7 @@ from ablate.tables import Table, column_name, read_table
 
 UNPLANNED = "sweep"
 DEFAULTS = {"phase": SEARCH, "split": "", "condition": "clean", "status": "finished", "design": UNPLANNED, "looks": "1"}
-PHASES = (SEARCH, CONFIRM, LONGER, PILOT)
+PHASES = (SEARCH, CONFIRM, LONGER, PILOT, SHARED)
 CRITERIA = ("margin", "level", "scale")
 FOR_ANY_METRIC = ("target", "weights", "level", "comparison", "folds", "groups", "group_word", "doubts")
 FRACTION_NAMES = {"accuracy", "acc", "f1", "map", "auc", "precision", "recall"}

@@ -66,6 +66,11 @@ class Beliefs:
             return pick
         return pick if any(self._beats(each, default, SWITCH_PROBABILITY) for each in (pick, challenger)) else default
 
+    @property
+    def shortfall(self) -> float:
+        """By how many σ `best` is expected to trail the recipe with the highest mean."""
+        return self._cost(self.best, self._leader)
+
     def next_round(self, rng: np.random.Generator) -> list[Recipe]:
         """Distinct recipes, each the best under one draw from the posterior (Thompson sampling)."""
         highest = np.maximum(self.space.tops, np.max(self.failures.finished, axis=0))

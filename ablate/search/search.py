@@ -9,7 +9,7 @@ import numpy as np
 
 from ablate.errors import InputError
 from ablate.search import checks
-from ablate.search.beliefs import Beliefs, GuardedScore
+from ablate.search.beliefs import KEEPING_PRICE, Beliefs, GuardedScore
 from ablate.search.failures import Failures
 from ablate.search.model import fit
 from ablate.search.opening import opening
@@ -129,10 +129,12 @@ class Search:
         self._asked: list[Run] = []
         self._scores: dict[Run, list[float]] = {}  # the objective, then each guard's
         self._fitted: Beliefs | None = None
+        self._earlier_best: Recipe | None = None  # before the latest round
 
     def ask(self) -> list[Trial]:
         """The trials of this round that have no score yet. The list is empty once the budget is spent."""
         if len(self._scores) == len(self._asked) < self._runs:
+            self._earlier_best = self._beliefs.best if self._asked else None
             self._asked += self._next_round()[: self._runs - len(self._asked)]
         return [Trial(self._levels(recipe), seed) for recipe, seed in self._asked if (recipe, seed) not in self._scores]
 
@@ -170,6 +172,13 @@ class Search:
     def best(self) -> dict[str, int]:
         """The levels to train with, by the scores so far. The search need not have tried this very recipe."""
         return self._levels(self._beliefs.best)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether more trials are unlikely to pay: a whole round left `best` as it was, and nothing is far ahead."""
+        if len(self._scores) < len(self._asked) or self._earlier_best is None:
+            return False
+        return self._beliefs.best == self._earlier_best and self._beliefs.shortfall < KEEPING_PRICE
 
     @property
     def gain(self) -> float:

@@ -1,4 +1,4 @@
-"""How a tune shares its budget between the pilot, the search and the confirmation."""
+"""How a tune shares its budget between the probe, the pilot, the search and the confirmation."""
 
 import statistics
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ablate.config.tuning import Budget
 from ablate.errors import InputError
+from ablate.experiment.length import FURTHER_EPOCHS
 from ablate.records import RunRecord
 
 USUAL_SEEDS, FEWER_SEEDS, FEWEST_SEEDS = 5, 3, 2
@@ -29,6 +30,8 @@ class Needs:
     seeds: int | None  # of the confirmation, where the user chose them
     fold_runs: int  # each finalist's further runs on validation data
     at_once: int
+    shared: int = 0  # the models that trials go on from; with none, each trial is a full run
+    searches: bool = True
 
     def __post_init__(self) -> None:
         if self.seeds and 2 * self.seeds > self.budget.runs:
@@ -38,7 +41,7 @@ class Needs:
     def share_out(self, runs: int) -> Shares:
         """The confirmation trains three arms after a search, and two without one."""
         for seeds in [self.seeds] if self.seeds else (USUAL_SEEDS, self._fewer_seeds):
-            if (left := runs - self.confirming_runs(seeds)) >= self._fewest_search_runs:
+            if (left := runs - self.shared - self.confirming_runs(seeds)) >= self._fewest_search_runs and self.searches:
                 return Shares(left, seeds)
         joined = runs >= 2 * ((self.seeds or FEWEST_SEEDS) + self.fold_runs)
         seeds = self.seeds or max(FEWEST_SEEDS, min(USUAL_SEEDS, runs // 2 - self.fold_runs * joined))
@@ -47,18 +50,27 @@ class Needs:
     def confirming_runs(self, seeds: int) -> int:
         return 3 * (seeds + self.fold_runs)
 
+    def runs_for_default(self, shares: Shares) -> int:
+        """Return the runs that confirm it without a search."""
+        return 2 * (shares.seeds + self.fold_runs * shares.joined)
+
     def seeds_within(self, runs: int) -> int:
         """For each of three arms, with the runs that a search has left over."""
         return self.seeds or max(self._fewer_seeds, min(USUAL_SEEDS, runs // 3 - self.fold_runs))
 
-    def affords_pilot_run(self, earlier: Sequence[RunRecord]) -> bool:
-        """A budget of runs must leave enough to confirm. A time must leave enough to search, at the doubled length."""
+    @property
+    def affords_probe(self) -> bool:
+        return self.budget.runs > 2 * (self.seeds or FEWEST_SEEDS)
+
+    def affords_pilot_run(self, earlier: Sequence[RunRecord], spent: int = 0) -> bool:
+        """The budget must leave enough to confirm, and a time to search too. `spent` are the runs before the pilot."""
+        confirming = 2 * (self.seeds or FEWEST_SEEDS)
         if self.budget.seconds is None:
-            # One run alone shows nothing.
-            return max(len(earlier) + 1, 2) + 2 * (self.seeds or FEWEST_SEEDS) <= self.budget.runs
+            return spent + max(len(earlier) + 1, 2) + confirming <= self.budget.runs  # one run alone shows nothing
         if not earlier:
             return True
-        runs = self._fewest_search_runs + self.confirming_runs(self.seeds or self._fewer_seeds)
+        searching = self.shared + FURTHER_EPOCHS * self._fewest_search_runs if self.shared else self._fewest_search_runs
+        runs = searching + self.confirming_runs(self.seeds or self._fewer_seeds)
         needed = 2 * earlier[-1].seconds * (1 + runs / self.at_once)
         return OVERHEAD * (sum(run.seconds for run in earlier) + needed) <= self.budget.seconds
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ablate.analysis.stresses import Scale, condition_of
+from ablate.augment.core.parameters import bounds, parameter
 from ablate.config.components import Config, is_number
 from ablate.config.spec import PartSpec
-from ablate.config.transforms import config_of
 from ablate.errors import InputError
 from ablate.experiment import identity
-from ablate.experiment.setup import identify, transform_of
+from ablate.experiment.setup import identify, scaled, transform_of
 from ablate.records import PartRecord
 
 FACTORS = (0.25, 0.5, 1, 2, 4)  # of the usual strength, for a transform that has no dial
@@ -61,8 +61,9 @@ def _around_zero(value: float) -> list[float]:
 def dial_of(config: Config, sample_rate: int) -> Dial | None:
     tops = [float(f"{share * sample_rate / 2000:.2g}") for share in (0.75, 0.5, 0.375, 0.25, 0.125)]
     synthetic = _rising("rt60", (0.1, 0.2, 0.4, 0.8, 1.6), "an RT60 of {} s", 4, wet=1.0)
+    steady: Config = {"color": "white"} if config.get("color") == "varied" else {}  # an SNR then means one thing
     dials = {
-        "Noise": _rising("snr_db", (30, 20, 10, 5, 0), "{} dB SNR", 3),
+        "Noise": _rising("snr_db", (30, 20, 10, 5, 0), "{} dB SNR", 3, **steady),
         "Reverb": _rising("wet", (10, 25, 50, 75, 100), "{}% wet", 5, 100) if config.get("source") else synthetic,
         "Speed": _either_way("factor", (3, 6, 10, 20, 40), "±{}% speed", _ratios, 3),
         "Tempo": _either_way("factor", (10, 25, 50, 75, 100), "±{}% tempo", _ratios, 2),
@@ -87,6 +88,20 @@ class Rungs:
     ranges: Sequence[PartSpec]
     may_change_labels: bool  # for all that is known of it
     dial: Dial | None = None
+    given: PartSpec | None = None  # what the dial turns
+
+    @property
+    def given_level(self) -> int:
+        """The first level whose range holds the given part's, for a dial that goes either way."""
+        assert self.dial and self.given
+        key = self.dial.key
+        wanted, *tops = (bounds(parameter(key, each.config[key]))[1] for each in (self.given, *self.ranges))
+        return next((level for level, top in enumerate(tops, 1) if top >= wanted), len(tops))
+
+    def up_to_given(self) -> "Rungs":
+        top = self.given_level
+        scale = replace(self.scale, settings=self.scale.settings[:top], values=self.scale.values[:top])
+        return replace(self, scale=scale, tests=self.tests[:top], ranges=self.ranges[:top])
 
     @property
     def usual(self) -> int:
@@ -112,9 +127,9 @@ def rungs_of(given: Sequence[PartSpec], sample_rate: int) -> Rungs:
         ranges = [replace(spec, config=varied | {dial.key: dial.up_to(value)}) for value in dial.values]
         settings = [dial.template.format(f"{value:,g}".replace("-", "−")) for value in dial.values]
         scale = Scale(settings, dial.values, dial.template, degrades)
-        return Rungs(scale, _on_every_clip(tests), ranges, not degrades, dial)
+        return Rungs(scale, _on_every_clip(tests), ranges, not degrades, dial, spec)
     if len(given) == 1:
-        given = [replace(spec, config=_without_name(config_of(usual.at_strength(factor)))) for factor in FACTORS]
+        given = [scaled(spec, factor) for factor in FACTORS]
     elif dial and dial.is_one_way and all(is_number(each.config.get(dial.key)) for each in given):
         given = sorted(given, key=lambda each: each.config[dial.key] * (dial.values[-1] - dial.values[0]))
     distinct = {part["fingerprint"]: each for each in given for part in [identify(_always(each))]}
@@ -140,7 +155,3 @@ def _on_every_clip(specs: Sequence[PartSpec]) -> list[PartRecord]:
     """Each one's option is the name of its condition."""
     named = (replace(spec, option=condition_of(spec.group, level)) for level, spec in enumerate(specs, 1))
     return [identify(_always(spec)) for spec in named]
-
-
-def _without_name(config: Config) -> Config:
-    return {key: value for key, value in config.items() if key != "name"}

@@ -1,19 +1,21 @@
 """The recipe that a probe's findings suggest, before anything is trained with it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from ablate.analysis.stresses import Break, Stresses
 from ablate.config.spec import PartSpec, Spec
+from ablate.experiment.setup import scaled
 from ablate.strategies.dials import Rungs
 
 MOST_EXTRAS = 2  # weak points that it takes besides the preset's groups, as every corruption costs on clean audio
 WEAK_SHARE = 0.6  # of the clips, for the preset's noise or room where that is a weak point
 
 
-def first_recipe(found: Stresses, rungs: Mapping[str, Rungs], preset: Collection[str], spec: Spec) -> list[PartSpec]:
+def first_recipe(found: Stresses, rungs: Mapping[str, Rungs], spec: Spec) -> list[PartSpec]:
     """The reference model starts from the preset. A user's model has had its own training, and gets what it lacks."""
     weak, is_own_model = {each.group: each for each in found.breaks if each.is_clear}, bool(spec.setup.predictor)
+    preset = spec.preset
     matched = {part.group: part for part in spec.matched_parts if found.lesson(part.group) != "changes labels"}
     levels = {group: _level(found, group, rungs[group], weak.get(group), is_own_model) for group in found.curves}
     usual = [group for group in found.curves if group in preset and (group in weak or not is_own_model)]
@@ -24,13 +26,27 @@ def first_recipe(found: Stresses, rungs: Mapping[str, Rungs], preset: Collection
         extras = (
             [] if spec.setup.site else [group for group in early if not rungs[group].may_change_labels][:MOST_EXTRAS]
         )
-    parts = {}
-    for group in filter(levels.get, [*usual, *extras]):
-        part = rungs[group].ranges[levels[group] - 1]
-        is_urgent = group in weak and group in preset and not rungs[group].may_change_labels
-        share = max(part.config.get("p", 1), WEAK_SHARE * is_urgent)
-        parts[group] = replace(part, config=part.config | {"p": share}, overrides=())
-    return list((parts | matched).values())
+    parts: dict[str, PartSpec | None] = {}
+    for group in [*usual, *extras]:
+        each, is_bearable = rungs[group], found.lesson(group) not in ("changes labels", "hides labels")
+        if each.given and group in preset and not is_own_model and is_bearable:
+            given = scaled(each.given, preset[group])
+            parts[group] = within_labels(found, group, replace(each, given=given)) if each.may_change_labels else given
+        elif levels[group]:
+            part = each.ranges[levels[group] - 1]
+            is_urgent = group in weak and group in preset and not each.may_change_labels
+            share = max(part.config.get("p", 1), WEAK_SHARE * is_urgent)
+            parts[group] = replace(part, config=part.config | {"p": share}, overrides=())
+    return list(filter(None, (parts | matched).values()))
+
+
+def within_labels(found: Stresses, group: str, rungs: Rungs) -> PartSpec | None:
+    """Return the given part, weakened until a model that never heard it still reads the labels, if it can be."""
+    assert rungs.given and rungs.dial
+    if (safe := found.safe_range(group)) >= rungs.given_level:
+        return rungs.given
+    narrower = {rungs.dial.key: rungs.ranges[safe - 1].config[rungs.dial.key]}
+    return replace(rungs.given, config=rungs.given.config | narrower, overrides=()) if safe else None
 
 
 def _level(found: Stresses, group: str, rungs: Rungs, weak: Break | None, is_own_model: bool) -> int:

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ablate.config.spec import PartSpec
-from ablate.config.transforms import config_of
 from ablate.errors import InputError
 from ablate.experiment.plan import Ladder, Plan
-from ablate.experiment.setup import identify, transform_of
+from ablate.experiment.setup import identify, scaled, transform_of
 from ablate.records import PartRecord
 
 FACTORS = (0.5, 1, 2)
@@ -35,14 +34,10 @@ def with_ladders(plan: Plan, parts: Sequence[PartSpec], preset: Mapping[str, flo
 
 
 def _scaled(spec: PartSpec, default_factor: float | None) -> Rungs:
-    usual = identify(spec)
     rungs: dict[str, PartRecord] = {}  # by fingerprint: at p=1, a transform with only its p to scale gets no stronger
     level_of: dict[float | None, int] = {None: 0}
     for factor in (*FACTORS, GROWN_FACTOR):
-        config = {
-            key: value for key, value in config_of(transform_of(usual).at_strength(factor)).items() if key != "name"
-        }
-        part = usual if factor == 1 else identify(replace(spec, config=config, overrides=()))
+        part = identify(spec if factor == 1 else replace(scaled(spec, factor), overrides=()))
         rungs.setdefault(part["fingerprint"], part)
         level_of[factor] = list(rungs).index(part["fingerprint"]) + 1
     return list(rungs.values()), max(level_of[factor] for factor in FACTORS), level_of[default_factor]

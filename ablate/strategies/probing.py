@@ -1,46 +1,35 @@
 """A probe: score one model under each augmentation, teach it those that defeat it, and draft a recipe."""
 
-import math
-from collections.abc import Collection, Mapping
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 
 from ablate.analysis.arms import BASELINE
 from ablate.analysis.measurements import PROBED, TAUGHT
-from ablate.config.spec import PartSpec, Spec
+from ablate.analysis.stresses import Stresses
+from ablate.config.spec import PartSpec
 from ablate.config.transforms import config_of
 from ablate.experiment import probes
 from ablate.experiment.arms import Arm
 from ablate.experiment.doubts import KEEP_RATINGS
 from ablate.experiment.jobs import Request
+from ablate.experiment.length import going_on
 from ablate.experiment.loop import Experiment, Rounds
 from ablate.experiment.predictor import OwnModel
-from ablate.experiment.setup import Setup, identify, transform_of
+from ablate.experiment.setup import identify, transform_of
 from ablate.experiment.work import stress_of
+from ablate.records import RunRecord
 from ablate.strategies.dials import Rungs
 from ablate.strategies.first_recipe import first_recipe
 
-TRAINING_STEPS = 900  # after fewer, a small model's weak points are those of an untrained one
-TEACHING_STEPS, TEACHING_RATE = 150, 0.6  # the latter as a share of the learning rate
 
-
-def probing(rungs: Mapping[str, Rungs], preset: Collection[str], experiment: Experiment) -> Rounds:
-    spec, is_ours = experiment.spec, not experiment.spec.setup.predictor
-    clean = Request(Arm(BASELINE, ()), spec.seed, PROBED, trains=is_ours, keeps_model=is_ours, spec=spec, stresses=())
-    if isinstance(model := experiment.setup.trainer, OwnModel):
-        stresses = [stress_of(part, spec.seed) for each in rungs.values() for part in each.tests]
-        clean = replace(clean, witness=model.witness(stresses))
-    (run,) = yield [clean]
-    if run.status != "finished":
-        return
-    child = replace(clean, parent=clean if is_ours else None, keeps_model=False)
-    yield [replace(child, arm=Arm(group, ()), trains=False, stresses=each.tests) for group, each in rungs.items()]
-    if is_ours:
-        found = probes.stresses_of(experiment.stored, experiment.plan, experiment.results)
-        child = replace(child, phase=TAUGHT, spec=_for_teaching(spec, experiment.setup), remark="taught")
+def probing(rungs: Mapping[str, Rungs], experiment: Experiment) -> Rounds:
+    spec, child = experiment.spec, (yield from stressing(rungs, experiment))
+    if child.parent:
+        found, child = findings(experiment), replace(child, phase=TAUGHT, spec=going_on(spec), remark="taught")
         lost = {group: level for group in found.curves if (level := found.lost_level(group))}
         yield [_teaching(child, group, rungs[group], level) for group, level in lost.items()]
-    found = probes.stresses_of(experiment.stored, experiment.plan, experiment.results)
-    specs = first_recipe(found, rungs, preset, spec) if found.beats_chance else []
+    found = findings(experiment)
+    specs = first_recipe(found, rungs, spec) if found.beats_chance else []
     parts = [identify(each) for each in specs if each.group in KEEP_RATINGS or not experiment.setup.rates_sound]
     experiment.revise(
         candidates={part["group"]: part for part in parts},
@@ -49,15 +38,23 @@ def probing(rungs: Mapping[str, Rungs], preset: Collection[str], experiment: Exp
     )
 
 
-def epochs_for(steps: int, spec: Spec, setup: Setup) -> int:
-    return math.ceil(steps / math.ceil(len(setup.corpus.splits["train"]) / spec.setup.train.batch_size))
+def stressing(
+    rungs: Mapping[str, Rungs], experiment: Experiment
+) -> Generator[Sequence[Request], list[RunRecord], Request]:
+    """Score one model as it is and at each strength. Return a request for a further run of that model."""
+    spec, is_ours = experiment.spec, not experiment.spec.setup.predictor
+    clean = Request(Arm(BASELINE, ()), spec.seed, PROBED, trains=is_ours, keeps_model=is_ours, spec=spec, stresses=())
+    if isinstance(model := experiment.setup.trainer, OwnModel):
+        stresses = [stress_of(part, spec.seed) for each in rungs.values() for part in each.tests]
+        clean = replace(clean, witness=model.witness(stresses))
+    yield [clean]  # if it fails, so does the experiment
+    child = replace(clean, parent=clean if is_ours else None, keeps_model=False)
+    yield [replace(child, arm=Arm(group, ()), trains=False, stresses=each.tests) for group, each in rungs.items()]
+    return child
 
 
-def _for_teaching(spec: Spec, setup: Setup) -> Spec:
-    usual = spec.setup.train
-    epochs = min(epochs_for(TEACHING_STEPS, spec, setup), usual.epochs)
-    train = replace(usual, epochs=epochs, learning_rate=TEACHING_RATE * usual.learning_rate)
-    return replace(spec, setup=replace(spec.setup, train=train))
+def findings(experiment: Experiment) -> Stresses:
+    return probes.stresses_of(experiment.stored, experiment.plan, experiment.results)
 
 
 def _teaching(child: Request, group: str, rungs: Rungs, level: int) -> Request:

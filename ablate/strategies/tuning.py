@@ -4,15 +4,17 @@ import logging
 import math
 import time
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 
 from ablate.analysis.arms import BASELINE, DEFAULT, RECIPE
-from ablate.analysis.measurements import CONFIRM, PILOT, SEARCH
+from ablate.analysis.measurements import CONFIRM, PILOT, PROBED, SEARCH, SHARED
 from ablate.config.tuning import MOST_RUNS
 from ablate.experiment.jobs import Request
+from ablate.experiment.length import going_on
 from ablate.experiment.loop import Experiment, Rounds
 from ablate.records import RunRecord
 from ablate.search import Search, Trial
-from ablate.strategies.budget import OVERHEAD, Needs, Shares
+from ablate.strategies.budget import OVERHEAD, USUAL_SEEDS, Needs, Shares
 from ablate.strategies.confirmation import confirmation
 
 log = logging.getLogger(__name__)
@@ -24,15 +26,22 @@ def search_and_confirm(needs: Needs, experiment: Experiment) -> Rounds:
     if needs.budget.seconds:
         shares = yield from _shares_of_time(needs, needs.budget.seconds, experiment)
     else:
-        shares = needs.share_out(needs.budget.runs - len(experiment.plan.runs))
-    plan = experiment.plan
-    best = (yield from search(shares.search_runs, experiment)).best if shares.search_runs else plan.default_levels
+        shares = needs.share_out(needs.budget.runs - _count(experiment, PILOT) - bool(experiment.plan.scales))
+        most = shares.search_runs + needs.shared + needs.confirming_runs(shares.seeds)
+        experiment.runner.expect(
+            len(experiment.results) + (most if shares.search_runs else needs.runs_for_default(shares))
+        )
+    plan, best = experiment.plan, experiment.plan.default_levels
+    if shares.search_runs:
+        best = (yield from search(shares.search_runs, needs, experiment)).best
+    elif not needs.searches:
+        experiment.revise(search_ended="unneeded")
     arms = {BASELINE: {}, DEFAULT: plan.default_levels, RECIPE: best}
     experiment.revise(finalists={name: plan.arm_at(levels).name for name, levels in arms.items()})
     yield from confirmation(shares.seeds, experiment, joined=shares.joined)
 
 
-def search(runs: int, experiment: Experiment) -> Generator[Sequence[Request], list[RunRecord], Search]:
+def search(runs: int, needs: Needs, experiment: Experiment) -> Generator[Sequence[Request], list[RunRecord], Search]:
     """From the start, each time: runs that have ended cost nothing, and a round follows from their scores alone."""
     spec, plan = experiment.spec, experiment.plan
     found = Search(
@@ -45,16 +54,34 @@ def search(runs: int, experiment: Experiment) -> Generator[Sequence[Request], li
         seed=spec.seed,
         folds=spec.folds,
     )
-    while trials := found.ask():
+    while not (needs.budget.is_auto and found.is_settled) and (trials := found.ask()):
         known = len(experiment.plan.runs)
-        records = yield [
-            Request(plan.arm_at(trial.levels), trial.seed, fold=trial.seed % spec.folds if spec.folds > 1 else None)
-            for trial in trials
-        ]
+        requests = [Request(plan.arm_at(trial.levels), trial.seed, fold=spec.fold_of(trial.seed)) for trial in trials]
+        records = yield from _continued(requests, experiment) if needs.shared else _in_full(requests)
         _tell(found, trials, records, experiment)
         if len(experiment.plan.runs) > known and _count(experiment, SEARCH) > TIMING_RUNS:
-            _show_best(found, experiment)
+            best = plan.arm_at(found.best).name if found.best != plan.default_levels else "still the default"
+            log.info("After %d trials the best is %s.", _count(experiment, SEARCH), best)
+    if _count(experiment, SEARCH) < runs:
+        log.info("More trials are unlikely to pay, so the search ends here.")
+        experiment.revise(search_ended="settled")
     return found
+
+
+def _in_full(requests: Sequence[Request]) -> Generator[Sequence[Request], list[RunRecord], list[RunRecord]]:
+    return (yield requests)
+
+
+def _continued(
+    requests: Sequence[Request], experiment: Experiment
+) -> Generator[Sequence[Request], list[RunRecord], list[RunRecord]]:
+    """Each trial goes on from a model of the default. There is one for each fold, which has not trained on it."""
+    spec, plan, further = experiment.spec, experiment.plan, going_on(experiment.spec)
+    default = Request(plan.arm_at(plan.default_levels), spec.seed, SHARED, keeps_model=True, spec=spec)
+    shared = {each.fold: replace(default, fold=each.fold) for each in requests}
+    experiment.revise(trial_epochs=further.setup.train.epochs)
+    yield list(shared.values())
+    return (yield [replace(each, parent=shared[each.fold], spec=further) for each in requests])
 
 
 def _tell(found: Search, trials: Sequence[Trial], records: Sequence[RunRecord], experiment: Experiment) -> None:
@@ -66,19 +93,11 @@ def _tell(found: Search, trials: Sequence[Trial], records: Sequence[RunRecord], 
     found.tell(trials, [sign * objective.score_of(run.scores) for run in records], guarded)
 
 
-def _show_best(found: Search, experiment: Experiment) -> None:
-    about = experiment.setup.about
-    plain = f"{found.gain:+.3g} {about['units'].get(experiment.objective.metric, '')}".rstrip()
-    gain = f"{100 * found.gain:+.1f} points" if about["percent"] else plain
-    best = experiment.plan.arm_at(found.best).name
-    log.info("After %d runs the best is %s, at about %s on validation.", len(experiment.plan.runs), best, gain)
-
-
 def _shares_of_time(
     needs: Needs, seconds: float, experiment: Experiment
 ) -> Generator[Sequence[Request], list[RunRecord], Shares]:
     """Search in growing steps, and after each work out from the runs so far how many the time allows in all."""
-    yield from search(runs := TIMING_RUNS, experiment)
+    yield from search(runs := TIMING_RUNS, needs, experiment)
     if repeated := _shares_of_earlier(experiment):
         return repeated
     while True:
@@ -86,9 +105,9 @@ def _shares_of_time(
         shares = needs.share_out(affordable)
         if shares.search_runs <= runs:
             return shares if runs == TIMING_RUNS else Shares(runs, needs.seeds_within(affordable - runs))
-        experiment.runner.expect(shares.search_runs + needs.confirming_runs(shares.seeds))
+        experiment.runner.expect(shares.search_runs + needs.shared + needs.confirming_runs(shares.seeds))
         runs = min(shares.search_runs, 10 * (math.ceil(runs * 1.3 / 10) + (runs == TIMING_RUNS)))
-        yield from search(runs, experiment)
+        yield from search(runs, needs, experiment)
 
 
 def _shares_of_earlier(experiment: Experiment) -> Shares | None:
@@ -106,12 +125,18 @@ def _shares_of_earlier(experiment: Experiment) -> Shares | None:
 
 def _runs_left(needs: Needs, seconds: float, experiment: Experiment) -> int:
     """Stored runs count with the time that they took, so that a tune that was stopped gets no second budget."""
-    pilots = {entry.key for entry in experiment.plan.runs if entry.phase == PILOT}
+    alone = {entry.key for entry in experiment.plan.runs if entry.phase in (PROBED, PILOT)}
     finished = [run for run in experiment.results.values() if run.status == "finished"]
-    taken = sum(run.seconds / (1 if run.key in pilots else needs.at_once) for run in finished)
+    taken = sum(run.seconds / (1 if run.key in alone else needs.at_once) for run in finished)
     spent = max(time.monotonic() - experiment.started, taken * OVERHEAD)
-    typical = [run for run in finished if run.config["train"]["epochs"] == experiment.spec.setup.train.epochs]
-    return needs.runs_within(seconds - spent, typical)
+    trained = [run for run in finished if run.trains]
+    full = needs.runs_within(
+        seconds - spent, [run for run in trained if run.config["train"]["epochs"] == experiment.spec.setup.train.epochs]
+    )
+    # What the confirmation and the other shared models leave is spent on trials, which are shorter.
+    reserved = needs.confirming_runs(needs.seeds or USUAL_SEEDS) + needs.shared - _count(experiment, SHARED)
+    trials = needs.runs_within(seconds - spent, [run for run in trained if run.parent])
+    return reserved + trials * (full - reserved) // full if needs.shared and full > reserved else full
 
 
 def _count(experiment: Experiment, phase: str) -> int:

@@ -10,6 +10,6 @@ else:
     __getattr__, __dir__ = lazy_exports(__name__)
 
 # Part of every run's identity. Raise it with any change, here or in the packages below, that alters a run's result.
-VERSION = 4
+VERSION = 5
 
 __all__ = ["VERSION", "Metric"]

@@ -14,6 +14,7 @@ from ablate.augment import Batch, Compose
 from ablate.augment.pipelines.changes import changed_shares
 from ablate.data import Split
 from ablate.errors import DivergedError
+from ablate.models import ConvEncoder
 from ablate.tasks import Task
 from ablate.training.draws import DrawLog
 from ablate.training.features import Features
@@ -57,7 +58,8 @@ class TrainingLoop:
         self.network = Network(task, encoder, self.features.stored.bins, settings)
         self.network.check(transforms)
         groups = (self.network.encoder.parameters(), 1), (self.network.head.parameters(), settings.head_rate_factor)
-        self.optimizer = Optimizer(groups, settings.weight_decay)
+        filters = self.network.encoder.filters() if isinstance(self.network.encoder, ConvEncoder) else []
+        self.optimizer = Optimizer(groups, settings.weight_decay, filters)
         self._steps = partial(steps_of, split=split, batch_size=settings.batch_size, seed=seed, bucketed=task.bucketed)
         steps = chain.from_iterable(map(self._steps, range(settings.epochs)))
         self.batches = feed(self.features, steps, on_gpu=self.network.device.type != "cpu")
@@ -70,7 +72,8 @@ class TrainingLoop:
         epochs = self.settings.epochs
         curves = {name: [math.nan] * epochs for name in ("loss", *self.task.metrics)}
         # The last point is the run's own score, which is not worked out twice.
-        measured = {math.ceil(epochs * point / CURVE_POINTS) - 1 for point in range(1, CURVE_POINTS)} - {epochs - 1}
+        points = 1 if start else CURVE_POINTS  # scoring would be much of a run that only goes on
+        measured = {math.ceil(epochs * point / points) - 1 for point in range(1, points)} - {epochs - 1}
         with closing(self.batches):
             for epoch in range(epochs):
                 curves["loss"][epoch] = self.train_epoch(epoch)

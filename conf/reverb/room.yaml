@@ -1,4 +1,4 @@
-# For distant microphones when you have no measured responses: synthetic rooms, from an office to a lecture hall.
+# Milder than varied, for a microphone that is mostly close: synthetic rooms, from an office to a lecture hall.
 _target_: ablate.augment.Reverb
 source: null
 wet: [0.3, 1.0]

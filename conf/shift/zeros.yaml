@@ -1,4 +1,4 @@
-# For sounds that will not be neatly centred: up to 20% of the clip either way, with silence in the gap.
+# For clips that begin and end in silence: up to 20% of the clip either way, with silence in the gap.
 _target_: ablate.augment.Shift
 fraction: [-0.2, 0.2]
 seconds: null  # replaces fraction

@@ -1,17 +1,17 @@
 # @package _global_
 # Speech recognition with CTC.
 defaults:
-  - override /model: conv_text
+  - override /model: conv2d_text
 
 task:
   _target_: ablate.tasks.Asr
   tokens: auto  # characters or words; auto takes words where the vocabulary is closed
   preset: speech  # where a tune's default recipe comes from
-  tune_model: conv2d_text  # the model of a tune, unless you choose one
-  candidates: { speed: kaldi, tempo: range, specaug: mild, noise: white, reverb: room }
+  candidates: { speed: kaldi, tempo: range, specaug: mild, noise: varied, reverb: varied }
+  usual: { shift: zeros }
 
 train:
-  epochs: 50  # masks slow learning down, so a short run judges them unfairly
+  epochs: 50  # the least: unless you set it, it rises to what the data needs
   batch_size: 24
   learning_rate: 0.01  # the peak of a one-cycle schedule
   weight_decay: 0.05

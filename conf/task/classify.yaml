@@ -10,11 +10,11 @@ task:
   rates_sound: null  # true if the classes rate the sound itself, as clean and noisy do; null goes by their names
   preset: keywords  # where a tune's default recipe comes from
   candidates:
-    { noise: white, gain: mild, shift: zeros, speed: range, pitch: two, reverb: room, specaug: keyword, mixup: mild }
+    { noise: varied, gain: mild, shift: wrap, speed: range, pitch: two, reverb: varied, specaug: keyword, mixup: mild }
   usual: { freqmask: keyword, timemask: keyword }
 
 train:
-  epochs: 12
+  epochs: 12  # the least: unless you set it, it rises to what the data needs
   batch_size: 32
   learning_rate: 0.01  # the peak of a one-cycle schedule
   weight_decay: 0.05

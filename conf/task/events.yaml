@@ -1,7 +1,7 @@
 # @package _global_
 # Sound event detection: which sounds occur, and when.
 defaults:
-  - override /model: conv_events
+  - override /model: conv2d_events
 
 task:
   _target_: ablate.tasks.Events
@@ -9,12 +9,11 @@ task:
   collar_seconds: 0.2  # for event_f1: how far an onset or offset may be out
   smoothing_seconds: 0.3  # of the median filter on the detections
   preset: sounds  # where a tune's default recipe comes from
-  tune_model: conv2d_events  # the model of a tune, unless you choose one
-  candidates: { shift: ambient, speed: range, specaug: keyword, noise: white, eventmix: mild }
-  usual: { freqmask: keyword, timemask: keyword }
+  candidates: { shift: wrap, speed: range, specaug: keyword, noise: varied, eventmix: mild }
+  usual: { reverb: varied, freqmask: keyword, timemask: keyword }
 
 train:
-  epochs: 20
+  epochs: 20  # the least: unless you set it, it rises to what the data needs
   batch_size: 16
   learning_rate: 0.01  # the peak of a one-cycle schedule
   weight_decay: 0.05

@@ -8,11 +8,11 @@ task:
   unit: null  # what reports call the number's unit, such as years
   rates_sound: null  # true for a quality score, false for an age; null goes by the name of the column
   preset: speech  # where a tune's default recipe comes from
-  candidates: { noise: white, reverb: room, gain: mild, shift: zeros, tempo: range, specaug: keyword, mixup: mild }
+  candidates: { noise: varied, reverb: varied, gain: mild, shift: wrap, tempo: range, specaug: keyword, mixup: mild }
   usual: { speed: narrow, pitch: one, freqwarp: narrow, freqmask: keyword, timemask: keyword }
 
 train:
-  epochs: 20
+  epochs: 20  # the least: unless you set it, it rises to what the data needs
   batch_size: 32
   learning_rate: 0.01  # the peak of a one-cycle schedule
   weight_decay: 0.05

@@ -6,11 +6,11 @@ defaults:
 task:
   _target_: ablate.tasks.Speaker
   preset: speech  # where a tune's default recipe comes from
-  candidates: { noise: white, reverb: room, speed: narrow, pitch: one }
-  usual: { specaug: keyword, freqmask: keyword, timemask: keyword, freqwarp: narrow }
+  candidates: { noise: varied, reverb: varied, speed: narrow, pitch: one }
+  usual: { shift: wrap, specaug: keyword, freqmask: keyword, timemask: keyword, freqwarp: narrow }
 
 train:
-  epochs: 15
+  epochs: 15  # the least: unless you set it, it rises to what the data needs
   batch_size: 32
   learning_rate: 0.01  # the peak of a one-cycle schedule
   weight_decay: 0.05

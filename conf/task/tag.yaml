@@ -7,11 +7,11 @@ task:
   _target_: ablate.tasks.Tag
   preset: sounds  # where a tune's default recipe comes from
   candidates:
-    { noise: white, gain: mild, shift: zeros, speed: range, pitch: two, reverb: room, specaug: keyword, mixup: mild }
+    { noise: varied, gain: mild, shift: wrap, speed: range, pitch: two, reverb: varied, specaug: keyword, mixup: mild }
   usual: { freqmask: keyword, timemask: keyword, concatenate: tags }
 
 train:
-  epochs: 20
+  epochs: 20  # the least: unless you set it, it rises to what the data needs
   batch_size: 16
   learning_rate: 0.01  # the peak of a one-cycle schedule
   weight_decay: 0.05

@@ -165,7 +165,7 @@ class Compose(Container):
 
         Args:
             name: "speech" for sentences, "keywords" for single words, or "sounds" (also "events") for other audio.
-            noises: Recordings of noise: a file, a folder, a glob pattern or a list. Without them the noise is white.
+            noises: Recordings of noise: a file, a folder, a glob pattern or a list. Without them it is synthetic.
             rooms: Measured impulse responses, given in the same way. Without them the rooms are synthetic.
             seed: Makes the draws repeatable.
 

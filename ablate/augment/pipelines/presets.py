@@ -1,4 +1,4 @@
-"""Ready recipes. `scripts/presets` chose their strengths, and docs/presets.md has its figures."""
+"""Ready recipes. They must be safe on any audio, so what could change a label is mild, and noise and rooms are not."""
 
 from collections.abc import Mapping
 
@@ -15,9 +15,9 @@ from ablate.augment.waveform.tempo import Tempo
 
 # For each preset, its config groups and how many times as strong as the group's usual option each is.
 STRENGTHS: Mapping[str, Mapping[str, float]] = {
-    "speech": {"tempo": 1, "reverb": 2, "noise": 1},
-    "keywords": {"speed": 1, "pitch": 1, "shift": 2, "reverb": 2, "noise": 1, "gain": 1},
-    "sounds": {"speed": 1, "pitch": 1, "shift": 1, "reverb": 1, "noise": 1, "gain": 1},
+    "speech": {"tempo": 1, "reverb": 1, "noise": 1},
+    "keywords": {"speed": 1, "pitch": 0.5, "shift": 1, "reverb": 1, "noise": 1, "gain": 1},
+    "sounds": {"speed": 0.5, "shift": 0.5, "reverb": 1, "noise": 1, "gain": 1},
 }
 ALIASES = {"events": "sounds"}
 
@@ -33,9 +33,9 @@ def at_strengths(strengths: Mapping[str, float], noises: Source | None, rooms: S
         "speed": Speed((0.9, 1.1), p=0.3),
         "tempo": Tempo((0.8, 1.25), p=0.3),
         "pitch": Pitch((-2, 2), p=0.3),
-        "shift": Shift((-0.2, 0.2), p=0.3),
-        "reverb": Reverb(rooms, wet=(0.3, 1.0), rt60=(0.2, 0.8), p=0.3),
-        "noise": Noise((10, 25) if noises is None else (5, 20), noises, p=0.6),
+        "shift": Shift((-0.1, 0.1), fill="wrap", p=0.3),
+        "reverb": Reverb(rooms, wet=(0.5, 1.0), rt60=(0.1, 1.0), p=0.5),
+        "noise": Noise((0, 20), noises, color="varied" if noises is None else "white", p=0.6),
         "gain": Gain((-3.09, 2.92), p=1.0),
     }
     return in_default_order(usual[group].at_strength(factor) for group, factor in strengths.items())

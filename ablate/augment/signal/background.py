@@ -3,43 +3,17 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from ablate.augment.core.batch import Draws
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.tracks import Channel
-from ablate.augment.signal.cache import MAX_BYTES, remembered
+from ablate.augment.signal.cache import MAX_BYTES
 from ablate.augment.signal.clips import padded
 from ablate.augment.signal.sources import BLOCK_SECONDS, Recording, Recordings, Source
+from ablate.augment.signal.synthetic import SyntheticNoise
 
-# Power falls as the frequency to this exponent.
-COLORS = {"white": 0, "pink": 1}
-SYNTHETIC_SECONDS = 120
-LOWEST_HZ = 20
-
-
-class SyntheticNoise(NamedTuple):
-    """Gaussian noise that is read like a recording, since copying a stretch is ten times quicker than making one."""
-
-    exponent: int
-
-    def length(self, sample_rate: int) -> int:
-        return SYNTHETIC_SECONDS * sample_rate
-
-    @remembered
-    def mono(self, sample_rate: int, block: int) -> np.ndarray:
-        noise = np.random.default_rng(block).standard_normal(BLOCK_SECONDS * sample_rate)
-        if self.exponent:
-            hertz = np.fft.rfftfreq(len(noise), 1 / sample_rate)
-            # Infrasound would take much of the power that the SNR counts, and mask nothing.
-            slope = (hertz >= LOWEST_HZ) / np.maximum(hertz, LOWEST_HZ) ** (self.exponent / 2)
-            noise = np.fft.irfft(np.fft.rfft(noise) * slope)
-        return noise.astype(np.float32)
-
-
-_SYNTHETIC = {color: SyntheticNoise(exponent) for color, exponent in COLORS.items()}
 Sound = Recording | SyntheticNoise
 Channels = Sequence[Channel] | None  # the one that each stretch is for, if the audio has several
 
@@ -94,7 +68,7 @@ class Background:
         return [_pieces(sound, rate, start, length, fits) for (sound, start), length in rows]
 
     def _sound(self, name: str) -> Sound:
-        return self.recordings[name] if self.recordings else _SYNTHETIC[name]
+        return self.recordings[name] if self.recordings else SyntheticNoise(name)
 
 
 def _in_channel(place: tuple[Sound, int], channel: Channel, rate: int) -> tuple[Sound, int]:

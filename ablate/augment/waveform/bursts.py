@@ -10,9 +10,10 @@ from ablate.augment.core.batch import Batch, Draws, beside
 from ablate.augment.core.parameters import Parameter, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Stage, Transform
-from ablate.augment.signal.background import SYNTHETIC_SECONDS, Background
+from ablate.augment.signal.background import Background
 from ablate.augment.signal.clips import norms, quick_views, sounding, to_tensor, unpadded
 from ablate.augment.signal.sources import Source
+from ablate.augment.signal.synthetic import SYNTHETIC_SECONDS
 from ablate.augment.waveform.noise import SNR_LIMITS
 
 FADE_SECONDS = 0.005  # so that a cut makes no click

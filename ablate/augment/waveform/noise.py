@@ -14,9 +14,10 @@ from ablate.augment.core.config import is_switched_off
 from ablate.augment.core.parameters import Parameter, brief, one_of, parameter
 from ablate.augment.core.randomness import Random
 from ablate.augment.core.transform import Common, Invocation, Stage, Transform
-from ablate.augment.signal.background import COLORS, Background
+from ablate.augment.signal.background import Background
 from ablate.augment.signal.clips import Samples, joint_norm, norms, padded, sounding, unpadded
 from ablate.augment.signal.sources import Source
+from ablate.augment.signal.synthetic import COLORS
 from ablate.augment.waveform.clipwise import ClipWise
 from ablate.errors import InputError, InputTypeError
 
@@ -36,7 +37,8 @@ class Noise(ClipWise):
     Args:
         snr_db: The ratio in decibels: a number, a (low, high) range or a Choice. Lower is noisier.
         source: Recordings of noise: a file, a folder, a glob pattern or a list of them.
-        color: The synthetic noise that is used without a source: "white" or "pink".
+        color: The synthetic noise that is used without a source: "white", "pink", or "varied", which is more like
+            real noise: about once a second it takes a new spectrum, and is steady, swells or comes in bursts.
         level_db: The noise's own RMS in dBFS. If given, it replaces `snr_db`, and silent clips get noise too.
         transform: Changes the noise before its level is set. Noise that comes out shorter is looped.
         **common: `p`, `seed` and `name`, as for every `Transform`.

@@ -22,9 +22,10 @@ class Shift(Transform):
     """Moves a clip later or earlier within its own length, for sounds that will not be neatly centred.
 
     Args:
-        fraction: The move as a share of the clip's length, later if positive. What leaves the clip is lost.
+        fraction: The move as a share of the clip's length, later if positive.
         seconds: The move in seconds. If given, it replaces `fraction`.
-        fill: What goes into the gap: "zeros", or "ambient" noise. Targets always get zeros.
+        fill: What goes into the gap: "zeros"; "ambient" noise, for which targets get zeros; or with "wrap" what left
+            the clip at its other end. That keeps the background steady and loses nothing, but reorders a sentence.
         ambient_db: The level of that noise against the clip's RMS.
         source: Recordings of that noise: a file, a folder, a glob pattern or a list of them. Without one it is pink.
         **common: `p`, `seed` and `name`, as for every `Transform`.
@@ -51,7 +52,7 @@ class Shift(Transform):
         super().__init__(**common)
         self.fraction = parameter("fraction", fraction, -1, 1)
         self.seconds = None if seconds is None else parameter("seconds", seconds, *SECONDS_LIMITS)
-        self.fill = one_of("fill", fill, ("zeros", "ambient"))
+        self.fill = one_of("fill", fill, ("zeros", "ambient", "wrap"))
         self.ambient_db = number("ambient_db", ambient_db, -200, 20)
         self.source = source
         if source is not None and fill != "ambient":
@@ -79,16 +80,30 @@ class Shift(Transform):
         noise = self._noise(batch, old, draws, np.abs(moves)) if self.fill == "ambient" else None
         for row, (move, size) in enumerate(zip(moves, sizes, strict=True)):
             if move >= 0:
-                new[row, move:size], gap = old[row, : size - move], slice(move)
+                new[row, move:size], gap, lost = old[row, : size - move], slice(move), slice(size - move, size)
             else:
-                new[row, : size + move], gap = old[row, -move:size], slice(size + move, size)
-            new[row, gap] = 0 if noise is None else noise[row, : abs(move)]
-        return batch.replace(data=to_tensor(new)).move_events(lambda row, time: time + moves[row] / batch.sample_rate)
+                new[row, : size + move], gap, lost = old[row, -move:size], slice(size + move, size), slice(-move)
+            if self.fill == "wrap":
+                new[row, gap] = old[row, lost]
+            else:
+                new[row, gap] = 0 if noise is None else noise[row, : abs(move)]
+        return self._with_events_moved(batch.replace(data=to_tensor(new)), moves)
+
+    def _with_events_moved(self, batch: Batch, moves: list[int]) -> Batch:
+        moved = batch.move_events(lambda row, time: time + moves[row] / batch.sample_rate)
+        if self.fill != "wrap" or moved.events is None:
+            return moved
+        rounds = (moves - np.sign(moves) * batch.sizes).tolist()
+        wrapped = batch.move_events(lambda row, time: time + rounds[row] / batch.sample_rate if moves[row] else -1)
+        rows = zip(moved.events, wrapped.events or (), strict=True)
+        return moved.replace(events=[sorted([*kept, *back], key=lambda event: event.onset) for kept, back in rows])
 
     def _shortcut(self, clip: np.ndarray, sample_rate: int, random: RandomForOne) -> np.ndarray:
         size = clip.shape[-1]
         amount, unit = (self.fraction, size) if self.seconds is None else (self.seconds, sample_rate)
         move = max(-size, min(round(random.number(amount) * unit), size))
+        if self.fill == "wrap":
+            return np.roll(clip, move, axis=-1)
         gap = np.zeros((*clip.shape[:-1], abs(move)), dtype=np.float32)
         return np.concatenate((gap, clip[..., : size - move]) if move >= 0 else (clip[..., -move:], gap), axis=-1)
 
@@ -113,5 +128,7 @@ class Shift(Transform):
             move = f"{words.amount(self.fraction, 100, sign='+')}% of the clip"
         else:
             move = f"{words.amount(self.seconds, sign='+')} s"
+        if self.fill == "wrap":
+            return f"a time shift of {move} that wraps round"
         filling = "silence" if self.fill == "zeros" else f"noise at {self.ambient_db:g} dB"
         return f"a time shift of {move} with {filling} in the gap"
