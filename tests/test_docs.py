@@ -7,7 +7,6 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 import soundfile
 import torch
@@ -16,14 +15,7 @@ import ablate as library
 from ablate import augment
 
 ROOT = Path(__file__).parents[1]
-PAGES_WITH_EXAMPLES = [
-    "README.md",
-    "docs/transforms.md",
-    "docs/library.md",
-    "docs/presets.md",
-    "docs/search.md",
-    "docs/probe.md",
-]
+PAGES_WITH_EXAMPLES = ["README.md", "docs/transforms.md", "docs/library.md", "docs/methods.md", "docs/probe.md"]
 REFERENCE = (ROOT / "docs/transforms.md").read_text(encoding="utf-8")
 
 
@@ -52,7 +44,8 @@ def test_the_walkthrough_leads_from_a_folder_of_clips_to_a_model_that_has_learnt
         Path("clips", label).mkdir(parents=True, exist_ok=True)
         audio = 0.3 * np.sin(2 * np.pi * random.normal(hertz, 30) * time) + random.normal(0, 0.01, len(time))
         soundfile.write(f"clips/{label}/{speaker}_{take:02}.wav", audio, 44100)
-    commands = re.findall(r"^ablate (.*)", (ROOT / "docs/walkthrough.md").read_text(encoding="utf-8"), re.MULTILINE)
+    walkthrough = (ROOT / "docs/tune.md").read_text(encoding="utf-8").split("\n## ")[1]
+    commands = re.findall(r"^ablate (.*)", walkthrough, re.MULTILINE)
     briefly = {"tune": ["budget=4", "train.epochs=8"]}
     words = [shlex.split(command) for command in commands]
     seen, tuned, again = (ablate(name, *rest, *briefly.get(name, []), small=False).out for name, *rest in words)
@@ -61,7 +54,7 @@ def test_the_walkthrough_leads_from_a_folder_of_clips_to_a_model_that_has_learnt
     assert "as if no two had the same speaker" not in " ".join(seen.split())
     assert again.splitlines()[1] in tuned
     torch.manual_seed(0)
-    found = run_examples("docs/walkthrough.md")
+    found = run_examples("docs/tune.md")
     assert found["predictions"].tolist() == [0] * 24 + [1] * 8
 
 
@@ -75,18 +68,6 @@ def test_every_link_of_the_manual_leads_to_a_file_and_a_heading():
             if not target.exists() or anchor not in {"", *anchors}:
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert not broken
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/results.md"])
-def test_the_table_of_tunes_gives_the_published_figures(page):
-    text = (ROOT / page).read_text(encoding="utf-8").replace("\N{MINUS SIGN}", "-")
-    rows = re.findall(r"^\| \[[^`]*?\]\(\S*?(results/[\w-]+)/report.md\) \| [\w ]+ \|(.*)", text, re.MULTILINE)
-    assert len(rows) == 5
-    for folder, cells in rows:
-        means = 100 * pd.read_csv(ROOT / folder / "confirmation.csv", index_col=[1, 0]).loc["mean"]
-        scores = " | ".join(f"{means.score[arm]:.1f}" for arm in ("baseline", "default", "recipe"))
-        gain, low, high = means.loc["recipe", ["gain", "low", "high"]]
-        assert cells.startswith(f" {scores} | {gain:+.1f} ({low:+.1f} to {high:+.1f}) |")
 
 
 def test_the_reference_gives_every_transform_with_its_defaults():

@@ -10,13 +10,13 @@ import soundfile
 
 from ablate.tracking import Store
 
-DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture
 def follow(ablate):
-    def section(title, *more, page="extending.md", name="demo"):
-        text = (DOCS / page).read_text(encoding="utf-8").split(f"\n## {title}\n")[1].split("\n## ")[0]
+    def section(title, *more, name="demo"):
+        text = PAGE.split(f"\n## {title}\n")[1].split("\n## ")[0]
         for file, content in re.findall(r"```(?:python|yaml)\n# (\S+)\n(.*?)```", text, re.DOTALL):
             Path(file).parent.mkdir(parents=True, exist_ok=True)
             Path(file).write_text(content)
@@ -51,6 +51,6 @@ def test_a_users_task_with_its_own_kind_of_label_is_reported_in_its_own_units(fo
     for clip in range(20):
         soundfile.write(f"{clip}.wav", np.random.default_rng(clip).normal(0, 0.1, 2000), 8000)
     Path("voices.csv").write_text("path,age\n" + "".join(f"{clip}.wav,{20 + clip}\n" for clip in range(20)))
-    runs, report = follow("A task of your own", "gain=mild", "conditions=null", "name=age", page="tasks.md", name="age")
+    runs, report = follow("A task", "gain=mild", "conditions=null", "name=age", name="age")
     assert all(10 < run.scores["clean"]["mae"] < 40 for run in runs)
     assert not re.search(r"\d{4}\.\d%", report)

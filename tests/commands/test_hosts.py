@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 
 pytestmark = pytest.mark.usefixtures("working_folder")
 
-PAGE = (Path(__file__).parents[2] / "docs/python.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/running.md").read_text(encoding="utf-8")
 DEFINITIONS = next(block for block in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL) if "class Enc" in block)
 STUDY = """
 import ablate

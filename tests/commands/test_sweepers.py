@@ -8,7 +8,7 @@ import pytest
 from ablate import train
 from ablate.tracking import Store
 
-PAGE = (Path(__file__).parents[2] / "docs/scaling.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/running.md").read_text(encoding="utf-8")
 
 
 def test_optuna_tunes_a_strength_by_the_validation_score_as_the_docs_show(ablate):

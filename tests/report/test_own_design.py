@@ -1,4 +1,4 @@
-"""The design that docs/verdicts.md shows, which ablate itself knows nothing of."""
+"""The design that docs/extending.md shows, which ablate itself knows nothing of."""
 
 import re
 from pathlib import Path
@@ -14,8 +14,8 @@ PLANTED = {"clean": {"a": 0.1, "b": -0.05, "c": 0}, "noisy": {"a": 0.1, "b": 0.0
 
 @pytest.fixture(scope="module")
 def ladder():
-    page, names = (Path(__file__).parents[2] / "docs/verdicts.md").read_text(), {}
-    exec(re.search(r"## A design of your own.*?```python\n(.*?)```", page, re.S)[1], names)
+    page, names = (Path(__file__).parents[2] / "docs/extending.md").read_text(), {}
+    exec(re.search(r"## A design.*?```python\n(.*?)```", page, re.S)[1], names)
     return names["Ladder"]
 
 
