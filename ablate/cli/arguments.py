@@ -67,7 +67,8 @@ MORE_SETTINGS = {
   dry_run=true             list the runs and estimate the time
 """,
     "tune": """\
-  budget=75                runs, the confirmation included; or a time, such as 20m or 2h
+  budget=auto              a search only where it may pay; or runs in all, as 75; or a time, as 20m or 2h
+  preset=recipe.yaml       the default to start from: a recipe, such as a probe's, or speech, keywords or sounds
   candidates=[pitch,gain]  groups to tune; by default the task's usual ones and the preset's
   noises=~/noise           your recordings for noise; likewise rooms=~/rirs
   site=~/recordings        unlabelled audio from where the model will listen: tune for that place

@@ -9,6 +9,7 @@ from ablate.config.spec import Spec
 from ablate.config.tuning import Budget
 from ablate.execution.runner import runs_at_once
 from ablate.experiment import names, preflight
+from ablate.experiment.length import can_go_on
 from ablate.experiment.loop import Experiment, Strategy
 from ablate.experiment.plan import Origin, Plan
 from ablate.experiment.result import StudyResult
@@ -53,15 +54,14 @@ def run_tune(spec: Spec) -> StudyResult:
 
 
 def needs_of(experiment: Experiment, budget: Budget) -> Needs:
-    spec = experiment.spec
+    spec, setup = experiment.spec, experiment.setup
     return Needs(
         budget,
         candidates=len(experiment.plan.ladders),
         seeds=spec.seeds if isinstance(spec.seeds, int) else None,
         fold_runs=len(joining_folds(spec, experiment.setup)),
         at_once=min(runs_at_once(spec), ROUND_RUNS),  # more workers than a round has runs stand idle
-        # A guard is a loss against no augmentation, which a model that has had some cannot show.
-        shared=spec.folds if experiment.setup.scores_examples and not spec.goal.guards else 0,
+        shared=spec.folds if setup.scores_examples and can_go_on(spec, setup.corpus) else 0,
         searches=not (budget.is_auto and _suits_preset(experiment)),
     )
 

@@ -11,6 +11,7 @@ from ablate.data import Corpus
 ENOUGH_STEPS, ENOUGH_SECONDS_OF_AUDIO, ENOUGH_EPOCHS = 900, 40_000, 100
 TOO_SHORT = 2 / 3  # of that
 FURTHER_EPOCHS, FURTHER_RATE = 1 / 6, 0.6  # for a trained model to go on, as shares of what it was trained with
+FEWEST_FURTHER_STEPS = 40  # in fewer, it neither learns an augmentation nor forgets one
 
 
 def enough_epochs(spec: SetupSpec, corpus: Corpus) -> int:
@@ -18,7 +19,7 @@ def enough_epochs(spec: SetupSpec, corpus: Corpus) -> int:
     if spec.trainer or spec.predictor or checkpoint_of(spec.model) or corpus.synthetic:
         return 0
     train = corpus.splits["train"]
-    steps, seconds = math.ceil(len(train) / spec.train.batch_size), train.lengths.sum() / train.sample_rate
+    steps, seconds = _steps_per_epoch(spec, corpus), train.lengths.sum() / train.sample_rate
     return math.ceil(min(ENOUGH_STEPS / steps, ENOUGH_SECONDS_OF_AUDIO / seconds, ENOUGH_EPOCHS))
 
 
@@ -34,3 +35,12 @@ def going_on(spec: Spec) -> Spec:
         usual, epochs=math.ceil(FURTHER_EPOCHS * usual.epochs), learning_rate=FURTHER_RATE * usual.learning_rate
     )
     return replace(spec, setup=replace(spec.setup, train=train))
+
+
+def can_go_on(spec: Spec, corpus: Corpus) -> bool:
+    """Whether a run that only continues a model is long enough to stand for a full one."""
+    return going_on(spec).setup.train.epochs * _steps_per_epoch(spec.setup, corpus) >= FEWEST_FURTHER_STEPS
+
+
+def _steps_per_epoch(spec: SetupSpec, corpus: Corpus) -> int:
+    return math.ceil(len(corpus.splits["train"]) / spec.train.batch_size)

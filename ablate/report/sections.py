@@ -202,6 +202,6 @@ def _pilot(study: Study) -> str:
     shown = "{:.1%}" if study.percent else "{:.3g}"
     tried = ", ".join(f"{shown.format(error)} after {epochs}" for epochs, error in study.pilot_errors.items())
     evidence = f" An augmented pilot's validation error was {tried}." if tried else ""
-    trials = f" The search's trials only continued a model of the default, for {count(study.trial_epochs, 'epoch')}."
+    trials = f" The search's trials only continued an unaugmented model, for {count(study.trial_epochs, 'epoch')}."
     length = f" Every arm trained for {study.epochs} epochs.{evidence}" if study.epochs else ""
     return length + trials if study.trial_epochs else length

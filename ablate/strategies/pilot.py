@@ -32,8 +32,7 @@ def pilot(experiment: Experiment, affords: Allowance = lambda runs: True, *, is_
     lengths = list(dict.fromkeys(math.ceil(multiple * spec.setup.train.epochs) for multiple in MULTIPLES))
 
     def request(epochs: int) -> Request:
-        """A tune's trials may go on from its model."""
-        run = Request(arm, spec.seed, PILOT, spec.fold_of(spec.seed), keeps_model=bool(experiment.plan.ladders))
+        run = Request(arm, spec.seed, PILOT, spec.fold_of(spec.seed))
         return replace(run, spec=spec.with_epochs(epochs), label=f"pilot of {epochs} epochs", remark=f"{epochs} epochs")
 
     found, runs, goes_on = Pilot(chosen=spec.setup.train.epochs), list[RunRecord](), True

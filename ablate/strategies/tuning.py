@@ -75,10 +75,13 @@ def _in_full(requests: Sequence[Request]) -> Generator[Sequence[Request], list[R
 def _continued(
     requests: Sequence[Request], experiment: Experiment
 ) -> Generator[Sequence[Request], list[RunRecord], list[RunRecord]]:
-    """Each trial goes on from a model of the default. There is one for each fold, which has not trained on it."""
+    """Each trial goes on from a model that has not trained on its fold.
+
+    That model had no augmentation. One that had would stay robust without it, and make every part look useless.
+    """
     spec, plan, further = experiment.spec, experiment.plan, going_on(experiment.spec)
-    default = Request(plan.arm_at(plan.default_levels), spec.seed, SHARED, keeps_model=True, spec=spec)
-    shared = {each.fold: replace(default, fold=each.fold) for each in requests}
+    plain = Request(plan.arm_named(BASELINE), spec.seed, SHARED, keeps_model=True, spec=spec)
+    shared = {each.fold: replace(plain, fold=each.fold) for each in requests}
     experiment.revise(trial_epochs=further.setup.train.epochs)
     yield list(shared.values())
     return (yield [replace(each, parent=shared[each.fold], spec=further) for each in requests])

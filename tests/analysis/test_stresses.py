@@ -70,3 +70,8 @@ def test_the_interval_of_a_break_holds_the_truth_although_speakers_differ():
         widths.append(weak.latest - weak.earliest)
         held.append(weak.earliest <= 3.5 <= weak.latest)
     assert np.mean(held) > 0.95 and np.median(widths) <= 3
+
+
+@pytest.mark.parametrize(("curve", "level"), [([0.9, 0.9, 0.6], 3), ([0.9, 0.5, 0.9], 1), ([0.7, 0.9], 0)])
+def test_a_range_is_safe_while_its_strengths_together_keep_the_labels(curve, level):
+    assert stresses(0.9, curve).safe_range("x") == level

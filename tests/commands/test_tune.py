@@ -43,10 +43,10 @@ def test_a_tune_finds_the_planted_truth_that_pitch_is_the_label_and_deployment_i
     write_tones(tmp_path / "tones", clips=60)
     words = ["data=folder", "data.path=tones", "train.epochs=6", "data.valid_share=0.25", "conditions.reverberant=null"]
     words += ["candidates=[pitch,noise]", "pitch.p=1", "noise.snr_db=[0,15]", "conditions.noisy.snr_db=[0,5]"]
-    ablate("tune", *words, "budget=21", "seeds=3")
+    ablate("tune", *words, "budget=26", "seeds=3")
 
     assert list(parts(Compose.load("results/tones-tune/recipe.yaml"))) == ["noise"]
-    assert "noise" in parts(Compose.load("results/tones-tune/default.yaml"))
+    assert "pitch" not in parts(Compose.load("results/tones-tune/default.yaml"))
     table = pd.read_csv("results/tones-tune/confirmation.csv")
     assert list(table) == ["arm", "condition", "score", "gain", "low", "high"]
     assert set(table.arm) == {"baseline", "default", "recipe"}
@@ -55,7 +55,7 @@ def test_a_tune_finds_the_planted_truth_that_pitch_is_the_label_and_deployment_i
 
     runs = Store().runs("tones-tune")
     search, confirmation = ({run.seed for run in runs if run.split == split} for split in ("valid", "test"))
-    assert len(runs) <= 21
+    assert sum(run.trains for run in runs) <= 26
     assert len(confirmation - search) == 3
     for run in runs:
         assert (run.params["level.noise"] > 0) == ("noise.snr_db" in run.params)
@@ -67,6 +67,38 @@ def test_a_tune_finds_the_planted_truth_that_pitch_is_the_label_and_deployment_i
     ablate("replay", "tones-tune", "recipe")
     ablate("report", "--scores", "results/tones-tune/runs.csv", "--metric", "accuracy", "--out", "again")
     assert pd.read_csv("again/confirmation.csv").gain.tolist() == pytest.approx(table.gain.tolist())
+
+
+def test_a_usual_tune_is_a_probe_and_its_confirmation_and_a_script_can_start_from_that_recipe(capsys):
+    write_tones(Path("tones"), clips=40)
+    here = ["data=folder", "data.path=tones", "hydra.launcher.n_jobs=1", "seeds=2", "folds=1"]
+    result = library.tune(here, "train.epochs=10")
+    assert set(result.runs.phase) == {"confirm"}
+    assert {"noise", "reverb", "gain"} <= parts(result.default).keys() <= {"noise", "reverb", "gain", "shift"}
+    assert "left out pitch and speed" in " ".join(result.answer.split())
+    assert "A first recipe, not yet confirmed, is in results/tones-tune/default.yaml" in capsys.readouterr().out
+    assert library.load("tones-tune").answer == result.answer
+
+    own = tune(budget=4, candidates=None, preset="results/tones-tune/default.yaml")
+    assert own.default.waveform.to_config() == result.default.waveform.to_config()
+
+
+def test_trials_go_on_from_a_model_of_their_own_fold_and_the_confirmation_trains_from_scratch(monkeypatch):
+    monkeypatch.setattr("ablate.experiment.length.FEWEST_FURTHER_STEPS", 1)
+    write_tones(Path("tones"), clips=20)
+    here = ["data=folder", "data.path=tones", "hydra.launcher.n_jobs=1", "conditions=null", "train.epochs=6"]
+    result = library.tune(here, candidates=["noise"], folds=2, seeds=2, budget=14)
+    by_role = {role: [run for run in result.records if run.params["role"] == role] for role in ("shared", "search")}
+    shared = {run.fold: run.key for run in by_role["shared"]}
+    assert {(run.fold, run.parent["key"]) for run in by_role["search"]} == set(shared.items()) and len(shared) == 2
+    assert {run.config["train"]["epochs"] for run in by_role["search"]} == {1}
+    assert {(run.parent, run.config["train"]["epochs"]) for run in result.records if run.split == "test"} == {(None, 6)}
+
+
+def test_a_search_that_was_given_no_budget_stops_when_it_has_settled():
+    result = tune()
+    assert parts(result.recipe).keys() == {"noise"}
+    assert len(result.records) < 50 and "unlikely to pay" in " ".join(result.answer.split())
 
 
 def test_a_larger_budget_goes_on_from_a_smaller_one_and_a_guard_holds_the_recipe_back(capsys):

@@ -22,7 +22,7 @@ def test_the_front_is_two_convolutions_centred_on_its_frames(stride):
     encoder = Conv2dEncoder(7, strides=[stride], kernel=11, maps=32).eval()
     [front], clip = encoder.layers, torch.randn(1, 63, 7)
     picture = functional.pad(clip - clip.mean(1), (0, 0, front.reach, front.reach))
-    convolved = front.project(front.planes(picture[None])[0].permute(1, 2, 0).flatten(1))
+    convolved = front.filters(front.planes(picture[None])[0].permute(1, 2, 0).flatten(1))
     frames, lengths = encoder(clip, torch.tensor([63]))
     torch.testing.assert_close(frames[0], front.output(convolved))
     assert lengths.tolist() == [len(range(0, 63, stride))]
@@ -55,8 +55,9 @@ def test_dropout_drops_its_share_keeps_the_mean_and_follows_torchs_seed():
     assert torch.equal(first, dropped(torch.ones(1001, 99), 0.1)) and not torch.equal(first, second)
 
 
-def test_a_masked_band_follows_the_loudness_of_its_frame():
-    encoder, lengths = Conv2dEncoder(12).eval(), torch.tensor([30])
+@pytest.mark.parametrize("model", [ConvEncoder, Conv2dEncoder])
+def test_a_masked_band_follows_the_loudness_of_its_frame(model):
+    encoder, lengths = model(12).eval(), torch.tensor([30])
     swelling = torch.linspace(-2, 2, 30)[None, :, None].repeat(1, 1, 12)
     masked = swelling.index_fill(2, torch.arange(3, 8), 0.7)
     torch.testing.assert_close(encoder(masked, lengths)[0], encoder(swelling, lengths)[0])

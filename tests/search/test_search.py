@@ -46,6 +46,17 @@ def test_finds_the_planted_recipe_and_what_its_parts_are_worth():
     assert search.removal_costs(0.5)[0].low > search.removal_costs(0.99)[0].low
 
 
+def test_it_is_settled_once_a_whole_round_has_left_its_pick_as_it_was():
+    search, picks = Search(NAMES, 200, default=OFF), []
+    while not search.is_settled:
+        trials = search.ask()
+        assert not search.is_settled
+        search.tell(trials, list(map(noisy, trials)))
+        picks.append(search.best)
+    assert 2 <= len(picks) <= 6 and picks[-1] == picks[-2]
+    assert truth(search.best) == 88
+
+
 def test_rounds_take_one_seed_each_and_open_with_the_baseline_and_repeat_the_default():
     asked = finish(Search(NAMES, 45, default={"noise": 1}, seed=7))
     assert [trial.seed for trial in asked] == [7] * 20 + [8] * 10 + [9] * 10 + [10] * 5

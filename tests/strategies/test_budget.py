@@ -5,8 +5,8 @@ from ablate.config.tuning import Budget
 from ablate.strategies.budget import Needs, Shares
 
 
-def needs(candidates=8, fold_runs=0):
-    return Needs(Budget(), candidates, seeds=None, fold_runs=fold_runs, at_once=1)
+def needs(candidates=8, fold_runs=0, **more):
+    return Needs(Budget(), candidates, seeds=None, fold_runs=fold_runs, at_once=1, **more)
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,8 @@ def needs(candidates=8, fold_runs=0):
         (28, needs(), Shares(0, 5)),
         (5, needs(), Shares(0, 2)),
         (75, needs(fold_runs=4), Shares(48, 5)),
+        (75, needs(shared=4), Shares(56, 5)),
+        (75, needs(searches=False), Shares(0, 5)),
         (12, needs(fold_runs=4), Shares(0, 2)),
         (8, needs(fold_runs=4), Shares(0, 4, joined=False)),
     ],

@@ -10,7 +10,7 @@ import soundfile
 import torch
 import yaml
 
-from ablate.augment import Gain, Mixup, Noise, SpecAugment, Speed, from_config
+from ablate.augment import DropChannels, Gain, Mixup, Noise, Polarity, SpecAugment, Speed, SwapChannels, from_config
 from ablate.training.draws import replay
 from tests.training.runs import arm, demo, run, weights_of
 
@@ -51,6 +51,9 @@ def option(request, tmp_path):
 def test_a_shipped_option_changes_the_models_input_as_its_draws_record(option, long_clips, baseline):
     transform = from_config(option | {"p": 1})
     result, encoder = run([transform], long_clips, epochs=1)
+    if isinstance(transform, DropChannels | Polarity | SwapChannels):  # the log-mel of one channel cannot show these
+        assert result.changed[transform.name] == 0
+        return
     assert not any(same(encoder.inputs["train"], baseline.inputs["train"]))
     assert result.changed[transform.name] >= 0.3
 

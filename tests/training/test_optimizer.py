@@ -3,7 +3,7 @@ import copy
 import pytest
 import torch
 
-from ablate.training.optimizer import LARGEST_GRADIENT, Optimizer
+from ablate.training.optimizer import LARGEST_GRADIENT, MOMENTUM, Optimizer, orthogonalised
 
 
 @pytest.mark.parametrize("factor", [1, 10])
@@ -24,3 +24,28 @@ def test_it_is_torchs_adamw_after_clipping_and_skips_what_has_no_gradient(factor
         reference.step()
         reference.zero_grad()
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="this torch has no Muon to compare with")
+def test_filters_move_as_under_torchs_muon():
+    torch.manual_seed(0)
+    ours = torch.nn.Sequential(torch.nn.Linear(40, 8, bias=False), torch.nn.Linear(8, 8, bias=False))
+    theirs, start = copy.deepcopy(ours), copy.deepcopy(ours)
+    optimizer = Optimizer([(ours.parameters(), 1)], weight_decay=0.05, filters=list(ours.parameters()))
+    settings = {"lr": 0.01, "weight_decay": 0.05, "momentum": MOMENTUM, "adjust_lr_fn": "match_rms_adamw"}
+    reference = torch.optim.Muon(theirs.parameters(), **settings)
+    for inputs in torch.randn(5, 64, 40):
+        for model in (ours, theirs):
+            model(inputs).square().mean().backward()
+        optimizer.step(0.01)
+        reference.step()
+        reference.zero_grad()
+    for mine, other, first in zip(ours.parameters(), theirs.parameters(), start.parameters(), strict=True):
+        assert (mine - other).norm() < 0.1 * (other - first).norm()  # theirs rounds to bfloat16
+
+
+@pytest.mark.parametrize("scale", [0, 1e-12, 1, 1e12])
+def test_a_gradient_of_low_rank_or_any_size_gives_a_bounded_step(scale):
+    torch.manual_seed(0)
+    [step] = orthogonalised([scale * torch.randn(64, 2) @ torch.randn(2, 320)])
+    assert torch.linalg.svdvals(step).max() < 1.3

@@ -52,7 +52,7 @@ class Event:
         """The part of the event between two times, or nothing if it lies outside them."""
         onset, offset = max(self.onset, start), min(self.offset, stop)
         is_instant = self.onset == self.offset
-        if onset < offset or (is_instant and start <= onset < stop):
+        if onset < offset or (is_instant and start <= self.onset < stop):
             return [Event(self.label, float(onset), float(offset), self.weight)]
         return []
 

@@ -12,7 +12,7 @@ def snr(clean, noisy):
     return decibels(rms(clean) / rms(np.asarray(noisy) - clean))
 
 
-@pytest.fixture(params=["white", "pink", "recorded"])
+@pytest.fixture(params=["white", "varied", "recorded"])
 def kind(request, tmp_path):
     if request.param != "recorded":
         return {"color": request.param}
@@ -103,3 +103,12 @@ def test_a_transform_changes_the_noise_alone_before_its_level_is_set():
     power = np.abs(np.fft.rfft(added)) ** 2
     assert power[1000:].sum() < 0.01 * power.sum()
     assert np.linalg.norm(clip) / np.linalg.norm(added) == pytest.approx(10, rel=1e-3)
+
+
+def test_varied_noise_differs_between_clips_in_spectrum_and_in_steadiness():
+    clips = np.tile(tone(440, 0.5), (60, 1))
+    noises = Noise(0, color="varied", seed=0)(Batch(clips, RATE)).data.numpy() - clips
+    hertz, power = welch(noises, RATE)
+    centroids, swings = power @ hertz / power.sum(1), np.ptp(decibels(rms(noises.reshape(60, 10, -1))), axis=1)
+    assert centroids.max() > 8 * centroids.min()
+    assert swings.min() < 3 < 15 < swings.max()

@@ -50,3 +50,22 @@ def test_ambient_noise_can_come_from_recordings(tmp_path):
     assert not np.isnan(Shift(0, fill="ambient", source=hum)(tone(440), RATE)).any()
     with pytest.raises(ValueError, match="set fill to ambient"):
         Shift(source=hum)
+
+
+@pytest.mark.parametrize("move", [2, -3, 0, 10])
+def test_a_wrapped_clip_loses_nothing_and_keeps_out_of_its_padding(move):
+    shift, (data, lengths) = Shift(seconds=move / 10, fill="wrap"), pad([COUNTING, np.ones(15, np.float32)])
+    assert shift(COUNTING, 10).tolist() == np.roll(COUNTING, move).tolist()
+    assert shift(Batch(data, 10, lengths)).data[0].tolist() == [*np.roll(COUNTING, move), 0, 0, 0, 0, 0]
+
+
+def test_an_instant_that_leaves_the_clip_is_dropped():
+    assert Shift(-0.5)(Batch(hiss(1, RATE), RATE, events=[[Event("click", 0.1, 0.1)]])).events == [[]]
+
+
+def test_an_event_that_wraps_round_is_heard_at_both_ends():
+    batch = Batch(hiss(1, 4 * RATE), RATE, events=[[Event("first", 0.0, 0.5), Event("last", 2.5, 3.5)]])
+    later, earlier, same = (Shift(fraction, fill="wrap")(batch).events[0] for fraction in (0.25, -0.25, 0))
+    assert later == [Event("last", 0, 0.5), Event("first", 1, 1.5), Event("last", 3.5, 4)]
+    assert earlier == [Event("last", 1.5, 2.5), Event("first", 3, 3.5)]
+    assert same == batch.events[0]
