@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 
+from ablate.analysis.arms import group_of, parts_of
 from ablate.config.spec import PartSpec
 from ablate.experiment import publishing
 from ablate.experiment.jobs import Request
@@ -37,32 +37,21 @@ def fitting(rungs: dict[str, Rungs], experiment: Experiment) -> Rounds:
     found = findings(experiment)
     fitted = {group: within_labels(found, group, rungs[group]) for group in found.curves if found.beats_chance}
     changed = {group: part for group, part in fitted.items() if part != rungs[group].given}
-    dropped = [group for group, part in changed.items() if part is None]
-    parts = [
-        changed.get(part.group) or part for part in spec.parts if not (part.group in dropped and spec.usual_candidates)
-    ]
-    default = {**spec.preset, **dict.fromkeys([*spec.matched, *changed], 1)}
-    plan = with_ladders(
-        experiment.plan, parts or spec.parts, {group: at for group, at in default.items() if group not in dropped}
-    )
-    experiment.plan = replace(
-        plan, fitted={group: "weakened" if part else "left out" for group, part in changed.items()}
-    )
+    kept = [changed.get(part.group, part) for part in spec.parts]
+    # The user's own candidates stay on their ladders, where a search may still take them up.
+    parts = [new or old for new, old in zip(kept, spec.parts, strict=True) if new or not spec.usual_candidates]
+    strengths = {**spec.preset, **dict.fromkeys([*spec.matched, *changed], 1)}
+    default = {group: factor for group, factor in strengths.items() if changed.get(group, True)}
+    experiment.plan = with_ladders(experiment.plan, parts or spec.parts, default)
+    experiment.revise(fitted={group: "weakened" if part else "left out" for group, part in changed.items()})
     _offer_default(experiment)
 
 
 def _offer_default(experiment: Experiment) -> None:
     plan = experiment.plan
     arm = plan.arm_at(plan.default_levels)
-    lines = [
-        f"\n  {group}: {plan.in_words[plan.ladders[group].rungs[level - 1]]}"
-        for group, level in plan.default_levels.items()
-        if level
-    ]
-    lines += [
-        f"\n  {group}: left out, as the labels may not survive it"
-        for group, how in plan.fitted.items()
-        if how == "left out"
-    ]
+    words = {group_of(name): plan.in_words[name] for name in parts_of(arm.name)}
+    words |= {group: "left out, as the labels may not survive it" for group in plan.fitted if group not in words}
+    lines = [f"\n  {group}: {text}" for group, text in words.items()]
     file = publishing.offer_default(experiment.name, experiment.record_of(Request(arm, experiment.spec.seed)))
     log.info("A first recipe, not yet confirmed%s:%s\n", f", is in {file.as_posix()}" if file else "", "".join(lines))

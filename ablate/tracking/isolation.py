@@ -49,13 +49,18 @@ mlflow_settings = _MlflowSettings()
 
 @contextmanager
 def default_environment(defaults: dict[str, str]) -> Iterator[None]:
-    added = {name: value for name, value in defaults.items() if name not in os.environ}
-    os.environ.update(added)
+    """Add variables to what Python reads, and not to the process's own environment.
+
+    Changing that one crashes another thread that is reading it, as torch's native code does while it trains.
+    """
+    seen_by_python = os.environ._data  # type: ignore[attr-defined]
+    added = {os.environ.encodekey(name): value for name, value in defaults.items() if name not in os.environ}
+    seen_by_python.update({key: os.environ.encodevalue(value) for key, value in added.items()})
     try:
         yield
     finally:
-        for name in added:
-            os.environ.pop(name, None)
+        for key in added:
+            seen_by_python.pop(key, None)
 
 
 @contextmanager
@@ -69,4 +74,4 @@ def undoing_imports() -> Iterator[None]:
             random.setstate(state)
             for name in os.environ.keys() - environment.keys():
                 del os.environ[name]
-            os.environ.update(environment)
+            os.environ.update(environment.items() - os.environ.items())

@@ -1,10 +1,13 @@
+import ctypes
 import logging
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-from ablate.tracking.isolation import mlflow_settings
+import pytest
+
+from ablate.tracking.isolation import mlflow_settings, undoing_imports
 
 
 def test_stores_leave_the_calling_program_as_it_was_and_send_no_telemetry(tmp_path):
@@ -24,3 +27,11 @@ def test_settings_last_until_the_last_user_leaves_and_the_users_own_win(monkeypa
             assert os.environ["MLFLOW_HTTP_REQUEST_MAX_RETRIES"] == "7"
         assert os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] == "true"
     assert (dict(os.environ), logging.getLogger("mlflow").level) == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it asks the C library")
+def test_native_code_sees_no_change_since_one_would_crash_a_thread_that_is_reading_the_environment():
+    getenv = ctypes.CDLL(None).getenv
+    with undoing_imports():
+        assert "MLFLOW_CONFIGURE_LOGGING" in os.environ and not getenv(b"MLFLOW_CONFIGURE_LOGGING")
+    assert not getenv(b"MLFLOW_CONFIGURE_LOGGING")
