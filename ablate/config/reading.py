@@ -222,7 +222,7 @@ def _spec(
         auto_folds=settings["folds"] == "auto" and composer.chooses_own_runs,
         groups=tuple(composer.groups),
         usual_candidates=are_usual,
-        preset=strengths_of(_preset_of(task)),
+        preset=strengths_of(_preset_of(task)) if composer.call.command in ("study", "probe") else {},  # needs torch
         epochs_from=_epochs_from(composer, config, setup),
         matched=tuple(ready_options(setup.conditions)) if are_usual else (),
         usual_conditions=_usual_conditions(settings, shared, goal),

@@ -330,7 +330,8 @@ def test_sources_still_sum_to_their_mixture_after_a_move_and_escape_a_corruption
                 assert out.targets is batch.targets
                 continue
             # The noise in a shift's gap is the input's alone.
-            mixture = build(name, p=0.6, fill="zeros", source=None)(batch) if CONFIGS[name].get("ambient_db") else out
+            is_ambient = getattr(leaf, "fill", "") == "ambient"
+            mixture = build(name, p=0.6, fill="zeros", source=None)(batch) if is_ambient else out
             assert (out.targets.sum(dim=1) - mixture.data).norm() < 1e-3 * out.data.norm()
 
 

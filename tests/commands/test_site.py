@@ -92,7 +92,7 @@ def test_the_site_is_the_target_and_replaces_the_usual_options_unless_others_are
 
 def test_a_site_without_noise_leaves_the_usual_one():
     spec = fitted(site=write(Path("calls"), [0.03 * utterances()]))
-    assert options(spec)["noise"] == "white"
+    assert options(spec)["noise"] == "varied"
     assert "noise" not in spec.matched
 
 

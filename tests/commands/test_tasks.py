@@ -22,7 +22,7 @@ SETUP = ["conditions.noisy=null", "conditions.reverberant=null", "hydra.launcher
 
 @pytest.mark.parametrize(("task", "unit"), [(["task=tag"], "points"), (["task=regress", "task.unit=Hz"], "Hz")])
 def test_a_study_finds_a_planted_harm(working_folder, task, unit):
-    small = ["data.train_clips=96", "data.held_out_clips=48", "train.epochs=6", "design=singles"]
+    small = ["data.train_clips=96", "data.held_out_clips=48", "train.epochs=12", "design=singles"]
     result = api.study(*task, *SETUP, *small, candidates=[Swap()], seeds=3)
     assert result.effects.set_index("arm")["verdict"].to_dict() == {"swap": "hurts"}
     page = next(Path("results").glob("*/report.md")).read_text()

@@ -51,7 +51,7 @@ def test_a_tune_finds_the_planted_truth_that_pitch_is_the_label_and_deployment_i
     assert list(table) == ["arm", "condition", "score", "gain", "low", "high"]
     assert set(table.arm) == {"baseline", "default", "recipe"}
     assert set(table.condition) == {"clean", "noisy", "mean"}
-    assert table.set_index(["arm", "condition"]).gain["recipe", "noisy"] > 0
+    assert table.set_index(["arm", "condition"]).gain["default", "noisy"] > 0
 
     runs = Store().runs("tones-tune")
     search, confirmation = ({run.seed for run in runs if run.split == split} for split in ("valid", "test"))

@@ -50,9 +50,11 @@ def test_two_rows_are_two_clips_if_the_call_or_an_earlier_batch_says_so():
         assert (out[0] == 0).sum() != (out[1] == 0).sum()
 
 
-@pytest.mark.parametrize("adds", [Noise(), Noise(color="pink"), Bursts(), Dither(), Shift(0.5, fill="ambient")])
+@pytest.mark.parametrize("adds", [Noise(), Noise(color="pink"), Bursts(seed=0), Dither(), Shift(0.5, fill="ambient")])
 def test_synthetic_noise_is_independent_in_each_channel(adds):
-    out = adds(Batch(np.full((1, 3, 40000), 1e-3), RATE, ids=[0], epoch=0)).data[0, :, :20000]
+    out = adds(Batch(np.full((1, 3, 40000), 1e-3), RATE, ids=[0], epoch=0)).data[
+        0, :, : 20000 if isinstance(adds, Shift) else None
+    ]
     assert np.abs(np.corrcoef(np.diff(out)) - np.eye(3)).max() < 0.2
 
 
