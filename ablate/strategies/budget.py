@@ -40,11 +40,13 @@ class Needs:
 
     def share_out(self, runs: int) -> Shares:
         """The confirmation trains three arms after a search, and two without one."""
-        for seeds in [self.seeds] if self.seeds else (USUAL_SEEDS, self._fewer_seeds):
+        # Beside folds, the test split is one held-out set among several, and more seeds on it add little.
+        usual = FEWER_SEEDS if self.budget.is_auto and self.fold_runs else USUAL_SEEDS
+        for seeds in [self.seeds] if self.seeds else (usual, self._fewer_seeds):
             if (left := runs - self.shared - self.confirming_runs(seeds)) >= self._fewest_search_runs and self.searches:
                 return Shares(left, seeds)
         joined = runs >= 2 * ((self.seeds or FEWEST_SEEDS) + self.fold_runs)
-        seeds = self.seeds or max(FEWEST_SEEDS, min(USUAL_SEEDS, runs // 2 - self.fold_runs * joined))
+        seeds = self.seeds or max(FEWEST_SEEDS, min(usual, runs // 2 - self.fold_runs * joined))
         return Shares(0, seeds, joined)
 
     def confirming_runs(self, seeds: int) -> int:

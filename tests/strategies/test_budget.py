@@ -20,6 +20,7 @@ def needs(candidates=8, fold_runs=0, **more):
         (75, needs(fold_runs=4), Shares(48, 5)),
         (75, needs(shared=4), Shares(56, 5)),
         (75, needs(searches=False), Shares(0, 5)),
+        (75, Needs(Budget.of("auto"), 8, None, fold_runs=4, at_once=1, searches=False), Shares(0, 3)),
         (12, needs(fold_runs=4), Shares(0, 2)),
         (8, needs(fold_runs=4), Shares(0, 4, joined=False)),
     ],
