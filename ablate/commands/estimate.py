@@ -54,11 +54,8 @@ def describe_tune(experiment: Experiment, needs: Needs, has_probe: bool) -> str:
         shares = needs.share_out(needs.budget.runs - FEWEST_PILOT_RUNS * has_pilot - has_probe)
         joined = f", and {needs.fold_runs} runs on validation data" if shares.joined and needs.fold_runs else ""
         trials = "trials, each a sixth of a run," if needs.shared else "runs"
-        search = (
-            f"{'Up to ' * needs.budget.is_auto}{shares.search_runs} {trials} to search"
-            if shares.search_runs
-            else "No search"
-        )
+        most = f"Up to {shares.search_runs}" if needs.budget.is_auto else shares.search_runs
+        search = f"{most} {trials} to search" if shares.search_runs else "No search"
         lines.append(f"\n{search}, then {shares.seeds} seeds for each arm to confirm{joined}.")
     if (each := seconds_per_run(experiment.setup, plan.arm_at(plan.default_levels).parts)) is not None:
         at_once = runs_at_once(experiment.spec)

@@ -134,7 +134,8 @@ def _find_run(store: Store, name: str, arm: str, seed: int | None) -> RunRecord:
         finalists[arm] = run.arm
     candidates = Candidates(part for run in runs for part in run.parts)  # as the report of single runs names them
     by_name: dict[str, dict[int, RunRecord]] = {}
-    for run in sorted(runs, key=lambda run: run.split == "test"):  # a confirmation's seed may also have served a fold
+    # The last one wins: a confirmation's seed may also have served a fold, and a study's first seed the pilot.
+    for run in sorted(runs, key=lambda run: (not _is_brief(run), run.split == "test")):
         roles = [role for role, its_arm in finalists.items() if its_arm == run.arm]
         for label in (run.arm, candidates.arm_with(run.parts).name, *roles):
             by_name.setdefault(label, {})[run.seed] = run
@@ -142,7 +143,13 @@ def _find_run(store: Store, name: str, arm: str, seed: int | None) -> RunRecord:
         raise InputError(f"{name} has no run of {arm}; {nearest(arm, by_name)}")
     if seed is not None and seed not in by_name[arm]:
         raise InputError(f"{name} has no run {arm} --seed {seed}; its seeds are {listing(sorted(by_name[arm]))}")
-    return by_name[arm][min(by_name[arm]) if seed is None else seed]
+    first = min(by_name[arm].values(), key=lambda run: (_is_brief(run), run.seed))
+    return first if seed is None else by_name[arm][seed]
+
+
+def _is_brief(run: RunRecord) -> bool:
+    """Whether it may have fewer epochs than the arm's other runs."""
+    return bool(run.parent) or run.params.get("role") == PILOT
 
 
 def _load(spec: Spec) -> tuple[Setup, list[PartRecord]]:

@@ -55,7 +55,7 @@ def run_study(spec: Spec) -> StudyResult:
         first = next(designed(design, question, experiment))
         name, answer = names.usual_name(spec, setup, plan.kind), describe_study(experiment, first, most_runs)
         return StudyResult(name, answer, site=setup.site_profile)
-    return experiment.conduct(strategies, most_runs + FEWEST_PILOT_RUNS * (spec.epochs_from == "pilot"))
+    return experiment.conduct(strategies, most_runs + (FEWEST_PILOT_RUNS if spec.epochs_from == "pilot" else 0))
 
 
 def _question(spec: Spec, setup: Setup, candidates: tuple[str, ...]) -> Question:

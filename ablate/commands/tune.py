@@ -6,7 +6,7 @@ from functools import partial
 from ablate.commands.estimate import describe_tune
 from ablate.config.matched import SITE
 from ablate.config.spec import Spec
-from ablate.config.tuning import Budget
+from ablate.config.tuning import RECIPE_ENDINGS, Budget
 from ablate.execution.runner import runs_at_once
 from ablate.experiment import names, preflight
 from ablate.experiment.length import can_go_on
@@ -25,6 +25,7 @@ from ablate.strategies.tuning import search_and_confirm
 
 log = logging.getLogger(__name__)
 
+REFERENCE_MODELS = ("ablate.models.ConvEncoder", "ablate.models.Conv2dEncoder")
 FOLD_COUNTS = (4, 3)  # more would not each get a round of the usual budget, and two would halve the training split
 
 
@@ -68,6 +69,11 @@ def needs_of(experiment: Experiment, budget: Budget) -> Needs:
 
 def _suits_preset(experiment: Experiment) -> bool:
     """Whether the question is the one that the presets were made for. There, a search seldom adds to the probe."""
-    spec = experiment.spec
-    deciding = set(deciding_conditions(spec)) if experiment.setup.scores_examples else set()
-    return spec.usual_candidates and not spec.goal.guards and (SITE in deciding or {"noisy", "reverberant"} <= deciding)
+    spec, setup = experiment.spec, experiment.spec.setup
+    if setup.trainer or setup.base or spec.goal.guards or setup.model.target not in REFERENCE_MODELS:
+        return False
+    has_own_strengths = any("." in override.partition("=")[0] for part in spec.parts for override in part.overrides)
+    if has_own_strengths or not spec.usual_candidates or (spec.tuning and spec.tuning.preset.endswith(RECIPE_ENDINGS)):
+        return False
+    deciding = set(deciding_conditions(spec))
+    return SITE in deciding or {"noisy", "reverberant"} <= deciding

@@ -18,8 +18,8 @@ from ablate.config.overrides import Override, check_runs, combinations, command_
 from ablate.config.pretrained import brought_by_model, shipped_training
 from ablate.config.recordings import SETTINGS, USES, own_recordings, speech_warnings
 from ablate.config.spec import CommandLines, EpochsFrom, PartSpec, SetupSpec, Spec, SweepSpec
-from ablate.config.transforms import check_rebuilds, config_of
-from ablate.config.tuning import Budget, TuningSpec, strengths_of
+from ablate.config.transforms import build_transform, check_rebuilds, config_of
+from ablate.config.tuning import RECIPE_ENDINGS, Budget, TuningSpec, strengths_of
 from ablate.data.loading.unsplit import Scored
 from ablate.errors import InputError, nearest
 
@@ -30,7 +30,6 @@ PROBED_GROUPS = (
     *("noise", "reverb", "speed", "tempo", "pitch", "shift"),
     *("gain", "equalizer", "bandlimit", "codec", "clip", "packetloss"),
 )
-RECIPE_ENDINGS = (".yaml", ".yml")
 OF_OUR_MODEL = ("model", "train", "features")
 
 
@@ -45,12 +44,12 @@ def tune_spec(composer: Composer) -> Spec:
     config, call = composer.compose(composer.fixed), composer.call
     settings = resolve(config, [*TUNE_KEYS, "task"])
     preset = settings["preset"] or _preset_of(settings["task"])
-    own = _parts_in(preset) if call.command == "tune" and str(preset).endswith(RECIPE_ENDINGS) else {}
-    strengths = dict.fromkeys(own, 1) if str(preset).endswith(RECIPE_ENDINGS) else strengths_of(preset)
-    parts, are_usual = _candidates(composer, config, strengths.keys() - own) if call.command == "tune" else ([], False)
-    parts = [part for part in parts if part.group not in own or composer.overrides_for(part.group)]
-    parts += [part for group, part in own.items() if not composer.overrides_for(group)]
-    spec = _spec(composer, config, composer.fixed, parts, are_usual)
+    is_file = str(preset).endswith(RECIPE_ENDINGS)
+    strengths = {} if is_file else strengths_of(preset)
+    parts, are_usual = _candidates(composer, config, strengths) if call.command == "tune" else ([], False)
+    spec = replace(_spec(composer, config, composer.fixed, parts, are_usual), preset=strengths)
+    if is_file and call.command == "tune":
+        spec = _starting_from(preset, spec, composer, config)
     inherited = {*SETUP_KEYS, *SETTINGS, *composer.options, "seed", "seeds", "metric", "target", "guard", "level"}
     inherited -= {*composer.groups, "base"}
     tuning = TuningSpec(
@@ -59,7 +58,7 @@ def tune_spec(composer: Composer) -> Spec:
         overrides=tuple(each.typed for each in composer.shared if each.root in inherited or _is_own_key(each)),
         config_dir=str(call.config_dir) if call.config_dir else None,
     )
-    return replace(spec, tuning=tuning, preset=strengths)
+    return replace(spec, tuning=tuning)
 
 
 def probe_spec(composer: Composer) -> Spec:
@@ -82,21 +81,30 @@ def _preset_of(task: object) -> str:
     return mapping("task", task).get("preset") or "keywords"
 
 
-def _parts_in(file: str) -> dict[str, PartSpec]:
-    """Return a recipe's augmentations by name. One that is named after a config group takes that group's place."""
-    steps = augment.Compose.load(Path(file)).transforms
-    return {step.name: _part_of(step) for step in steps if not all(leaf.preprocessing for leaf in step.leaves())}
+def _starting_from(file: str, spec: Spec, composer: Composer, config: DictConfig) -> Spec:
+    """Return the spec with a recipe as its default. A part that is named after a config group takes its place."""
+    steps = map(build_transform, _with_base(spec.setup, None, file).base)
+    own = {step.name: _part_of(step) for step in steps if not all(leaf.preprocessing for leaf in step.leaves())}
+    if not own:
+        raise InputError(f"preset={file} holds no augmentation: leave it out")
+    for group in own:
+        if composer.overrides_for(group) or group in _with_own_recordings(config):
+            raise InputError(f"preset={file} sets {group}, and so does this command: edit the file, or leave one out")
+    parts = (*(part for part in spec.parts if part.group not in own), *own.values())
+    matched = tuple(group for group in spec.matched if group not in own)
+    return replace(spec, parts=parts, preset=dict.fromkeys(own, 1), matched=matched)
 
 
 def _epochs_from(composer: Composer, config: DictConfig, setup: SetupSpec) -> EpochsFrom:
-    typed = [is_auto_epochs(override) for override in composer.overrides if override.key == "train.epochs"]
-    if any(typed) and setup.trainer:
-        raise InputError("train.epochs=auto cannot lengthen your own trainer: leave it out")
-    in_file = config.train.get("epochs") != shipped_training(config.hydra.runtime.choices.get("task"))["epochs"]
-    if setup.trainer or setup.predictor or ((typed or in_file) and not any(typed)):
+    typed, command = [each for each in composer.overrides if each.key == "train.epochs"], composer.call.command
+    if any(map(is_auto_epochs, typed)):
+        if setup.trainer:
+            raise InputError("train.epochs=auto cannot lengthen your own trainer: leave it out")
+        return "pilot" if command in ("study", "tune", "confirm") else "data"
+    is_set_in_file = config.train.get("epochs") != shipped_training(config.hydra.runtime.choices.get("task"))["epochs"]
+    if typed or is_set_in_file or setup.trainer or setup.predictor:
         return "user"
-    has_pilot = composer.call.command in ("study", "tune") or (composer.call.command == "confirm" and any(typed))
-    return "pilot" if has_pilot else "data"
+    return "pilot" if command in ("study", "tune") else "data"
 
 
 def _is_own_key(override: Override) -> bool:
@@ -271,7 +279,7 @@ def _with_base(setup: SetupSpec, recipe: "augment.Compose | None", file: str | N
         recipe = augment.Compose.load(Path(file))
     if recipe.p != 1:
         raise InputError(
-            f"{file or 'base'} has p={recipe.p} for the whole recipe, but a base is always on: give its parts a p"
+            f"{file or 'base'} has p={recipe.p} for the whole recipe, but here it is always on: give its parts a p"
         )
     if not file:
         check_rebuilds(recipe)

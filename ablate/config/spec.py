@@ -126,6 +126,12 @@ class CommandLines:
     preset: frozenset[str]  # the groups that a config file of the user's switches on
     implied: frozenset[str] = frozenset()  # those that `setup_overrides` switch on, as `noises=` does
 
+    def with_epochs(self, epochs: int) -> Self:
+        """Return these for runs whose epochs a pilot chose, which a single run would not find again."""
+        if self.setup_overrides is None:
+            return self
+        return replace(self, setup_overrides=f"{self.setup_overrides} train.epochs={epochs}".lstrip())
+
     def train_command(self, parts: Sequence[PartRecord]) -> str:
         """The command that trains an arm, if there is one: nothing is sure to switch off what a file switches on."""
         if self.setup_overrides is None or not self.preset <= {part["group"] for part in parts}:

@@ -19,7 +19,7 @@ def enough_epochs(spec: SetupSpec, corpus: Corpus) -> int:
     if spec.trainer or spec.predictor or checkpoint_of(spec.model) or corpus.synthetic:
         return 0
     train = corpus.splits["train"]
-    steps, seconds = _steps_per_epoch(spec, corpus), train.lengths.sum() / train.sample_rate
+    steps, seconds = steps_per_epoch(spec, corpus), train.lengths.sum() / train.sample_rate
     return math.ceil(min(ENOUGH_STEPS / steps, ENOUGH_SECONDS_OF_AUDIO / seconds, ENOUGH_EPOCHS))
 
 
@@ -28,19 +28,18 @@ def doubts_of(spec: SetupSpec, corpus: Corpus) -> dict[str, str]:
     return {"short runs": str(enough)} if spec.train.epochs < TOO_SHORT * enough else {}
 
 
-def going_on(spec: Spec) -> Spec:
+def going_on(spec: Spec, fewest_epochs: int = 1) -> Spec:
     """Return the spec of a run that continues a model which was trained with this one."""
     usual = spec.setup.train
-    train = replace(
-        usual, epochs=math.ceil(FURTHER_EPOCHS * usual.epochs), learning_rate=FURTHER_RATE * usual.learning_rate
-    )
+    epochs = min(max(math.ceil(FURTHER_EPOCHS * usual.epochs), fewest_epochs), usual.epochs)
+    train = replace(usual, epochs=epochs, learning_rate=FURTHER_RATE * usual.learning_rate)
     return replace(spec, setup=replace(spec.setup, train=train))
 
 
 def can_go_on(spec: Spec, corpus: Corpus) -> bool:
     """Whether a run that only continues a model is long enough to stand for a full one."""
-    return going_on(spec).setup.train.epochs * _steps_per_epoch(spec.setup, corpus) >= FEWEST_FURTHER_STEPS
+    return going_on(spec).setup.train.epochs * steps_per_epoch(spec.setup, corpus) >= FEWEST_FURTHER_STEPS
 
 
-def _steps_per_epoch(spec: SetupSpec, corpus: Corpus) -> int:
+def steps_per_epoch(spec: SetupSpec, corpus: Corpus) -> int:
     return math.ceil(len(corpus.splits["train"]) / spec.train.batch_size)

@@ -48,8 +48,8 @@ class Experiment:
 
     @property
     def objective(self) -> Objective:
-        """What decides. It is known once a run has finished."""
-        return objective_of(self.plan.goal, self.results.values())
+        """What decides. It is known once a run has finished. A probe's stresses are no part of it."""
+        return objective_of(self.plan.goal, (run for run in self.results.values() if not run.stresses))
 
     def measured(self) -> Measurements:
         return self.stored.measurements(self.plan, self.results)

@@ -48,11 +48,11 @@ def claim(spec: Spec, setups: Sequence[Setup], store: Store, name: str, plan: Pl
 
 
 def check_folder(spec: Spec, name: str) -> None:
-    base, folder = Path(spec.base_file or "").expanduser().resolve(), Path("results", name)
-    if base in [folder.resolve() / file for file in RESULT_FILES] or str(base).startswith(f"{folder.resolve()}@"):
-        raise InputError(
-            f"the new recipe would replace the base, {spec.base_file}: add another name, as in name=second"
-        )
+    folder = Path("results", name)
+    for key, given in {"base": spec.base_file, "preset": spec.tuning and spec.tuning.preset}.items():
+        read = Path(given or "").expanduser().resolve()
+        if read in [folder.resolve() / file for file in RESULT_FILES] or str(read).startswith(f"{folder.resolve()}@"):
+            raise InputError(f"the new recipe would replace the {key}, {given}: add another name, as in name=second")
     outputs.check(folder, RESULT_FILES)
 
 

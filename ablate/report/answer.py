@@ -47,7 +47,7 @@ def brief(study: Study) -> Iterator[Note]:
         return
     if harmful := list(_harmful(study)):
         yield Note(f"{listing(harmful, 6)}.", "Avoid", verdict="hurts")
-    elif study.found.ranked or (study.found.ladders.is_modelled() and not study.trial_epochs):
+    elif study.found.ranked or (study.found.ladders.is_modelled() and not study.has_short_trials):
         yield Note("No candidate was shown to hurt.")
     yield from _helping_elsewhere(study)
     if study.has_default:
@@ -151,7 +151,7 @@ def _harmful(study: Study) -> Iterator[str]:
         though = f", though it helps on {helping}" if helping else ""
         yield f"{effect.arm} ({units.gain(effect.gain)}{units.suffix}{though})"
     # What harms a trained model in a few epochs may only be slow to learn.
-    if not study.trial_epochs and (levels := found.ladders.levels(study.decision.advised or BASELINE)):
+    if not study.has_short_trials and (levels := found.ladders.levels(study.decision.advised or BASELINE)):
         for level, effect in found.ladders.harmful(levels):
             strength = without_folders(found.ladders.ladders[effect.arm].in_words[level - 1])
             name = f"{effect.arm} from level {level}" if level > 1 else effect.arm
@@ -173,12 +173,12 @@ def _search(study: Study) -> Note:
     default = f"the default, which is {preset}" if study.preset else "the default"
     default += " as the probe fitted it" if study.fitted else ""
     default += f" with {listing(study.matched)} matched to the conditions" if study.matched else ""
-    if study.search_ended == "unneeded":
-        return Note(f"This tried only {default}. A search seldom beats that; {study.option('budget', '75')} runs one.")
+    if study.search_ended == "unneeded" or not (study.recipe_path or has_searched(study)):
+        return Note(f"This tried only {default}.{_on_searching(study)}")
     if not (study.confirms or has_searched(study)):
         return Note(f"The budget was too small for a search, so this tried only {default}.")
     minutes = runs["seconds"].sum() / 60 if "seconds" in runs else 0
-    cost = count(len(runs), "trial" if study.trial_epochs else "run") + (
+    cost = count(len(runs), "trial" if study.has_short_trials else "run") + (
         f" and {minutes:,.0f} minutes of training" if minutes >= 2 else ""
     )
     stopped = f"which stopped after {cost} as more were unlikely to pay" if study.search_ended else f"of {cost}"
@@ -192,3 +192,12 @@ def _search(study: Study) -> Note:
     broke = " It broke a guard." if study.decision.rejected.get(RECIPE) == "guard" else ""
     saved = " It is in searched.yaml." if study.recipe_path else ""
     return Note(f"{search} added nothing. {amount}{broke}{saved}")
+
+
+def _on_searching(study: Study) -> str:
+    if study.confirms or not study.recipe_path:
+        return ""
+    budget = study.option("budget", "75")
+    if study.decision.advised == BASELINE:
+        return f" {budget} searches for another recipe."
+    return f" A search seldom beats that; {budget} runs one."

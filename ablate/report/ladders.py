@@ -33,7 +33,7 @@ def parts(study: Study) -> Iterator[Grid]:
     ]
     if rows:
         unit = f", in{units.suffix}" if units.suffix else ""
-        scores = "short trials on validation" if study.trial_epochs else "validation scores"
+        scores = "short trials on validation" if study.has_short_trials else "validation scores"
         caption = f"What removing each part would cost{unit}, as the search estimates it from {scores}:"
         yield Grid(["part", "cost of removing it", "verdict on the part"], rows, caption=caption)
 

@@ -10,6 +10,7 @@ from ablate.analysis.arms import BASELINE, DEFAULT, RECIPE, group_of, parts_of
 from ablate.analysis.decision import Decision, decide
 from ablate.analysis.evidence import Evidence
 from ablate.analysis.findings import Findings
+from ablate.analysis.measurements import SHARED
 from ablate.profiles import Profile
 from ablate.report.document import Sample
 from ablate.report.wording import Units, listing
@@ -80,6 +81,10 @@ class Study:
     @property
     def has_default(self) -> bool:
         return DEFAULT in self.evidence.finalists
+
+    @property
+    def has_short_trials(self) -> bool:
+        return bool((self.evidence.measured.runs["phase"] == SHARED).any())
 
     def called(self, finalist: str) -> str:
         """A finalist in a sentence."""

@@ -28,10 +28,14 @@ def first_recipe(found: Stresses, rungs: Mapping[str, Rungs], spec: Spec) -> lis
         )
     parts: dict[str, PartSpec | None] = {}
     for group in [*usual, *extras]:
-        each, is_bearable = rungs[group], found.lesson(group) not in ("changes labels", "hides labels")
-        if each.given and group in preset and not is_own_model and is_bearable:
-            given = scaled(each.given, preset[group])
-            parts[group] = within_labels(found, group, replace(each, given=given)) if each.may_change_labels else given
+        each, is_too_strong = rungs[group], found.lesson(group) in ("changes labels", "hides labels")
+        given = scaled(each.given, preset[group]) if each.given and group in preset and not is_own_model else None
+        if given and each.may_change_labels:
+            parts[group] = (
+                None if found.is_forbidden(group) else within_labels(found, group, replace(each, given=given))
+            )
+        elif given and not is_too_strong:
+            parts[group] = given
         elif levels[group]:
             part = each.ranges[levels[group] - 1]
             is_urgent = group in weak and group in preset and not each.may_change_labels

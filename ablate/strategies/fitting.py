@@ -35,15 +35,19 @@ def fitting(rungs: dict[str, Rungs], experiment: Experiment) -> Rounds:
     experiment.revise(scales={group: each.scale for group, each in tried.items()})
     yield from stressing(tried, experiment)
     found = findings(experiment)
-    fitted = {group: within_labels(found, group, rungs[group]) for group in found.curves if found.beats_chance}
-    changed = {group: part for group, part in fitted.items() if part != rungs[group].given}
-    kept = [changed.get(part.group, part) for part in spec.parts]
-    # The user's own candidates stay on their ladders, where a search may still take them up.
-    parts = [new or old for new, old in zip(kept, spec.parts, strict=True) if new or not spec.usual_candidates]
-    strengths = {**spec.preset, **dict.fromkeys([*spec.matched, *changed], 1)}
-    default = {group: factor for group, factor in strengths.items() if changed.get(group, True)}
+    if not found.beats_chance:
+        log.info("The probe's model does not beat chance, so there is no first recipe yet.")
+        return
+    fitted = {group: within_labels(found, group, rungs[group]) for group in found.curves}
+    weakened = {group: part for group, part in fitted.items() if part and part != rungs[group].given}
+    left_out = [group for group, part in fitted.items() if part is None]
+    # A candidate that the user named stays on its ladder, where a search may still take it up.
+    hopeless = left_out if spec.usual_candidates else []
+    parts = [weakened.get(part.group, part) for part in spec.parts if part.group not in hopeless]
+    strengths = {**spec.preset, **dict.fromkeys([*spec.matched, *weakened], 1)}
+    default = {group: factor for group, factor in strengths.items() if group not in left_out}
     experiment.plan = with_ladders(experiment.plan, parts or spec.parts, default)
-    experiment.revise(fitted={group: "weakened" if part else "left out" for group, part in changed.items()})
+    experiment.revise(fitted=dict.fromkeys(weakened, "weakened") | dict.fromkeys(left_out, "left out"))
     _offer_default(experiment)
 
 

@@ -51,7 +51,8 @@ def pilot(experiment: Experiment, affords: Allowance = lambda runs: True, *, is_
                 break
             for epochs, run in zip(wanted, records, strict=True):
                 found, goes_on = with_run(found, epochs, *_errors(run, experiment), percent=run.about["percent"])
-    experiment.spec = spec.with_epochs(found.chosen)
+    if found.chosen != spec.setup.train.epochs:
+        experiment.spec = replace(spec.with_epochs(found.chosen), commands=spec.commands.with_epochs(found.chosen))
     experiment.revise(pilot=found)
     log.info("Every arm will train for %d epochs.", found.chosen)
 
@@ -59,7 +60,7 @@ def pilot(experiment: Experiment, affords: Allowance = lambda runs: True, *, is_
 def with_run(found: Pilot, epochs: int, error: float, guessing: float, *, percent: bool) -> tuple[Pilot, bool]:
     """Return what is then known, and whether to train longer. A model as bad as a guess may have yet to start."""
     least = max(WORTHWHILE * abs(found.errors[-1]), NEGLIGIBLE_ERROR * percent) if found.errors else 0
-    pays = not found.errors or found.errors[-1] - error > least
+    pays = not found.errors or found.errors[-1] - error > least or found.errors[-1] > UNLEARNT * guessing >= error
     chosen = max(epochs, found.chosen) if pays else found.chosen
     return Pilot((*found.epochs, epochs), (*found.errors, error), chosen), pays or error > UNLEARNT * guessing
 

@@ -1,5 +1,6 @@
 """A probe: score one model under each augmentation, teach it those that defeat it, and draft a recipe."""
 
+import math
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from ablate.experiment import probes
 from ablate.experiment.arms import Arm
 from ablate.experiment.doubts import KEEP_RATINGS
 from ablate.experiment.jobs import Request
-from ablate.experiment.length import going_on
+from ablate.experiment.length import going_on, steps_per_epoch
 from ablate.experiment.loop import Experiment, Rounds
 from ablate.experiment.predictor import OwnModel
 from ablate.experiment.setup import identify, transform_of
@@ -21,11 +22,14 @@ from ablate.records import RunRecord
 from ablate.strategies.dials import Rungs
 from ablate.strategies.first_recipe import first_recipe
 
+LESSON_STEPS = 150  # at the least: a lesson that fails for being short would blame the augmentation
+
 
 def probing(rungs: Mapping[str, Rungs], experiment: Experiment) -> Rounds:
     spec, child = experiment.spec, (yield from stressing(rungs, experiment))
     if child.parent:
-        found, child = findings(experiment), replace(child, phase=TAUGHT, spec=going_on(spec), remark="taught")
+        lesson = going_on(spec, math.ceil(LESSON_STEPS / steps_per_epoch(spec.setup, experiment.setup.corpus)))
+        found, child = findings(experiment), replace(child, phase=TAUGHT, spec=lesson, remark="taught")
         lost = {group: level for group in found.curves if (level := found.lost_level(group))}
         yield [_teaching(child, group, rungs[group], level) for group, level in lost.items()]
     found = findings(experiment)

@@ -26,7 +26,8 @@ def search_and_confirm(needs: Needs, experiment: Experiment) -> Rounds:
     if needs.budget.seconds:
         shares = yield from _shares_of_time(needs, needs.budget.seconds, experiment)
     else:
-        shares = needs.share_out(needs.budget.runs - _count(experiment, PILOT) - bool(experiment.plan.scales))
+        spent = _count(experiment, PILOT) + min(_count(experiment, PROBED), 1)  # the probe's other runs only score
+        shares = needs.share_out(needs.budget.runs - spent)
         most = shares.search_runs + needs.shared + needs.confirming_runs(shares.seeds)
         experiment.runner.expect(
             len(experiment.results) + (most if shares.search_runs else needs.runs_for_default(shares))

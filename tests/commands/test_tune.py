@@ -13,6 +13,7 @@ import soundfile
 import ablate as library
 from ablate.augment import Compose
 from ablate.commands.listen import _find_run
+from ablate.experiment.records import stored_plan
 from ablate.tracking import Store
 from tests.commands.projects import mlflow_table, write_noises, write_tones
 
@@ -81,6 +82,21 @@ def test_a_usual_tune_is_a_probe_and_its_confirmation_and_a_script_can_start_fro
 
     own = tune(budget=4, candidates=None, preset="results/tones-tune/default.yaml")
     assert own.default.waveform.to_config() == result.default.waveform.to_config()
+    for words, cause in {"noise.p=0.9": "edit the file", "name=tones-tune": "would replace the preset"}.items():
+        with pytest.raises(library.AblateError, match=cause):
+            tune(words, candidates=None, preset="results/tones-tune/default.yaml")
+
+
+@pytest.mark.parametrize("words", [[], ["noise.p=0.2,1"], ["target=clean"], ["guard.clean=0.01"], ["budget=75"]])
+def test_only_the_usual_question_goes_without_a_search(words, monkeypatch):
+    monkeypatch.setattr("ablate.commands.estimate.seconds_per_run", lambda *_: None)
+    planned = library.tune("data.train_clips=10", "data.held_out_clips=10", words, dry_run=True).answer
+    assert ("No search" in planned) == (not words)
+
+
+def test_the_probes_stresses_are_no_part_of_what_the_pilot_and_the_search_go_by():
+    result = library.tune(SMALL, candidates=["gain"], budget=7, seeds=2)
+    assert np.isfinite(stored_plan(Store(), result.name).pilot.errors).all()
 
 
 def test_trials_go_on_from_a_model_of_their_own_fold_and_the_confirmation_trains_from_scratch(monkeypatch):

@@ -50,6 +50,7 @@ def test_every_arm_trains_as_long_as_it_pays_and_the_pilot_counts_toward_the_bud
         ({6: 0.45}, [6, 12], 12),
         ({6: 0.03, 12: 0.015}, [6, 12], 12),  # half the error, but within luck
         ({6: 0.9, 12: 0.9, 24: 0.9, 48: 0.3}, [6, 12, 24, 48], 48),  # a slow start
+        ({6: 0.9, 12: 0.9, 24: 0.78, 48: 0.75}, [6, 12, 24, 48], 24),
         ({6: 0.9, 12: 0.9, 24: 0.9, 48: 0.9}, [6, 12, 24, 48], 12),  # nothing to learn
     ],
 )
