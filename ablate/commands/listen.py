@@ -12,6 +12,7 @@ import soundfile
 from ablate import outputs
 from ablate import preview as previewing
 from ablate.analysis.arms import BASELINE
+from ablate.analysis.measurements import PILOT
 from ablate.augment import Batch, Compose, Speed, Transform, in_default_order
 from ablate.config.spec import SetupSpec, Spec
 from ablate.errors import InputError, nearest
