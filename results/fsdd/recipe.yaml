@@ -5,15 +5,15 @@ transforms:
   factor: [0.9, 1.1]
   p: 0.3
 - _target_: ablate.augment.Pitch
-  semitones: [-2, 2]
-  p: 0.3
+  semitones: [-1, 1]
+  p: 0.15
 - _target_: ablate.augment.Shift
-  fraction: [-0.4, 0.4]
+  fraction: [-0.1, 0.1]
   seconds: null
-  fill: zeros
+  fill: wrap
   ambient_db: -30
   source: null
-  p: 0.6
+  p: 0.3
 - _target_: ablate.augment.Reverb
   source: [../../data/rir/audio/air_binaural_aula_carolina_0_1_1_90_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_0_1_2_90_3.flac,
     ../../data/rir/audio/air_binaural_aula_carolina_0_1_3_0_3.flac, ../../data/rir/audio/air_binaural_aula_carolina_0_1_3_135_3.flac,
@@ -41,13 +41,16 @@ transforms:
     ../../data/rir/audio/air_phone_kitchen_hfrp_0.flac, ../../data/rir/audio/air_phone_kitchen_hfrp_1.flac, ../../data/rir/audio/air_phone_kitchen_hhp_0.flac,
     ../../data/rir/audio/air_phone_kitchen_hhp_1.flac, ../../data/rir/audio/air_phone_meeting_hfrp_0.flac, ../../data/rir/audio/air_phone_meeting_hfrp_1.flac,
     ../../data/rir/audio/air_phone_meeting_hhp_0.flac, ../../data/rir/audio/air_phone_meeting_hhp_1.flac]
-  wet: [0.6, 1.0]
-  rt60: [0.2, 0.8]
-  p: 0.6
+  wet: [0.5, 1.0]
+  rt60: [0.1, 1.0]
+  moves_targets: false
+  p: 0.5
 - _target_: ablate.augment.Noise
-  snr_db: [5, 20]
+  snr_db: [0, 20]
   source: [../../data/noise/audio/ambientsounds, ../../data/noise/audio/blanket]
   color: white
+  level_db: null
+  transform: null
   p: 0.6
 - _target_: ablate.augment.Gain
   gain_db: [-3.09, 2.92]
