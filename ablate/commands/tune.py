@@ -33,14 +33,14 @@ def run_tune(spec: Spec) -> StudyResult:
     assert spec.tuning
     tuning, spec = spec.tuning, preflight.fitted_to_data(spec)
     origin = Origin(tuning.preset, tuning.overrides, tuning.config_dir, spec.setup.base, matched=spec.matched)
-    default = {**spec.preset, **dict.fromkeys(spec.matched, 1)}
+    default = spec.default_strengths
     plan = with_ladders(Plan("tune", goal=spec.goal, origin=origin), preflight.candidates_of(spec), default)
     experiment = Experiment(with_auto_folds(spec, load_setup(spec.setup), FOLD_COUNTS), plan)
     needs = needs_of(experiment, tuning.budget)
     weakest = plan.arm_at(dict.fromkeys(plan.ladders, 1))
     preflight.check_and_describe(experiment.spec, experiment.setup, weakest.parts)
     log.info("Candidates: %s\n", ", ".join(group for group in plan.ladders if needs.searches or group in default))
-    rungs = risky_rungs(spec.parts, experiment) if needs.affords_probe else {}
+    rungs = risky_rungs(experiment) if needs.affords_probe else {}
     if spec.dry_run:
         name = names.usual_name(spec, experiment.setup, plan.kind)
         answer = describe_tune(experiment, needs, has_probe=bool(rungs))
@@ -60,7 +60,7 @@ def needs_of(experiment: Experiment, budget: Budget) -> Needs:
         budget,
         candidates=len(experiment.plan.ladders),
         seeds=spec.seeds if isinstance(spec.seeds, int) else None,
-        fold_runs=len(joining_folds(spec, experiment.setup)),
+        fold_runs=len(joining_folds(spec, setup)),
         at_once=min(runs_at_once(spec), ROUND_RUNS),  # more workers than a round has runs stand idle
         shared=spec.folds if setup.scores_examples and can_go_on(spec, setup.corpus) else 0,
         searches=not (budget.is_auto and _suits_preset(experiment)),

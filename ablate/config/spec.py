@@ -167,9 +167,7 @@ class Spec:
     usual_conditions: tuple[str, ...] = ()  # those that the user did not ask for
     matched: tuple[str, ...] = ()  # the groups that a site or a ready-made condition brought, at its strength
     tuning: TuningSpec | None = None
-    preset: Mapping[str, float] = field(
-        default_factory=dict
-    )  # each group's strength in the recipe that needs no search
+    preset: Mapping[str, float] = field(default_factory=dict)  # each of its groups, with its strength
     epochs_from: EpochsFrom = "user"
     notes: tuple[str, ...] = ()  # on what was made of the settings
     warnings: tuple[str, ...] = ()
@@ -178,6 +176,11 @@ class Spec:
     def matched_parts(self) -> tuple[PartSpec, ...]:
         """A first recipe for the conditions. A site's parts are whole only after `preflight.fitted_to_data`."""
         return tuple(part for part in self.parts if part.group in self.matched)
+
+    @property
+    def default_strengths(self) -> dict[str, float]:
+        """Each group's strength in the recipe that needs no search."""
+        return {**self.preset, **dict.fromkeys(self.matched, 1)}
 
     def with_epochs(self, epochs: int) -> Self:
         return replace(self, setup=replace(self.setup, train=replace(self.setup.train, epochs=epochs)))

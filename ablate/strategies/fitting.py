@@ -1,10 +1,8 @@
 """A tune's opening: probe an unaugmented model, and weaken the parts of the preset that change the labels."""
 
 import logging
-from collections.abc import Sequence
 
 from ablate.analysis.arms import group_of, parts_of
-from ablate.config.spec import PartSpec
 from ablate.experiment import publishing
 from ablate.experiment.jobs import Request
 from ablate.experiment.loop import Experiment, Rounds
@@ -17,10 +15,11 @@ from ablate.strategies.probing import findings, stressing
 log = logging.getLogger(__name__)
 
 
-def risky_rungs(parts: Sequence[PartSpec], experiment: Experiment) -> dict[str, Rungs]:
+def risky_rungs(experiment: Experiment) -> dict[str, Rungs]:
     """Return the strengths of the default's parts that could change a label, and that one number sets."""
-    spec, groups, found = experiment.spec, [part.group for part in parts], {}
-    for part in parts if experiment.setup.scores_examples else ():
+    spec, found = experiment.spec, {}
+    groups = [part.group for part in spec.parts]
+    for part in spec.parts if experiment.setup.scores_examples else ():
         if part.group in spec.preset and part.group not in spec.matched and groups.count(part.group) == 1:
             dial = dial_of(part.config, rate := experiment.setup.corpus.sample_rate)
             if dial and dial.varies_the_source:
@@ -44,7 +43,7 @@ def fitting(rungs: dict[str, Rungs], experiment: Experiment) -> Rounds:
     # A candidate that the user named stays on its ladder, where a search may still take it up.
     hopeless = left_out if spec.usual_candidates else []
     parts = [weakened.get(part.group, part) for part in spec.parts if part.group not in hopeless]
-    strengths = {**spec.preset, **dict.fromkeys([*spec.matched, *weakened], 1)}
+    strengths = spec.default_strengths | dict.fromkeys(weakened, 1)
     default = {group: factor for group, factor in strengths.items() if group not in left_out}
     experiment.plan = with_ladders(experiment.plan, parts or spec.parts, default)
     experiment.revise(fitted=dict.fromkeys(weakened, "weakened") | dict.fromkeys(left_out, "left out"))

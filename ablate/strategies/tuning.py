@@ -58,7 +58,9 @@ def search(runs: int, needs: Needs, experiment: Experiment) -> Generator[Sequenc
     while not (needs.budget.is_auto and found.is_settled) and (trials := found.ask()):
         known = len(experiment.plan.runs)
         requests = [Request(plan.arm_at(trial.levels), trial.seed, fold=spec.fold_of(trial.seed)) for trial in trials]
-        records = yield from _continued(requests, experiment) if needs.shared else _in_full(requests)
+        if needs.shared:
+            requests = yield from _from_shared_models(requests, experiment)
+        records = yield requests
         _tell(found, trials, records, experiment)
         if len(experiment.plan.runs) > known and _count(experiment, SEARCH) > TIMING_RUNS:
             best = plan.arm_at(found.best).name if found.best != plan.default_levels else "still the default"
@@ -69,14 +71,10 @@ def search(runs: int, needs: Needs, experiment: Experiment) -> Generator[Sequenc
     return found
 
 
-def _in_full(requests: Sequence[Request]) -> Generator[Sequence[Request], list[RunRecord], list[RunRecord]]:
-    return (yield requests)
-
-
-def _continued(
+def _from_shared_models(
     requests: Sequence[Request], experiment: Experiment
-) -> Generator[Sequence[Request], list[RunRecord], list[RunRecord]]:
-    """Each trial goes on from a model that has not trained on its fold.
+) -> Generator[Sequence[Request], list[RunRecord], list[Request]]:
+    """Return the trials as runs that each go on from a model which has not trained on their fold.
 
     That model had no augmentation. One that had would stay robust without it, and make every part look useless.
     """
@@ -85,7 +83,7 @@ def _continued(
     shared = {each.fold: replace(plain, fold=each.fold) for each in requests}
     experiment.revise(trial_epochs=further.setup.train.epochs)
     yield list(shared.values())
-    return (yield [replace(each, parent=shared[each.fold], spec=further) for each in requests])
+    return [replace(each, parent=shared[each.fold], spec=further) for each in requests]
 
 
 def _tell(found: Search, trials: Sequence[Trial], records: Sequence[RunRecord], experiment: Experiment) -> None:
