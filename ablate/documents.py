@@ -10,6 +10,7 @@ import yaml
 
 from ablate.errors import InputError, MissingFileError
 
+YAML_ENDINGS = (".yaml", ".yml")
 MAX_MEGABYTES = 16
 MAX_DEPTH = 50
 MAX_VALUES = 1_000_000

@@ -18,6 +18,11 @@ MOST_LOOKS = 10**8
 MOST_FOLDS = 100
 
 
+def fold_of(seed: int, folds: int) -> int | None:
+    """Return the fold that goes with a seed, where they take turns."""
+    return seed % folds if folds > 1 else None
+
+
 @dataclass(frozen=True)
 class Criteria:
     """What counts as better, by how much, and how surely.

@@ -6,7 +6,8 @@ from functools import partial
 from ablate.commands.estimate import describe_tune
 from ablate.config.matched import SITE
 from ablate.config.spec import Spec
-from ablate.config.tuning import RECIPE_ENDINGS, Budget
+from ablate.config.tuning import Budget
+from ablate.documents import YAML_ENDINGS
 from ablate.execution.runner import runs_at_once
 from ablate.experiment import names, preflight
 from ablate.experiment.length import can_go_on
@@ -73,7 +74,7 @@ def _suits_preset(experiment: Experiment) -> bool:
     if setup.trainer or setup.base or spec.goal.guards or setup.model.target not in REFERENCE_MODELS:
         return False
     has_own_strengths = any("." in override.partition("=")[0] for part in spec.parts for override in part.overrides)
-    if has_own_strengths or not spec.usual_candidates or (spec.tuning and spec.tuning.preset.endswith(RECIPE_ENDINGS)):
+    if has_own_strengths or not spec.usual_candidates or (spec.tuning and spec.tuning.preset.endswith(YAML_ENDINGS)):
         return False
     deciding = set(deciding_conditions(spec))
     return SITE in deciding or {"noisy", "reverberant"} <= deciding

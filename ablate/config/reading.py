@@ -1,8 +1,8 @@
-"""From a call's composed configs to its spec: the setup, and the augmentations that it asks for."""
+"""From a call's composed configs to its spec."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import MISSING, fields, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from omegaconf import DictConfig
@@ -13,19 +13,19 @@ from ablate.config.components import Component, Config, mapping, names, require
 from ablate.config.composer import PROBE_KEYS, REPORT_KEYS, STUDY_KEYS, TUNE_KEYS, Composer, is_auto_epochs, resolve
 from ablate.config.goal import Goal, target_of, weights_of
 from ablate.config.launchers import LauncherSpec
-from ablate.config.matched import SITE, SITE_GROUPS, ready_options
-from ablate.config.overrides import Override, check_runs, combinations, command_line, parse
+from ablate.config.matched import SITE, ready_options
+from ablate.config.overrides import Override, check_runs, combinations, command_line
+from ablate.config.parts import candidate_parts, implied_options, part_of, swept_parts, with_own_recordings
 from ablate.config.pretrained import brought_by_model, shipped_training
 from ablate.config.recordings import SETTINGS, USES, own_recordings, speech_warnings
-from ablate.config.spec import CommandLines, EpochsFrom, PartSpec, SetupSpec, Spec, SweepSpec
+from ablate.config.spec import SETUP_KEYS, CommandLines, EpochsFrom, PartSpec, SetupSpec, Spec, SweepSpec
 from ablate.config.transforms import build_transform, check_rebuilds, config_of
-from ablate.config.tuning import RECIPE_ENDINGS, Budget, TuningSpec, strengths_of
+from ablate.config.tuning import Budget, TuningSpec, strengths_of
 from ablate.data.loading.unsplit import Scored
-from ablate.errors import InputError, nearest
+from ablate.documents import YAML_ENDINGS
+from ablate.errors import InputError
 
-SETUP_KEYS = tuple(field.name for field in fields(SetupSpec) if field.default is MISSING)
 KEYS = (*SETUP_KEYS, *STUDY_KEYS, *REPORT_KEYS, *SETTINGS, "name", "seed", "metric", "target")
-MOST_ALTERNATIVES = 1000  # of one group in a study
 PROBED_GROUPS = (
     *("noise", "reverb", "speed", "tempo", "pitch", "shift"),
     *("gain", "equalizer", "bandlimit", "codec", "clip", "packetloss"),
@@ -35,7 +35,7 @@ OF_OUR_MODEL = ("model", "train", "features")
 
 def study_spec(composer: Composer) -> Spec:
     config = composer.compose(composer.fixed)
-    parts, are_usual = _candidates(composer, config)
+    parts, are_usual = candidate_parts(composer, config)
     return _spec(composer, config, composer.fixed, parts, are_usual)
 
 
@@ -44,9 +44,9 @@ def tune_spec(composer: Composer) -> Spec:
     config, call = composer.compose(composer.fixed), composer.call
     settings = resolve(config, [*TUNE_KEYS, "task"])
     preset = settings["preset"] or _preset_of(settings["task"])
-    is_file = str(preset).endswith(RECIPE_ENDINGS)
+    is_file = str(preset).endswith(YAML_ENDINGS)
     strengths = {} if is_file else strengths_of(preset)
-    parts, are_usual = _candidates(composer, config, strengths) if call.command == "tune" else ([], False)
+    parts, are_usual = candidate_parts(composer, config, strengths) if call.command == "tune" else ([], False)
     spec = replace(_spec(composer, config, composer.fixed, parts, are_usual), preset=strengths)
     if is_file and call.command == "tune":
         spec = _starting_from(preset, spec, composer, config)
@@ -64,7 +64,7 @@ def tune_spec(composer: Composer) -> Spec:
 def probe_spec(composer: Composer) -> Spec:
     config, typed = composer.compose(composer.fixed), {override.key for override in composer.overrides}
     settings = resolve(config, [*PROBE_KEYS, "base"])
-    parts, are_usual = _candidates(composer, config, PROBED_GROUPS, of_task=False)
+    parts, are_usual = candidate_parts(composer, config, PROBED_GROUPS, of_task=False)
     spec = _spec(composer, config, composer.fixed, parts, are_usual)
     setup, scored = spec.setup, Scored(**{key: settings[key] for key in PROBE_KEYS if key != "predictor"})
     if setup.trainer:
@@ -84,11 +84,11 @@ def _preset_of(task: object) -> str:
 def _starting_from(file: str, spec: Spec, composer: Composer, config: DictConfig) -> Spec:
     """Return the spec with a recipe as its default. A part that is named after a config group takes its place."""
     steps = map(build_transform, _with_base(spec.setup, None, file).base)
-    own = {step.name: _part_of(step) for step in steps if not all(leaf.preprocessing for leaf in step.leaves())}
+    own = {step.name: part_of(step) for step in steps if not all(leaf.preprocessing for leaf in step.leaves())}
     if not own:
         raise InputError(f"preset={file} holds no augmentation: leave it out")
     for group in own:
-        if composer.overrides_for(group) or group in _with_own_recordings(config):
+        if composer.overrides_for(group) or group in with_own_recordings(config):
             raise InputError(f"preset={file} sets {group}, and so does this command: edit the file, or leave one out")
     parts = (*(part for part in spec.parts if part.group not in own), *own.values())
     matched = tuple(group for group in spec.matched if group not in own)
@@ -109,49 +109,6 @@ def _epochs_from(composer: Composer, config: DictConfig, setup: SetupSpec) -> Ep
 
 def _is_own_key(override: Override) -> bool:
     return override.root not in (*KEYS, *TUNE_KEYS, "hydra")
-
-
-def _candidates(
-    composer: Composer, config: DictConfig, also: Iterable[str] = (), *, of_task: bool = True
-) -> tuple[list[PartSpec], bool]:
-    """The groups that are switched on or listed, or else the task's usual ones and `also`; and whether the latter."""
-    settings = resolve(config, ["candidates", "task", "data", "conditions"])
-    chosen = {override.key: override for override in composer.overrides if override.key in composer.groups}
-    on = [group for group in composer.groups if group not in chosen and config.get(group)]
-    on += [group for group, override in chosen.items() if set(override.values) - {"none"}]
-    wanted = {*on, *_known_groups(composer, names("candidates", settings["candidates"]))}
-    ready = ready_options(settings["conditions"])
-    if by_default := not wanted and not composer.call.transforms:
-        usual_groups = list(_options(settings["task"], "candidates")) if of_task else []
-        wanted = {*_known_groups(composer, usual_groups), *also, *ready}
-
-    def usual(group: str) -> Override:
-        return parse(f"{group}={ready[group]}") if group in ready else _usual(composer, settings["task"], group)
-
-    by_group = {}
-    for group in composer.groups:
-        overrides = _overrides_for(composer, config, group)
-        if group in wanted and group not in on and all(override.key != group for override in overrides):
-            overrides = [usual(group), *overrides]
-        if math.prod(len(override.values) for override in overrides) > MOST_ALTERNATIVES:
-            raise InputError(f"{group} has more than {MOST_ALTERNATIVES:,} alternatives: try fewer")
-        if overrides or group in wanted:
-            by_group[group] = overrides
-    parts = [part for each in _all_alternatives(composer, composer.shared, by_group) for part in each if part]
-    replaced = [part.group for part in parts if part.option == SITE and part.group in wanted - {*on}]
-    instead = {group: [usual(group), *composer.overrides_for(group)] for group in replaced}
-    stand_ins = dict(zip(instead, _all_alternatives(composer, composer.shared, instead), strict=True))
-    parts = [replace(part, stand_in=stand_ins.get(part.group, [None])[0]) for part in parts]
-    if by_default and mapping("data", settings["data"]).get("_target_") == script.NO_DATA:
-        parts = [
-            part
-            for part in parts
-            if part.option == SITE or script.suits_any_script(part.config) or composer.overrides_for(part.group)
-        ]
-    parts += _objects(composer)
-    if not parts:
-        raise InputError("every augmentation is off, so there is nothing to study")
-    return parts, by_default
 
 
 def run_spec(composer: Composer) -> Spec:
@@ -178,18 +135,8 @@ def sweep_specs(composer: Composer) -> list[SweepSpec]:
 
 def _sweep_spec(composer: Composer, shared: Sequence[Override], seeds: Sequence = ()) -> SweepSpec:
     config = composer.compose(shared)
-    by_group = {}
-    for group in composer.groups:
-        overrides = _overrides_for(composer, config, group)
-        if group in _known_groups(composer, composer.call.listed) and all(
-            override.key != group for override in overrides
-        ):
-            overrides = [_usual(composer, resolve(config, ["task"])["task"], group), *overrides]
-        if overrides or config.get(group):
-            by_group[group] = overrides
-    alternatives = list(map(tuple, _all_alternatives(composer, shared, by_group)))
-    spec = _spec(composer, config, shared, [])
-    return SweepSpec(spec, (*alternatives, *((part,) for part in _objects(composer))), tuple(seeds) or (spec.seed,))
+    alternatives, spec = swept_parts(composer, config, shared), _spec(composer, config, shared, [])
+    return SweepSpec(spec, alternatives, tuple(seeds) or (spec.seed,))
 
 
 def _spec(
@@ -290,100 +237,6 @@ def _with_base(setup: SetupSpec, recipe: "augment.Compose | None", file: str | N
     return replace(setup, base=tuple(config_of(step) for step in steps if not isinstance(step, augment.Standardize)))
 
 
-def _with_own_recordings(config: DictConfig) -> frozenset[str]:
-    """The groups that `noises=` and `rooms=` switch on."""
-    given = resolve(config, SETTINGS)
-    return frozenset(group for group, use in USES.items() if given[use.setting] is not None)
-
-
-def _implied_options(config: DictConfig) -> dict[str, str]:
-    """By group, what `site=`, `noises=` and `rooms=` switch on."""
-    of_site = dict.fromkeys(SITE_GROUPS, SITE) if resolve(config, [SITE])[SITE] is not None else {}
-    return of_site | dict.fromkeys(_with_own_recordings(config), "recordings")
-
-
-def _overrides_for(composer: Composer, config: DictConfig, group: str) -> list[Override]:
-    overrides = composer.overrides_for(group)
-    option = _implied_options(config).get(group) if group in (*USES, *SITE_GROUPS) else None
-    if option == "recordings" and any(override.key == f"{group}.source" for override in overrides):
-        raise InputError(f"{USES[group].setting} sets {group}.source: give one or the other")
-    if option is None or any(override.key == group for override in overrides):
-        return overrides
-    return [parse(f"{group}={option}"), *overrides]
-
-
-def _all_alternatives(
-    composer: Composer, shared: Sequence[Override], by_group: Mapping[str, Sequence[Override]]
-) -> Iterator[list[PartSpec | None]]:
-    """Composing is slow, so groups without a choice share one config, unless one might refer to another."""
-    may_refer = composer.call.config_dir or any("${" in override.typed for override in composer.overrides)
-    plain = [
-        group
-        for group, overrides in by_group.items()
-        if not (may_refer or any(override.is_sweep for override in overrides))
-    ]
-    together = (
-        composer.compose([*shared, *(override for group in plain for override in by_group[group])]) if plain else None
-    )
-    for group, overrides in by_group.items():
-        yield _alternatives(composer, shared, group, overrides, together if group in plain else None)
-
-
-def _alternatives(
-    composer: Composer,
-    shared: Sequence[Override],
-    group: str,
-    overrides: Sequence[Override],
-    composed: DictConfig | None,
-) -> list[PartSpec | None]:
-    """A part for each choice among a group's overrides, or None where the group is off."""
-    picks = combinations(overrides)
-    off = [any(override.key == group and override.values == ("none",) for override in pick) for pick in picks]
-    # `noise=none,white noise.p=0.5` means the p for white alone. With none alone, it is a mistake to report.
-    parts: list[PartSpec | None] = [None] if any(off) and not all(off) else []
-    for pick, is_off in zip(picks, off, strict=True):
-        if not is_off or all(off):
-            config = composer.compose([*shared, *pick]) if composed is None else composed
-            option, own = config.hydra.runtime.choices.get(group, "custom"), {}
-            if option == "recordings" and group in _with_own_recordings(config):
-                own = {"source": own_recordings(resolve(config, [*SETTINGS, "conditions", "trainer"])).sources[group]}
-                config[group].source = None
-            if option == SITE and group in SITE_GROUPS and resolve(config, [SITE])[SITE] is None:
-                raise InputError(f"{group}=site takes its values from recordings: add site=FOLDER")
-            node = resolve(config, [group])[group]
-            typed = tuple(override.typed for override in pick)
-            parts.append(PartSpec(group, option, mapping(group, node) | own, typed) if node else None)
-    return parts
-
-
-def _objects(composer: Composer) -> list[PartSpec]:
-    return [_part_of(transform) for transform in composer.call.transforms]
-
-
-def _part_of(transform: "augment.Transform") -> PartSpec:
-    name = transform.name
-    if name in (*SETUP_KEYS, "seed", "fold", "folds", "arm", "baseline") or any(mark in name for mark in "+:"):
-        raise InputError(f"a candidate cannot be named {name}: give {type(transform).__name__} another, with name=...")
-    check_rebuilds(transform)
-    return PartSpec(name, "custom", config_of(transform), ())
-
-
-def _known_groups(composer: Composer, listed: Sequence[str]) -> Sequence[str]:
-    for group in listed:
-        if group not in composer.groups:
-            raise InputError(f"candidates: there is no augmentation {group}; {nearest(group, composer.groups)}")
-    return listed
-
-
-def _options(task: object, key: str) -> Config:
-    return mapping(f"task.{key}", mapping("task", task).get(key) or {})
-
-
-def _usual(composer: Composer, task: object, group: str) -> Override:
-    option = (_options(task, "usual") | _options(task, "candidates")).get(group)
-    return parse(f"{group}={option or composer.first_option(group)}")
-
-
 def _command_lines(composer: Composer, config: DictConfig, shared: Sequence[Override]) -> CommandLines:
     call = composer.call
     flags = ["--config-dir", str(call.config_dir)] if call.config_dir else []
@@ -398,5 +251,5 @@ def _command_lines(composer: Composer, config: DictConfig, shared: Sequence[Over
         setup_overrides=None if call.python or composer.is_tune else setup,
         follow_up=command_line(override.typed for override in composer.overrides if override.root in of_study),
         preset=frozenset(group for group in composer.groups if config.get(group)),
-        implied=frozenset(_implied_options(config)),
+        implied=frozenset(implied_options(config)),
     )

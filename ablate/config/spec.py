@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import MISSING, asdict, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from ablate.config import script
@@ -105,6 +105,9 @@ class SetupSpec:
         }
 
 
+SETUP_KEYS = tuple(field.name for field in fields(SetupSpec) if field.default is MISSING)
+
+
 @dataclass(frozen=True)
 class PartSpec:
     """One augmentation with its parameters: a config group at one option, or a transform given as an object."""
@@ -184,10 +187,6 @@ class Spec:
 
     def with_epochs(self, epochs: int) -> Self:
         return replace(self, setup=replace(self.setup, train=replace(self.setup.train, epochs=epochs)))
-
-    def fold_of(self, seed: int) -> int | None:
-        """Return the fold that goes with a seed, where they take turns."""
-        return seed % self.folds if self.folds > 1 else None
 
     def __post_init__(self) -> None:
         check_seed(self.seed)

@@ -11,7 +11,6 @@ from ablate.config.components import require
 FEWEST_RUNS = 4  # two seeds each for the baseline and the default
 MOST_RUNS = 2000
 AUTO_RUNS = 75
-RECIPE_ENDINGS = (".yaml", ".yml")  # of a preset that is a file
 SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ablate.analysis.arms import BASELINE, arm_of, group_of, parts_of
-from ablate.analysis.criteria import MOST_FOLDS, Criteria, check_whole
+from ablate.analysis.criteria import MOST_FOLDS, Criteria, check_whole, fold_of
 from ablate.errors import InputError
 
 LOOKS = (3, 5, 10)  # with seeds="auto", the seed counts at which a comparison is examined
@@ -106,7 +106,7 @@ class Question:
     def runs(self, arms: list[str], count: int) -> list[PlannedRun]:
         """Every design counts seeds from the same start and gives a seed the same fold, so designs share runs."""
         seeds = range(self.first_seed, self.first_seed + self.rounded(count))
-        return [PlannedRun(arm, seed, seed % self.folds if self.folds > 1 else None) for seed in seeds for arm in arms]
+        return [PlannedRun(arm, seed, fold_of(seed, self.folds)) for seed in seeds for arm in arms]
 
 
 def _check_names(key: str, names: object) -> None:

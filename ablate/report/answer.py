@@ -7,6 +7,7 @@ from ablate.analysis.arms import BASELINE, DEFAULT, RECIPE, parts_of
 from ablate.analysis.chance import chance_level
 from ablate.analysis.measurements import CONFIRM, SEARCH
 from ablate.analysis.verdicts import Effect
+from ablate.documents import YAML_ENDINGS
 from ablate.report.document import Note
 from ablate.report.portable import without_folders
 from ablate.report.study import Study
@@ -164,12 +165,15 @@ def _fitted(study: Study) -> Iterator[Note]:
         yield Note(
             f"The probe {', and '.join(changes)}: at the preset's strength, a model lost too many of the labels."
         )
+    if untested := [group for group, how in study.fitted.items() if how == "untested"]:
+        text = "Such a part stays at the preset's strength, which may change the labels."
+        yield Note(text, f"The probe failed for {listing(untested)}.")
 
 
 def _search(study: Study) -> Note:
     """What the search added to the default, and what it cost."""
     confirmation, runs = study.found.confirmation, study.found.ladders.runs
-    preset = without_folders(study.preset) if study.preset.endswith(("yaml", "yml")) else f"the {study.preset} preset"
+    preset = without_folders(study.preset) if study.preset.endswith(YAML_ENDINGS) else f"the {study.preset} preset"
     default = f"the default, which is {preset}" if study.preset else "the default"
     default += " as the probe fitted it" if study.fitted else ""
     default += f" with {listing(study.matched)} matched to the conditions" if study.matched else ""

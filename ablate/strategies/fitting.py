@@ -46,7 +46,9 @@ def fitting(rungs: dict[str, Rungs], experiment: Experiment) -> Rounds:
     strengths = spec.default_strengths | dict.fromkeys(weakened, 1)
     default = {group: factor for group, factor in strengths.items() if group not in left_out}
     experiment.plan = with_ladders(experiment.plan, parts or spec.parts, default)
-    experiment.revise(fitted=dict.fromkeys(weakened, "weakened") | dict.fromkeys(left_out, "left out"))
+    untested = [group for group in rungs if group not in found.curves]
+    outcomes = {"weakened": weakened, "left out": left_out, "untested": untested}
+    experiment.revise(fitted={group: how for how, groups in outcomes.items() for group in groups})
     _offer_default(experiment)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ablate.analysis.arms import arm_of
+from ablate.analysis.criteria import fold_of
 from ablate.analysis.measurements import PILOT
 from ablate.experiment.arms import Arm
 from ablate.experiment.jobs import Request
@@ -32,7 +33,7 @@ def pilot(experiment: Experiment, affords: Allowance = lambda runs: True, *, is_
     lengths = list(dict.fromkeys(math.ceil(multiple * spec.setup.train.epochs) for multiple in MULTIPLES))
 
     def request(epochs: int) -> Request:
-        run = Request(arm, spec.seed, PILOT, spec.fold_of(spec.seed))
+        run = Request(arm, spec.seed, PILOT, fold_of(spec.seed, spec.folds))
         return replace(run, spec=spec.with_epochs(epochs), label=f"pilot of {epochs} epochs", remark=f"{epochs} epochs")
 
     found, runs, goes_on = Pilot(chosen=spec.setup.train.epochs), list[RunRecord](), True

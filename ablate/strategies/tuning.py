@@ -7,6 +7,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 from ablate.analysis.arms import BASELINE, DEFAULT, RECIPE
+from ablate.analysis.criteria import fold_of
 from ablate.analysis.measurements import CONFIRM, PILOT, PROBED, SEARCH, SHARED
 from ablate.config.tuning import MOST_RUNS
 from ablate.experiment.jobs import Request
@@ -57,7 +58,9 @@ def search(runs: int, needs: Needs, experiment: Experiment) -> Generator[Sequenc
     )
     while not (needs.budget.is_auto and found.is_settled) and (trials := found.ask()):
         known = len(experiment.plan.runs)
-        requests = [Request(plan.arm_at(trial.levels), trial.seed, fold=spec.fold_of(trial.seed)) for trial in trials]
+        requests = [
+            Request(plan.arm_at(trial.levels), trial.seed, fold=fold_of(trial.seed, spec.folds)) for trial in trials
+        ]
         if needs.shared:
             requests = yield from _from_shared_models(requests, experiment)
         records = yield requests

@@ -15,6 +15,7 @@ from ablate.augment import Compose
 from ablate.commands.listen import _find_run
 from ablate.experiment.records import stored_plan
 from ablate.tracking import Store
+from ablate.training.reference import ReferenceTrainer
 from tests.commands.projects import mlflow_table, write_noises, write_tones
 
 pytestmark = pytest.mark.usefixtures("working_folder")
@@ -97,6 +98,22 @@ def test_only_the_usual_question_goes_without_a_search(words, monkeypatch):
 def test_the_probes_stresses_are_no_part_of_what_the_pilot_and_the_search_go_by():
     result = library.tune(SMALL, candidates=["gain"], budget=7, seeds=2)
     assert np.isfinite(stored_plan(Store(), result.name).pilot.errors).all()
+
+
+def test_a_part_whose_probe_failed_is_named_and_stays(monkeypatch):
+    def fail_under_pitch(self, network, cases, transforms):
+        if any(name.startswith("pitch") for name in cases):
+            raise RuntimeError("out of memory")
+        return score_stressed(self, network, cases, transforms)
+
+    score_stressed = ReferenceTrainer.score_stressed
+    monkeypatch.setattr(ReferenceTrainer, "score_stressed", fail_under_pitch)
+    write_tones(Path("tones"), clips=40)
+    result = library.tune(
+        "data=folder", "data.path=tones", "hydra.launcher.n_jobs=1", "train.epochs=10", budget=5, folds=1
+    )
+    assert "pitch" in parts(result.default)
+    assert "The probe failed for pitch." in " ".join(result.answer.split())
 
 
 def test_trials_go_on_from_a_model_of_their_own_fold_and_the_confirmation_trains_from_scratch(monkeypatch):
