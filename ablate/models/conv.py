@@ -8,11 +8,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ablate.augment.core.batch import take_rows
-from ablate.augment.core.parameters import brief, number, whole_number
+from ablate.augment.core.parameters import brief, flag, number, whole_number
 from ablate.errors import InputError
 from ablate.models.windows import repeated, summed, windows
 
 FLAT = 1e-3  # a standardised bin that strays less than this from its mean holds no sound
+LEVEL_LIMIT = 30  # far beyond any standardised frame, and short of an overflow
 MOST_LAYERS = 200
 MOST_WEIGHTS = 500_000_000
 
@@ -35,6 +36,8 @@ class ConvEncoder(nn.Module):
         strides: one for each layer. Their product is the number of input frames for each output frame.
         kernel: the frames that a filter spans: odd, and no fewer than any stride.
         dropout: the share of each layer's output that is dropped in training.
+        loud_mean: whether loud frames weigh more in the clip's mean. Pauses around a sound then hardly move it,
+            so a loosely cut clip reads like a tight one.
 
     Example:
         >>> import torch
@@ -48,7 +51,13 @@ class ConvEncoder(nn.Module):
     ignores_padding = True  # so clips of different lengths can be scored in one batch
 
     def __init__(
-        self, bins: int, channels: int = 64, strides: Sequence[int] = (2, 2, 2), kernel: int = 5, dropout: float = 0.0
+        self,
+        bins: int,
+        channels: int = 64,
+        strides: Sequence[int] = (2, 2, 2),
+        kernel: int = 5,
+        dropout: float = 0.0,
+        loud_mean: bool = False,
     ) -> None:
         super().__init__()
         bins = whole_number("features.bins", bins, 1, 65_536)
@@ -67,6 +76,7 @@ class ConvEncoder(nn.Module):
             )
         strides = [whole_number("each of model.strides", stride, 1, kernel) for stride in strides]
         dropout = number("model.dropout", dropout, 0, 0.9)
+        self.loud_mean = flag("model.loud_mean", loud_mean)
         self.colour = nn.Linear(bins, channels, bias=False)
         nn.init.zeros_(self.colour.weight)
         self.layers = nn.ModuleList(
@@ -83,7 +93,7 @@ class ConvEncoder(nn.Module):
         if counts.shape != (clips,) or counts.min() < 0 or counts.max() > width:  # compiled loops trust them
             raise InputError(f"lengths must give each of the {clips} clips up to {width} frames, not {brief(lengths)}")
         frames = windows(features.flatten(0, 1), counts, counts, room=np.full(clips, width))
-        means = summed(frames, counts) / lengths[:, None]
+        means = _loud_means(frames, counts) if self.loud_mean else summed(frames, counts) / lengths[:, None]
         frames = _with_flat_bins_filled(frames - repeated(means, counts), counts)
         frames, counts = self.layers[0](frames, counts, self.colour(means))
         for layer in self.layers[1:]:
@@ -109,6 +119,12 @@ class _Layer(nn.Module):
         output = self.norm(output if bias is None else output.add_(repeated(bias, shortened))).relu_()
         output = dropped(output, self.dropout * self.training)
         return output + frames if self.stride == 1 and output.shape == frames.shape else output, shortened
+
+
+def _loud_means(frames: Tensor, counts: np.ndarray) -> Tensor:
+    """Return each clip's mean frame. A frame that is a standard deviation louder than another weighs e times as much."""
+    weights = frames.mean(1, keepdim=True).clamp(-LEVEL_LIMIT, LEVEL_LIMIT).exp()
+    return summed(frames * weights, counts) / summed(weights, counts)
 
 
 def _with_flat_bins_filled(frames: Tensor, counts: np.ndarray) -> Tensor:

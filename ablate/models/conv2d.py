@@ -21,7 +21,7 @@ class Conv2dEncoder(ConvEncoder):
     """`ConvEncoder`, with two 3x3 convolutions over time and frequency in place of its first layer.
 
     Args:
-        bins, channels, kernel, dropout: as for `ConvEncoder`.
+        bins, channels, kernel, dropout, loud_mean: as for `ConvEncoder`.
         strides: the first is that of the 2-D convolutions together, and each other one is a 1-D layer's.
         maps: the channels of the 2-D convolutions.
 
@@ -41,8 +41,9 @@ class Conv2dEncoder(ConvEncoder):
         kernel: int = 5,
         dropout: float = 0.0,
         maps: int = 8,
+        loud_mean: bool = False,
     ) -> None:
-        super().__init__(bins, channels, strides, kernel, dropout)
+        super().__init__(bins, channels, strides, kernel, dropout, loud_mean)
         maps = whole_number("model.maps", maps, 1, 512)
         self.layers[0] = _Front(int(bins), maps, int(channels), int(strides[0]), dropout)
 

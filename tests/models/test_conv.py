@@ -33,7 +33,7 @@ def test_the_front_is_two_convolutions_centred_on_its_frames(stride):
 def test_the_compiled_loops_give_the_frames_and_gradients_of_torchs_operations(model, bins, stride):
     """Doubles take the path that a GPU does."""
     torch.manual_seed(bins)
-    encoder = model(bins, channels=8, strides=[stride, 2, 1], kernel=7)
+    encoder = model(bins, channels=8, strides=[stride, 2, 1], kernel=7, loud_mean=bool(bins % 2))
     features, lengths, found = torch.randn(4, 50, bins), torch.tensor([17, 1, 50, 32]), []
     for dtype in (torch.float32, torch.float64):
         frames, _ = encoder.to(dtype)(features.to(dtype), lengths)
@@ -64,8 +64,20 @@ def test_a_masked_band_follows_the_loudness_of_its_frame(model):
 
 
 @pytest.mark.parametrize("model", [ConvEncoder, Conv2dEncoder])
+def test_with_a_loud_mean_a_pause_after_a_sound_hardly_changes_its_frames(model):
+    torch.manual_seed(0)
+    clip = torch.cat([torch.randn(1, 64, 12) + 1, torch.randn(1, 64, 12) / 10 - 3], 1)
+
+    def change(encoder):
+        tight, loose = (encoder.eval()(clip, torch.tensor([length]))[0][0, :4] for length in (64, 128))
+        return (loose - tight).norm() / tight.norm()
+
+    assert change(model(12, loud_mean=True)) < 0.1 < 0.3 < change(model(12))
+
+
+@pytest.mark.parametrize("model", [ConvEncoder, Conv2dEncoder])
 def test_a_clip_hears_neither_its_padding_nor_its_neighbours(model):
-    encoder, features, lengths = model(6).eval(), torch.randn(3, 50, 6), torch.tensor([17, 1, 50])
+    encoder, features, lengths = model(6, loud_mean=True).eval(), torch.randn(3, 50, 6), torch.tensor([17, 1, 50])
     torch.nn.init.normal_(encoder.colour.weight)
     together, counts = encoder(features, lengths)
     for row, length in enumerate(lengths):
