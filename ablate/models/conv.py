@@ -122,7 +122,7 @@ class _Layer(nn.Module):
 
 
 def _loud_means(frames: Tensor, counts: np.ndarray) -> Tensor:
-    """Return each clip's mean frame. A frame that is a standard deviation louder than another weighs e times as much."""
+    """Return each clip's mean frame, in which a frame that is a standard deviation louder weighs e times as much."""
     weights = frames.mean(1, keepdim=True).clamp(-LEVEL_LIMIT, LEVEL_LIMIT).exp()
     return summed(frames * weights, counts) / summed(weights, counts)
 

@@ -20,6 +20,7 @@ from ablate.report.usage import listen
 from ablate.report.wording import UNKNOWN, count
 
 PHASES = {PILOT: "pilot", SHARED: "shared models", SEARCH: "search", CONFIRM: "confirmation", LONGER: "longer training"}
+LONGEST_LIST = 20  # a split's share of a folder of rooms can be hundreds of files, which the stored runs list
 
 
 def sections(study: Study) -> list[Section]:
@@ -153,6 +154,8 @@ def _runs(study: Study) -> Iterator[Block]:
 
 
 def _value(value: Any) -> str:
+    if isinstance(value, list | tuple) and len(value) > LONGEST_LIST:
+        return f"{_value(value[:2])} and {len(value) - 2:,} more"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 

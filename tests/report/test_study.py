@@ -213,6 +213,11 @@ def test_no_file_names_a_folder_of_this_machine():
     assert "data.path=clips 'base=~/base.yaml'" in files["report.md"]
 
 
+def test_a_long_list_in_the_settings_is_counted(two):
+    page = page_of(two, settings={"rooms": [f"{number}.wav" for number in range(148)], "strides": [2, 2, 2, 1]})
+    assert '["0.wav", "1.wav"] and 146 more' in page and "[2, 2, 2, 1]" in page
+
+
 def test_names_stay_text_in_markdown_plots_and_spreadsheets(tmp_path):
     name = "=<b>*a*|[b](c)\x1b"
     summary = report.write(simulate(designs.Singles(), {"clean": {name: 0.06}}, command="ablate '```'"), tmp_path)
