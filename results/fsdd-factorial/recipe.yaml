@@ -7,9 +7,17 @@ transforms:
 - _target_: ablate.augment.Reverb
   source: [../../data/rir/audio/*binaural_stairway*, ../../data/rir/audio/*binaural_lecture*, ../../data/rir/audio/*binaural_meeting*,
     ../../data/rir/audio/*binaural_booth*]
-  wet: [0.3, 1.0]
-  rt60: [0.2, 0.8]
-  p: 0.3
+  wet: [0.5, 1.0]
+  rt60: [0.1, 1.0]
+  moves_targets: false
+  p: 0.5
+- _target_: ablate.augment.Noise
+  snr_db: [0, 20]
+  source: ../../data/noise/audio/blanket
+  color: white
+  level_db: null
+  transform: null
+  p: 0.6
 - _target_: ablate.augment.Gain
   gain_db: [-3.09, 2.92]
   p: 1.0
