@@ -136,7 +136,10 @@ class OnAgainstOff(Comparison):
 
     meaning = "averaged over the other candidates being on and off, not over the baseline"
     reference = "the runs without it"
-    method = "Effects and pairs are fitted together by least squares, and what the fit leaves over gives the error."
+    method = (
+        "Effects and pairs are fitted together by least squares. The error is what the fit leaves over, or the "
+        "spread between folds where that is larger."
+    )
     fitted = True
 
     def contrasts(self, arms: Sequence[str]) -> Mapping[str, tuple[str, str]]:

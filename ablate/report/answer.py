@@ -134,10 +134,13 @@ def _no_gain(study: Study) -> Note:
 
 def _helping_elsewhere(study: Study) -> Iterator[Note]:
     """What the recipe lacks, and a user whose audio is not the target's would want."""
-    found, advised = study.found, parts_of(study.decision.advised or BASELINE)
-    harmful = {effect.arm for effect in found.ranked if effect.verdict == "hurts"}  # those are named already
+    found, advised = study.found, study.decision.advised or BASELINE
+    named = {*parts_of(advised), *(effect.arm for effect in found.ranked if effect.verdict == "hurts")}
     for condition, analysis in list(found.analyses.items())[1:]:
-        helping = [e for e in analysis.gains if e.verdict == "helps" and e.arm not in (*advised, *harmful)]
+        # A part that gains less alone than the recipe does may add nothing to it.
+        is_rival = advised != BASELINE and found.confirmation.has_scores and study.gains_are_over_baseline
+        reached = found.confirmation.gain(advised, BASELINE, condition).gain if is_rival else 0
+        helping = [e for e in analysis.gains if e.verdict == "helps" and e.arm not in named and not e.gain < reached]
         if helping and condition != "clean":
             gains = listing((f"{e.arm} ({study.units.gain(e.gain)}{study.units.suffix})" for e in helping), 4)
             setting = study.option("target", condition)
@@ -175,7 +178,7 @@ def _search(study: Study) -> Note:
     confirmation, runs = study.found.confirmation, study.found.ladders.runs
     preset = without_folders(study.preset) if study.preset.endswith(YAML_ENDINGS) else f"the {study.preset} preset"
     default = f"the default, which is {preset}" if study.preset else "the default"
-    default += " as the probe fitted it" if study.fitted else ""
+    default += " as the probe fitted it" if set(study.fitted.values()) - {"untested"} else ""
     default += f" with {listing(study.matched)} matched to the conditions" if study.matched else ""
     if study.search_ended == "unneeded" or not (study.recipe_path or has_searched(study)):
         return Note(f"This tried only {default}.{_on_searching(study)}")

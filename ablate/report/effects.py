@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from ablate.analysis.arms import BASELINE
+from ablate.analysis.arms import BASELINE, parts_of
 from ablate.analysis.criteria import Criteria
 from ablate.analysis.measurements import CONFIRM, LONGER, SEARCH
 from ablate.analysis.verdicts import Effect
@@ -11,7 +11,7 @@ from ablate.report import answer, figures
 from ablate.report.document import Block, Cell, Grid, Note
 from ablate.report.hints import more_seeds
 from ablate.report.study import Study
-from ablate.report.wording import UNKNOWN, Units
+from ablate.report.wording import UNKNOWN, Units, listing
 
 MOST_CLASSES = 30
 
@@ -36,7 +36,7 @@ def gains(study: Study) -> Iterator[Block]:
         ]
         for effect in found.ranked
     ]
-    if _are_over_baseline(study):  # otherwise its score would seem to be what the gains add to
+    if study.gains_are_over_baseline:  # otherwise its score would seem to be what the gains add to
         scores = [units.score(found.measured.mean(BASELINE, SEARCH, condition)) for condition in found.analyses]
         seeds = sum(map(math.isfinite, found.measured.scores().get(BASELINE, {}).values()))
         rows.insert(0, [BASELINE, *scores, str(seeds), ""])
@@ -50,8 +50,9 @@ def path(study: Study) -> Iterator[Block]:
     if not found.path:
         return
     if found.comparison.fitted:  # its steps would be further figures for gains that have one already
-        added = ", then ".join(dict.fromkeys(part for step in found.path if step.kept for part in step.arm.split("+")))
-        yield Note(f"The fitted model adds a candidate while that gains more than the margin: {added or 'none does'}.")
+        steps = [sorted(set(parts_of(step.arm)) - set(parts_of(step.over))) for step in found.path if step.kept]
+        added = ", then ".join(f"{listing(parts)}{' together' if parts[1:] else ''}" for parts in steps)
+        yield Note(f"The fitted model adds what gains more than the margin: {added or 'nothing does'}.")
         return
     yield Note(
         "The best arm of each size is kept if it beats the pick so far by more than the margin. The best of several "
@@ -96,15 +97,10 @@ def classes(study: Study) -> Iterator[Block]:
     found, advised = study.found, study.decision.advised or BASELINE
     if advised != BASELINE and found.confirmation.has_scores:
         yield from _class_table(study, CONFIRM, {advised: "the recipe"}, f"on {answer.scored_on(study)}")
-    if found.ranked and _are_over_baseline(study):
+    if found.ranked and study.gains_are_over_baseline:
         yield from _class_table(
             study, SEARCH, {arm: arm for arm in figures.extremes(found.ranked, 10)}, "on validation"
         )
-
-
-def _are_over_baseline(study: Study) -> bool:
-    found = study.found
-    return not found.comparison.fitted and all(found.is_over_baseline(effect.arm) for effect in found.ranked)
 
 
 def _class_table(study: Study, phase: str, titles: dict[str, str], where: str) -> Iterator[Block]:

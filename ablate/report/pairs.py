@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from statistics import median
 
 from ablate.analysis.arms import group_of
 from ablate.analysis.verdicts import Analysis, Pair
@@ -100,11 +99,9 @@ def _matrix(study: Study, condition: str, analysis: Analysis) -> Grid:
     cells = {row: [cell(row, column) for column in names[1:]] for row in names}
     rows: list[list[Cell | str]] = [[row, *each] for row, each in cells.items() if any(cell.text for cell in each)]
     unclear = [pair for pair in analysis.pairs if pair.verdict == "unclear"]
-    reaches = [pair.high - pair.excess for pair in unclear if not pair.why]
+    reaches = [max(pair.high, -pair.low) for pair in unclear if not pair.why]
     sentences = [f"No interval where {why}." for why in dict.fromkeys(pair.why for pair in unclear) if why]
-    sentences += (
-        [f"An unmarked pair may still interact by up to about {units.size(median(reaches))}."] if reaches else []
-    )
+    sentences += [f"An unmarked pair may still interact by up to {units.size(max(reaches))}."] if reaches else []
     sentences += ["interactions.csv has every pair."] if len(set(ordered)) > len(names) else []
     caption = f"{units.labelled(f'The gain beyond the sum in the {condition} condition')}:"
     return Grid(["", *names[1:]], rows, caption=caption, footnote=" ".join(sentences), is_matrix=True)

@@ -180,13 +180,10 @@ def _method(study: Study) -> Iterator[Block]:
         cover = f"The intervals are Student's t, and cover {outcome.covered(study, found.cover)}."
         yield Note(f"{method} {cover} A table splits {split} between them (Bonferroni){looks}.", "Gains.")
     if found.confirmation.has_scores:
-        joined = (
-            " The validation data also chose the search's pick, which flatters it a little."
-            if found.confirmation.sets[1:]
-            else ""
-        )
+        is_flattered = found.confirmation.sets[1:] and (not study.has_default or answer.has_searched(study))
+        joined = " The validation data also chose the pick, which flatters it a little." if is_flattered else ""
         yield Note(
-            f"The finalists are trained on the same seeds, which the search never used, and scored on "
+            f"The finalists are trained on the same fresh seeds, and scored on "
             f"{answer.scored_on(study)}.{joined} What decides has a plain {units.level} interval, and the other "
             f"conditions split {split} between them.",
             "Confirmation.",

@@ -86,6 +86,11 @@ class Study:
     def has_short_trials(self) -> bool:
         return bool((self.evidence.measured.runs["phase"] == SHARED).any())
 
+    @property
+    def gains_are_over_baseline(self) -> bool:
+        found = self.found
+        return not found.comparison.fitted and all(found.is_over_baseline(effect.arm) for effect in found.ranked)
+
     def called(self, finalist: str) -> str:
         """A finalist in a sentence."""
         if finalist == BASELINE:

@@ -32,4 +32,11 @@ def test_each_condition_has_one_matrix_in_one_order_and_says_what_it_could_miss(
     page = report.build(additive).files["report.md"].partition("## Pairs")[2].partition("\n## ")[0]
     headers = re.findall(r"^\| +\| .*", page, re.M)
     assert len(headers) == len(PLANTED) and len(set(headers)) == 1
-    assert re.search(r"may still interact by up to about \S+ points", page) and "add design=factorial" in page
+    assert "add design=factorial" in page
+
+
+def test_what_an_unclear_pair_could_be_is_the_far_end_of_its_interval():
+    study = simulate(designs.Pairs(), {"clean": PLANTED["clean"]}, sigma=0.02)
+    study = shifted(study, "arm == 'noise+reverb'", -0.02)
+    ends = [abs(end) for p in study.found.analyses["clean"].pairs if p.verdict == "unclear" for end in (p.low, p.high)]
+    assert f"may still interact by up to {100 * max(ends):.1f} points" in report.build(study).files["report.md"]

@@ -90,6 +90,18 @@ def test_no_gain_on_the_target_says_that_it_is_still_open_and_what_helps_elsewhe
     assert "could still show a gain" in answer and re.search(r"gains from noise .* use target=noisy", answer)
 
 
+@pytest.mark.parametrize(("alone", "is_named"), [(0.1, False), (0.3, True)])
+def test_a_part_is_named_for_another_condition_only_if_it_beats_the_recipe_there(alone, is_named):
+    planted = {"clean": {"noise": 0.06, "reverb": 0}, "noisy": {"noise": 0.2, "reverb": alone}}
+    assert ("gains from reverb" in flat(report.build(simulate(designs.Singles(), planted)).text)) == is_named
+
+
+def test_a_factorial_names_together_the_parts_that_pass_the_margin_only_together():
+    planted = {"clean": {"noise": 0.05, "gain": 0.007, "speed": 0.006}}
+    study = simulate(designs.Factorial(), planted, sigma=0.0001, question={"margin": 0.01})
+    assert "more than the margin: noise, then gain and speed together." in page_of(study)
+
+
 def test_every_doubt_has_words(two):
     for kind in cautions.DOUBTS:
         note = cautions.in_words(two, Caution(kind, {"detail": "it"}))

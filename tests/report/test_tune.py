@@ -58,6 +58,12 @@ def test_words_tables_and_charts_are_of_the_advised_arm_and_not_of_the_loser():
     assert report.effects[["name", "level"]].values.tolist() == [["noise", 1]]
 
 
+def test_only_a_search_flatters_its_pick():
+    study = tuned(recipe=None, on_folds=(0.1, 0.1))
+    unsearched = changed(study, runs=study.evidence.measured.runs.query("phase == 'confirm'"))
+    assert ["flatters it a little" in build(each).files["report.md"] for each in (study, unsearched)] == [True, False]
+
+
 def test_one_deciding_condition_has_one_row():
     assert "mean" not in build(tuned(weights={"noisy": 1})).text
 
