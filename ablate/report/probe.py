@@ -155,7 +155,8 @@ def _answer(probe: Probe) -> Note:
         return Note(f"At no strength that was tried is it clear that {_event(probe)}. {clean}", "No clear weak point.")
     first, *others = (_named_place(probe, each) for each in weak[:MOST_NAMED])
     also = f"Next {'are' if others[1:] else 'is'} {listing(others)}. " if others else ""
-    reach = f"The {units.level} interval is {_interval(probe, weak[0])}. " * (weak[0].latest > 1)
+    mildest, strongest = (_setting(probe.scales[weak[0].group], end) for end in (weak[0].earliest, weak[0].latest))
+    reach = f"The {units.level} interval runs from {mildest} to {strongest}. " * (weak[0].latest > 1)
     return Note(f"{reach}{also}{clean}", f"{_event(probe)[0].upper()}{_event(probe)[1:]} at {first}.")
 
 
@@ -176,11 +177,14 @@ def _event(probe: Probe) -> str:
 
 
 def _place(probe: Probe, weak: Break) -> str:
-    scale = probe.scales[weak.group]
-    setting = (
-        scale.template.format(_value(scale, weak.level)) if scale.template else scale.settings[weak.next_level - 1]
-    )
+    setting = _setting(probe.scales[weak.group], weak.level)
     return f"{setting} or milder" if weak.level == 1 else setting
+
+
+def _setting(scale: Scale, level: float) -> str:
+    if not level:
+        return "below the mildest strength"
+    return scale.template.format(_value(scale, level)) if scale.template else scale.settings[math.ceil(level) - 1]
 
 
 def _named_place(probe: Probe, weak: Break) -> str:

@@ -3,7 +3,9 @@ transforms:
 - _target_: ablate.augment.Noise
   snr_db: [5.0, 30.0]
   source: null
-  color: white
+  color: varied
+  level_db: null
+  transform: null
   p: 0.6
 - _target_: ablate.augment.BandLimit
   low_hz: null

@@ -2,13 +2,6 @@ format: 1
 tested_with: {sample_rate: 16000, bins: 80, window_ms: 25, hop_ms: 10}
 transforms:
 - {_target_: ablate.augment.Speed, factor: 0.9|1.0|1.1, p: 1.0}
-- _target_: ablate.augment.Noise
-  snr_db: [0, 20]
-  source: ../../data/noise/audio/blanket
-  color: white
-  level_db: null
-  transform: null
-  p: 0.6
 - {_target_: ablate.augment.LogMel, sample_rate: 16000, bins: 80, window_ms: 25, hop_ms: 10, p: 1.0}
 - _target_: ablate.augment.Standardize
   mean: [-6.041, -5.251, -5.325, -4.473, -4.277, -3.7, -3.329, -3.087, -2.977, -3.185, -3.744, -3.962, -3.785, -3.808, -3.989,
