@@ -1,5 +1,6 @@
 """`ablate probe`, of a user's model and of the reference model."""
 
+import re
 import shutil
 import zlib
 from pathlib import Path
@@ -172,6 +173,7 @@ def test_every_task_finds_the_planted_break_with_labels_and_without(task, labels
     assert all(abs(score - clean) > 0.4 for score in scores[2:]), scores
     assert ("No labels were used" in said(result)) != labels
     assert any(f"at {snr} dB SNR (noise)" in said(result) for snr in range(15, 21)), said(result)
+    assert re.search(r"interval runs from (\d+ dB SNR|below the mildest strength) to \d+ dB SNR", said(result))
     assert "unconfirmed" in said(result) or task == "regress"
 
 
