@@ -19,7 +19,7 @@ WRONG = ["x", [1], {"a": 1}, None, -1, True, float("nan"), 10**9]
 # What is in fact right for some settings.
 RIGHT = {"seed": [10**9], "skip_bad": [True], "balance": [True], "strides": [[1]], "snr_db": [-1], "threads": [None]}
 RIGHT |= {"learning_rate": [10**9], "wake_word": [None], "train_clips": [None], "held_out_clips": [None]}
-RIGHT |= {"unit": ["x", None], "rates_sound": [True, None]}
+RIGHT |= {"unit": ["x", None], "rates_sound": [True, None], "loud_mean": [True]}
 
 
 def shipped(name):
