@@ -78,6 +78,11 @@ def has_searched(study: Study) -> bool:
     return len(study.found.ladders.runs) > TIMING_RUNS
 
 
+def follows_search(study: Study) -> bool:
+    """Whether a tune's finalists came from a search: its own, or that of the tune which it confirms."""
+    return study.search_ended != "unneeded" and bool(study.confirms or has_searched(study))
+
+
 def _gain_sentence(study: Study, arm: str) -> str:
     confirmation, units = study.found.confirmation, study.units
     gain, (before, after) = confirmation.gain(arm), (units.amount(confirmation.score(name)) for name in (BASELINE, arm))
@@ -182,7 +187,7 @@ def _search(study: Study) -> Note:
     default += f" with {listing(study.matched)} matched to the conditions" if study.matched else ""
     if study.search_ended == "unneeded" or not (study.recipe_path or has_searched(study)):
         return Note(f"This tried only {default}.{_on_searching(study)}")
-    if not (study.confirms or has_searched(study)):
+    if not follows_search(study):
         return Note(f"The budget was too small for a search, so this tried only {default}.")
     minutes = runs["seconds"].sum() / 60 if "seconds" in runs else 0
     cost = count(len(runs), "trial" if study.has_short_trials else "run") + (

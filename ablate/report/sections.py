@@ -180,7 +180,7 @@ def _method(study: Study) -> Iterator[Block]:
         cover = f"The intervals are Student's t, and cover {outcome.covered(study, found.cover)}."
         yield Note(f"{method} {cover} A table splits {split} between them (Bonferroni){looks}.", "Gains.")
     if found.confirmation.has_scores:
-        is_flattered = found.confirmation.sets[1:] and (not study.has_default or answer.has_searched(study))
+        is_flattered = found.confirmation.sets[1:] and (not study.has_default or answer.follows_search(study))
         joined = " The validation data also chose the pick, which flatters it a little." if is_flattered else ""
         yield Note(
             f"The finalists are trained on the same fresh seeds, and scored on "

@@ -62,6 +62,8 @@ def test_only_a_search_flatters_its_pick():
     study = tuned(recipe=None, on_folds=(0.1, 0.1))
     unsearched = changed(study, runs=study.evidence.measured.runs.query("phase == 'confirm'"))
     assert ["flatters it a little" in build(each).files["report.md"] for each in (study, unsearched)] == [True, False]
+    again = [changed(unsearched, confirms="digits", search_ended=ended) for ended in ("settled", "unneeded")]
+    assert ["flatters it a little" in build(each).files["report.md"] for each in again] == [True, False]
 
 
 def test_one_deciding_condition_has_one_row():
