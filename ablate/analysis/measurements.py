@@ -16,6 +16,7 @@ from ablate.analysis.scores import Influence, Scores
 # The phases of an experiment, as its table of runs spells them.
 PILOT, SEARCH, CONFIRM, LONGER = "pilot", "search", "confirm", "budget"
 PROBED, TAUGHT, SHARED = "probe", "taught", "shared"
+TIMING_RUNS = 2  # the baseline and the default open a tune's search phase, and set its pace; they are no search yet
 MEAN = "mean"  # the objective, where it is listed like one more condition
 RUN = ["arm", "seed", "phase", "split", "fold"]  # the columns that tell runs apart
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ablate.analysis.arms import BASELINE, DEFAULT, RECIPE, parts_of
 from ablate.analysis.chance import chance_level
-from ablate.analysis.measurements import CONFIRM, SEARCH
+from ablate.analysis.measurements import CONFIRM, SEARCH, TIMING_RUNS
 from ablate.analysis.verdicts import Effect
 from ablate.documents import YAML_ENDINGS
 from ablate.report.document import Note
@@ -13,7 +13,6 @@ from ablate.report.portable import without_folders
 from ablate.report.study import Study
 from ablate.report.wording import count, listing
 
-TIMING_RUNS = 2  # with no more than these, a tune's search has not begun
 STILL_OPEN = "More seeds or data could still show a gain."
 
 

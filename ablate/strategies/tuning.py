@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ablate.analysis.arms import BASELINE, DEFAULT, RECIPE
 from ablate.analysis.criteria import fold_of
-from ablate.analysis.measurements import CONFIRM, PILOT, PROBED, SEARCH, SHARED
+from ablate.analysis.measurements import CONFIRM, PILOT, PROBED, SEARCH, SHARED, TIMING_RUNS
 from ablate.config.tuning import MOST_RUNS
 from ablate.experiment.jobs import Request
 from ablate.experiment.length import going_on
@@ -19,8 +19,6 @@ from ablate.strategies.budget import OVERHEAD, USUAL_SEEDS, Needs, Shares
 from ablate.strategies.confirmation import confirmation
 
 log = logging.getLogger(__name__)
-
-TIMING_RUNS = 2  # the baseline and the default, by whose pace a time is turned into runs
 
 
 def search_and_confirm(needs: Needs, experiment: Experiment) -> Rounds:
